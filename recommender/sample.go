@@ -1,0 +1,67 @@
+package recommender
+
+import "time"
+
+// Observer takes usage from a source such as a trace or Prometheus.
+// A [Recommender] is one.
+type Observer interface {
+	Observe(c Container, s Sample) error
+	ObserveOOM(c Container, kill OOMKill) error
+}
+
+// Reading is a value that may be missing. The zero Reading is missing, which
+// is not the same as a measured zero.
+type Reading struct {
+	Value float64
+	Valid bool
+}
+
+// Measured returns a Reading that holds value.
+func Measured(value float64) Reading {
+	return Reading{Value: value, Valid: true}
+}
+
+// Sample is one container's usage over a stretch of time that ends at Time.
+type Sample struct {
+	Time time.Time
+	// Window is the length of that stretch, and so the sample's weight. Zero
+	// means the time since the pod's last sample. An hour counts at most.
+	Window time.Duration
+	// CPU is the mean over the window, in cores.
+	CPU Reading
+	// Memory is the working set in bytes, at best its peak in the window.
+	Memory Reading
+	// Started is when the container last started; zero if unknown. With it, CPU
+	// in the first two minutes is reported apart, as [Estimate.StartupPeak].
+	Started time.Time
+	// CPULimit is the container's limit in cores; zero if none or unknown.
+	// Usage that is pinned at the limit counts as a lower bound on the need.
+	CPULimit float64
+	// MemoryLimit is the container's limit in bytes; zero if none or unknown.
+	// It stands in for the limit of an [OOMKill] that does not state one.
+	MemoryLimit float64
+}
+
+// OOMKill is one death of a container for lack of memory. Its pod, container
+// and time identify it, so it counts once however often it is observed.
+type OOMKill struct {
+	Time time.Time
+	// Limit is the memory limit that the container had then, in bytes. Zero
+	// means none or unknown.
+	Limit float64
+}
+
+// Summary is history that comes as distributions, not as samples.
+type Summary struct {
+	// From and To are the times of the first and the last sample.
+	From, To time.Time
+	// CPU is the distribution of usage, in cores.
+	CPU []WeightedValue
+	// MemoryPeaks is the distribution of the pods' daily peaks, in bytes.
+	MemoryPeaks []WeightedValue
+}
+
+// WeightedValue is one point of a distribution. Weights are relative.
+type WeightedValue struct {
+	Value, Weight float64
+}

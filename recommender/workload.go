@@ -1,0 +1,80 @@
+package recommender
+
+import "strings"
+
+// KindStaticPod is the Kind of a static pod's workload.
+const KindStaticPod = "StaticPod"
+
+// Workload names the owner of a set of pods. It holds no UID, so history
+// outlives an object that is deleted and created again.
+type Workload struct {
+	Namespace string `json:"namespace,omitempty"`
+	Kind      string `json:"kind,omitempty"`
+	Name      string `json:"name,omitempty"`
+}
+
+// NewWorkload returns the key of an owner in the given API group. The group
+// joins the kind, as in "Job.batch.volcano.sh", only where a custom kind shares
+// a built-in kind's name. A source that does not know the group passes "".
+func NewWorkload(namespace, group, kind, name string) Workload {
+	if own, builtIn := builtInGroup(kind); builtIn && group != "" && group != own {
+		kind += "." + group
+	}
+	return Workload{Namespace: namespace, Kind: kind, Name: name}
+}
+
+// StaticPodWorkload returns the key that a static pod shares with its copies
+// on other nodes: "etcd" for the pod "etcd-n1" on the node "n1".
+func StaticPodWorkload(namespace, pod, node string) Workload {
+	return Workload{Namespace: namespace, Kind: KindStaticPod, Name: strings.TrimSuffix(pod, "-"+node)}
+}
+
+// String returns namespace, kind and name, joined by slashes, less any that is empty.
+func (w Workload) String() string {
+	return joinNames(w.Namespace, w.Kind, w.Name)
+}
+
+// onePerNode reports whether a node's history says something about the
+// workload's next pod there.
+func (w Workload) onePerNode() bool {
+	return w.Kind == "DaemonSet" || w.Kind == KindStaticPod
+}
+
+func builtInGroup(kind string) (group string, builtIn bool) {
+	switch kind {
+	case "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet":
+		return "apps", true
+	case "Job", "CronJob":
+		return "batch", true
+	case "Pod", "ReplicationController", KindStaticPod:
+		return "", true
+	}
+	return "", false
+}
+
+// Container names one container of one pod, and the node that the pod is on.
+// Only Workload.Name is required. Each name is at most 253 bytes long.
+type Container struct {
+	Workload Workload
+	// Name is the container's name in the pod's spec.
+	Name string
+	// Pod tells replicas apart when observing. Recommending ignores it.
+	Pod  string
+	Node Node
+}
+
+// String returns the workload and the container's name.
+func (c Container) String() string {
+	return joinNames(c.Workload.String(), c.Name)
+}
+
+func joinNames(names ...string) string {
+	var joined strings.Builder
+	for _, name := range names {
+		if name != "" && joined.Len() > 0 {
+			joined.WriteByte('/')
+		}
+		joined.WriteString(name)
+	}
+	return joined.String()
+}
