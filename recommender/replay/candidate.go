@@ -1,0 +1,46 @@
+package replay
+
+import (
+	"time"
+
+	"github.com/podfit/podfit/recommender"
+)
+
+// Candidate is a recommender under test.
+type Candidate interface {
+	recommender.Observer
+	// Targets returns what c should request from the given time on.
+	Targets(c recommender.Container, at time.Time) Targets
+}
+
+// Targets is a [Candidate]'s answer. A missing reading is no answer.
+type Targets struct {
+	// CPU is in cores and Memory in bytes.
+	CPU, Memory recommender.Reading
+}
+
+// Recommender is the part of a [recommender.Recommender] that a replay needs.
+type Recommender interface {
+	recommender.Observer
+	Recommend(c recommender.Container) recommender.Recommendation
+}
+
+// Adapt returns r as a [Candidate] that answers wherever an estimate is
+// [recommender.Estimate.Known].
+func Adapt(r Recommender) Candidate {
+	return adapter{r}
+}
+
+type adapter struct{ Recommender }
+
+func (a adapter) Targets(c recommender.Container, _ time.Time) Targets {
+	answer := a.Recommend(c)
+	return Targets{CPU: target(&answer.CPU), Memory: target(&answer.Memory)}
+}
+
+func target(e *recommender.Estimate) recommender.Reading {
+	if !e.Known() {
+		return recommender.Reading{}
+	}
+	return recommender.Measured(e.Target)
+}
