@@ -1,0 +1,87 @@
+# test   every module's tests, then e2e
+# e2e    the tests against a Kubernetes control plane and PostgreSQL
+# lint   go vet, golangci-lint and the API check
+# api    accept the exported API as the new baseline
+# bench  the benchmarks that match BENCH
+# fuzz   every fuzz target, for FUZZTIME each
+
+BENCH    ?= .
+FUZZTIME ?= 10s
+
+GOLANGCI_LINT_VERSION := v2.15.0
+APIDIFF_VERSION       := v0.0.0-20261211212107-2c960c75c82f
+
+LIBRARY       := github.com/podfit/podfit
+MODULES       := . $(patsubst %/go.mod,%,$(wildcard examples/*/go.mod))
+API_BASELINE  := .ci/api.zip
+TOOLS         := $(CURDIR)/.tools
+GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+APIDIFF       := $(TOOLS)/apidiff-$(APIDIFF_VERSION)/apidiff
+
+# The race detector needs a C compiler. Lint loads packages with the same flag
+# as the tests, so that the Kubernetes libraries are compiled only once.
+RACE     := $(if $(CI)$(filter 1,$(shell go env CGO_ENABLED)),-race)
+GO_TEST  := go test $(RACE) -vet=off
+AS_TESTS := GOFLAGS="$(shell go env GOFLAGS) $(RACE)"
+
+# Debian keeps PostgreSQL's server off PATH.
+export PATH := $(PATH)$(addprefix :,$(lastword $(sort $(wildcard /usr/lib/postgresql/*/bin))))
+
+# go test hides a skip and its reason, so say it here: $(call needs,programs,what to install)
+needs = for program in $(1); do command -v $$program >/dev/null || \
+	{ echo "SKIP: the tests that need $$program; install $(2)"; break; }; done
+
+.PHONY: test e2e lint api api-check bench fuzz
+
+test:
+	@test -n "$(RACE)" || echo "SKIP: the race detector; install a C compiler"
+	@test -d "$${PODFIT_DATA:-../shared/data}" || echo "SKIP: the tests on recorded traces; set PODFIT_DATA to their folder"
+	@$(call needs,prometheus promtool,Prometheus)
+	@$(call needs,chromium,Chromium)
+	@$(call needs,git,Git)
+	@status=0; for module in $(MODULES); do \
+		packages=$$(go -C $$module list ./...) || exit; \
+		packages=$$(echo "$$packages" | grep -v '/examples/controller/e2e') || continue; \
+		(cd $$module && $(GO_TEST) $$packages) || status=1; \
+	done; $(MAKE) --no-print-directory e2e && exit $$status
+
+e2e:
+	@$(call needs,etcd kube-apiserver kube-controller-manager kube-scheduler,etcd and kubernetes-server from conda-forge)
+	@$(call needs,initdb postgres,PostgreSQL)
+	@cd examples/controller && $(GO_TEST) ./e2e/...
+
+lint: $(GOLANGCI_LINT) api-check
+	@status=0; for module in $(MODULES); do \
+		echo "lint $$module"; \
+		go -C $$module vet $(RACE) ./... || status=1; \
+		(cd $$module && $(AS_TESTS) $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml) || status=1; \
+	done; exit $$status
+
+# apidiff exits with 0 whatever it finds.
+api-check: $(APIDIFF)
+	@test -f $(API_BASELINE) || { echo "$(API_BASELINE) is missing; run make api"; exit 1; }
+	@changes=$$($(AS_TESTS) $(APIDIFF) -m -incompatible $(API_BASELINE) $(LIBRARY) 2>&1); status=$$?; \
+	changes=$$(echo "$$changes" | grep -v '^Ignoring internal package'); \
+	test $$status = 0 -a -z "$$changes" || \
+		{ echo "$$changes"; echo "The API does not match $(API_BASELINE); if that is meant, run make api"; exit 1; }
+
+# -trimpath keeps this machine's folders out of the baseline.
+api: $(APIDIFF)
+	GOFLAGS="$(shell go env GOFLAGS) -trimpath" $(APIDIFF) -m -w $(API_BASELINE) $(LIBRARY)
+
+bench:
+	@for module in $(MODULES); do \
+		go -C $$module test -p 1 -run '^$$' -bench '$(BENCH)' -benchmem -timeout 1h ./... || exit; \
+	done
+
+fuzz:
+	@grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z0-9_]*' * | while IFS=': ' read -r file _ target; do \
+		echo "$$target in $$file"; \
+		go -C "$$(dirname $$file)" test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) || exit; \
+	done
+
+$(GOLANGCI_LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+$(APIDIFF):
+	GOBIN=$(@D) go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
