@@ -1,0 +1,181 @@
+package trace
+
+import (
+	"bufio"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// column is one of the columns that Read knows: numbers, then names, then time.
+type column int
+
+const (
+	colMemory column = iota
+	colCPU
+	colOOMLimit
+	colCPURequest
+	colMemoryRequest
+	colNodeCPU
+	colNodeMemory
+	colNamespace
+	colKind
+	colWorkload
+	colPod
+	colContainer
+	colNode
+	colNodeClass
+	colTime
+	columnCount
+
+	numberCount = colNamespace
+)
+
+func (c column) String() string {
+	return [columnCount]string{
+		"memory", "cpu", "oom_limit", "cpu_request", "memory_request", "node_cpu", "node_memory",
+		"namespace", "kind", "workload", "pod", "container", "node", "node_class", "time",
+	}[c]
+}
+
+func (c column) inCores() bool {
+	return c == colCPU || c == colCPURequest || c == colNodeCPU
+}
+
+// maxTitleLines is how far down the header may be.
+const maxTitleLines = 100
+
+// header says where the columns are.
+type header struct {
+	line      int
+	separator rune
+	cells     []string
+	// index is each known column's place among the cells.
+	index   map[column]int
+	ignored []string
+	// repeated is a known column's name that appears twice.
+	repeated string
+}
+
+// findHeader reads past any title, up to and including the header.
+func findHeader(text *bufio.Reader) (*header, error) {
+	var best *header
+	for line := 1; line <= maxTitleLines; line++ {
+		content, err := text.ReadString('\n')
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, atLine(line, err)
+		}
+		content = strings.TrimLeft(content, "\ufeff")
+		for _, separator := range ",;\t|" {
+			candidate := parseHeader(content, separator, line)
+			if candidate.has(colTime) && candidate.has(colWorkload) {
+				return candidate, candidate.check()
+			}
+			if len(candidate.cells) > 0 && (best == nil || len(candidate.index) > len(best.index)) {
+				best = candidate
+			}
+		}
+		if err != nil {
+			break
+		}
+	}
+	if best == nil {
+		return nil, errors.New("the file is empty")
+	}
+	return nil, best.check()
+}
+
+func parseHeader(content string, separator rune, line int) *header {
+	h := &header{line: line, separator: separator, index: map[column]int{}}
+	if strings.TrimSpace(content) == "" {
+		return h
+	}
+	reader := newCSVReader(strings.NewReader(content), separator)
+	reader.LazyQuotes = true
+	h.cells, _ = reader.Read() // A line that is not CSV has no cells, so it is no header.
+	for i, cell := range h.cells {
+		switch col, known := columnNamed(cell); {
+		case known && h.has(col):
+			h.repeated = col.String()
+		case known:
+			h.index[col] = i
+		case trim(cell) != "":
+			h.ignored = append(h.ignored, trim(cell))
+		}
+	}
+	return h
+}
+
+func newCSVReader(r io.Reader, separator rune) *csv.Reader {
+	reader := csv.NewReader(r)
+	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
+	reader.TrimLeadingSpace = separator != '\t' // It would swallow empty cells between tabs.
+	return reader
+}
+
+// columnNamed matches "Node Class" and "nodeClass" as well as "node_class".
+func columnNamed(name string) (column, bool) {
+	name = foldName(name)
+	for col := range columnCount {
+		if foldName(col.String()) == name {
+			return col, true
+		}
+	}
+	return 0, false
+}
+
+func foldName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || strings.ContainsRune("_-\ufeff", r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
+
+func (h *header) has(col column) bool {
+	_, found := h.index[col]
+	return found
+}
+
+func (h *header) check() error {
+	var fault string
+	switch {
+	case !h.has(colTime):
+		fault = `missing column "time"`
+	case !h.has(colWorkload):
+		fault = `missing column "workload"`
+	case !h.has(colCPU) && !h.has(colMemory) && !h.has(colOOMLimit):
+		fault = `missing column "cpu" or "memory"`
+	case h.repeated != "":
+		fault = fmt.Sprintf("column %q appears twice", h.repeated)
+	default:
+		return nil
+	}
+	return atLine(h.line, fmt.Errorf("%s in the header %.200q", fault, strings.Join(h.cells, string(h.separator))))
+}
+
+// fits reports whether a row has a cell for every named column, and no more.
+func (h *header) fits(cells []string) bool {
+	switch width := len(h.cells); {
+	case len(cells) < width:
+		return blank(h.cells[len(cells):])
+	case len(cells) > width:
+		// Between commas, the surplus may come from an unquoted decimal comma.
+		return h.separator != ',' && blank(cells[width:])
+	}
+	return true
+}
+
+// repeats reports whether a row is the header again, as in joined files.
+func (h *header) repeats(cells []string) bool {
+	i := h.index[colTime]
+	if i >= len(cells) || strings.ContainsAny(cells[i], "0123456789") {
+		return false
+	}
+	return slices.EqualFunc(h.cells, cells, func(a, b string) bool { return foldName(a) == foldName(b) })
+}

@@ -1,0 +1,106 @@
+package trace
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/podfit/podfit/recommender"
+)
+
+// missing stands for an empty cell among a row's numbers.
+const missing = -1
+
+// row is one checked line of a trace.
+type row struct {
+	unixNano int64
+	// names is the columns from colNamespace to colNodeClass, each ended by a NUL.
+	names   string
+	numbers [numberCount]float64
+	line    int
+}
+
+// compare orders rows by content alone. Of two rows for one pod and time the
+// larger is first, because a recommender counts only the first.
+func (r *row) compare(other *row) int {
+	if order := cmp.Compare(r.unixNano, other.unixNano); order != 0 {
+		return order
+	}
+	if order := strings.Compare(r.names, other.names); order != 0 {
+		return order
+	}
+	return slices.Compare(other.numbers[:], r.numbers[:])
+}
+
+func (r *row) conflictsWith(other *row) bool {
+	differs := func(col column) bool {
+		return r.numbers[col] != other.numbers[col] && r.numbers[col] != missing && other.numbers[col] != missing
+	}
+	return r.unixNano == other.unixNano && r.names == other.names && (differs(colCPU) || differs(colMemory))
+}
+
+func (r *row) at() time.Time { return time.Unix(0, r.unixNano).UTC() }
+
+func (r *row) reading(col column) recommender.Reading {
+	if r.numbers[col] == missing {
+		return recommender.Reading{}
+	}
+	return recommender.Measured(r.numbers[col])
+}
+
+func (r *row) container() recommender.Container {
+	var names [colTime]string
+	rest := r.names
+	for col := colNamespace; col < colTime; col++ {
+		end := strings.IndexByte(rest, 0)
+		names[col], rest = rest[:end], rest[end+1:]
+	}
+	var instanceType func(string) string
+	if class := names[colNodeClass]; class != "" {
+		instanceType = func(string) string { return class }
+	}
+	cores, bytes := r.reading(colNodeCPU).Value, r.reading(colNodeMemory).Value
+	return recommender.Container{
+		Workload: recommender.NewWorkload(names[colNamespace], "", names[colKind], names[colWorkload]),
+		Name:     names[colContainer],
+		Pod:      names[colPod],
+		Node:     recommender.Classifier{}.Node(names[colNode], instanceType, cores, bytes),
+	}
+}
+
+// appendTo adds the row's temporary form: its length in two bytes, then time,
+// line, a byte that marks the numbers present, those numbers, and the names.
+func (r *row) appendTo(b []byte) []byte {
+	start := len(b)
+	b = binary.LittleEndian.AppendUint64(append(b, 0, 0), uint64(r.unixNano))
+	b = binary.AppendUvarint(b, uint64(r.line))
+	present := len(b)
+	b = append(b, 0)
+	for col, number := range r.numbers {
+		if number != missing {
+			b[present] |= 1 << col
+			b = binary.LittleEndian.AppendUint64(b, math.Float64bits(number))
+		}
+	}
+	b = append(b, r.names...)
+	binary.LittleEndian.PutUint16(b[start:], uint16(len(b)-start))
+	return b
+}
+
+// decode is the reverse of appendTo.
+func (r *row) decode(b []byte) {
+	r.unixNano, b = int64(binary.LittleEndian.Uint64(b[2:])), b[10:]
+	line, size := binary.Uvarint(b)
+	present := b[size]
+	r.line, b = int(line), b[size+1:]
+	for col := range r.numbers {
+		r.numbers[col] = missing
+		if present&(1<<col) != 0 {
+			r.numbers[col], b = math.Float64frombits(binary.LittleEndian.Uint64(b)), b[8:]
+		}
+	}
+	r.names = string(b)
+}

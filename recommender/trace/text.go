@@ -1,0 +1,119 @@
+package trace
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const bufferSize = 32 << 10
+
+var errGzip = errors.New("the gzip data is truncated or damaged")
+
+// text is a file's content as UTF-8, with "\n" at the end of each line.
+type text struct {
+	from       io.Reader
+	compressed bool
+	afterCR    bool
+}
+
+func openText(r io.Reader) (*text, error) {
+	source := bufio.NewReaderSize(r, bufferSize)
+	start, err := peek(source)
+	t := &text{compressed: bytes.HasPrefix(start, []byte("\x1f\x8b"))}
+	if t.compressed {
+		unzipped, zipErr := gzip.NewReader(source)
+		if zipErr != nil {
+			return nil, fmt.Errorf("%w: %w", errGzip, zipErr)
+		}
+		source = bufio.NewReaderSize(gzipReader{unzipped}, bufferSize)
+		start, err = peek(source)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.from = source
+	switch begins := func(mark string) bool { return bytes.HasPrefix(start, []byte(mark)) }; {
+	case begins("\xff\xfe"):
+		t.from = &utf16Reader{from: source, order: binary.LittleEndian}
+	case begins("\xfe\xff"):
+		t.from = &utf16Reader{from: source, order: binary.BigEndian}
+	case begins("PK\x03\x04"):
+		return nil, errors.New("this is a zip archive or a workbook; save the table as CSV")
+	}
+	return t, nil
+}
+
+func peek(r *bufio.Reader) ([]byte, error) {
+	start, err := r.Peek(4)
+	if errors.Is(err, io.EOF) {
+		return start, nil
+	}
+	return start, err
+}
+
+func (t *text) Read(p []byte) (int, error) {
+	n, err := t.from.Read(p)
+	if !t.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
+		return n, err
+	}
+	out := p[:0]
+	for _, b := range p[:n] {
+		if b == '\r' {
+			out = append(out, '\n')
+		} else if b != '\n' || !t.afterCR {
+			out = append(out, b)
+		}
+		t.afterCR = b == '\r'
+	}
+	return len(out), err
+}
+
+// gzipReader names gzip in its errors, which else say only "unexpected EOF".
+type gzipReader struct{ from io.Reader }
+
+func (g gzipReader) Read(p []byte) (int, error) {
+	n, err := g.from.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = fmt.Errorf("%w: %w", errGzip, err)
+	}
+	return n, err
+}
+
+// utf16Reader decodes what Excel calls Unicode text, and what PowerShell's ">" writes.
+type utf16Reader struct {
+	from    io.Reader
+	order   binary.ByteOrder
+	unit    [2]byte
+	high    rune
+	decoded []byte
+	err     error
+}
+
+func (u *utf16Reader) Read(p []byte) (int, error) {
+	for u.err == nil && len(u.decoded) < len(p) {
+		if _, u.err = io.ReadFull(u.from, u.unit[:]); u.err != nil {
+			break
+		}
+		switch r := rune(u.order.Uint16(u.unit[:])); {
+		case u.high != 0:
+			u.decoded, u.high = utf8.AppendRune(u.decoded, utf16.DecodeRune(u.high, r)), 0
+		case utf16.IsSurrogate(r):
+			u.high = r
+		default:
+			u.decoded = utf8.AppendRune(u.decoded, r)
+		}
+	}
+	if len(u.decoded) == 0 {
+		return 0, u.err
+	}
+	n := copy(p, u.decoded)
+	u.decoded = append(u.decoded[:0], u.decoded[n:]...)
+	return n, nil
+}

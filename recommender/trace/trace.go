@@ -1,0 +1,168 @@
+// Package trace reads usage files and feeds them to a recommender.
+//
+// A trace is CSV with a header, plain or gzip. The columns time and workload
+// are required, with at least one of cpu, memory and oom_limit. The columns
+// namespace, kind, pod, container, node, node_class, node_cpu, node_memory,
+// cpu_request and memory_request are optional, and any other is ignored.
+//
+// Files are taken as people save them, with rows in any order. What could mean
+// two things is refused. A row is at most 1 MiB long, a name 253 bytes, and a
+// number or a time 64 bytes.
+package trace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/podfit/podfit/recommender"
+)
+
+// Options adjusts [Read]. The zero value works.
+type Options struct {
+	// Name stands for the input in errors. Empty means "trace".
+	Name string
+	// Now, unless zero, makes a time over an hour past it an error that wraps
+	// [recommender.ErrFutureTime].
+	Now time.Time
+	// TempDir holds the rows of a long trace between checking and delivery.
+	// Empty means [os.TempDir].
+	TempDir string
+	// OnRequests, unless nil, is called in time order for each row that has a
+	// cpu_request, in cores, or a memory_request, in bytes.
+	OnRequests func(c recommender.Container, at time.Time, cpu, memory recommender.Reading)
+	// OnProgress, unless nil, is called every few thousand rows. Delivered is
+	// zero until all of the rows have been checked.
+	OnProgress func(checked, delivered int)
+}
+
+// Stats describes a trace that has been read.
+type Stats struct {
+	// Rows counts the rows of data.
+	Rows int
+	// Conflicts counts the rows that give another usage for the same pod,
+	// container and time as a row delivered before them.
+	Conflicts int
+	// First and Last are the oldest and the newest time.
+	First, Last time.Time
+	// IgnoredColumns is the names in the header that mean nothing to Read.
+	IgnoredColumns []string
+}
+
+// progressRows is how many rows pass between looks at the context.
+const progressRows = 4096
+
+// Read checks all of r, then gives its samples and OOM kills to into, oldest
+// first. Rows of equal time come by name and then by falling usage, so the
+// order of the rows in r never matters.
+//
+// Bad input is found before anything is delivered, and the error names the
+// line and the cause. An error from into ends the delivery. Memory stays within
+// some tens of MiB: a long trace, sorted or not, waits in a temporary file.
+func Read(ctx context.Context, r io.Reader, into recommender.Observer, opts Options) (Stats, error) {
+	rows := &sorter{dir: opts.TempDir, batchSize: batchSize}
+	defer rows.close()
+	pass := reading{opts: opts, rows: rows, into: into}
+	err := pass.check(ctx, r)
+	if err == nil {
+		err = pass.deliver(ctx)
+	}
+	if err != nil {
+		return Stats{}, fmt.Errorf("%s: %w", cmp.Or(opts.Name, "trace"), err)
+	}
+	return pass.stats, nil
+}
+
+// reading is one call of Read.
+type reading struct {
+	opts  Options
+	rows  *sorter
+	into  recommender.Observer
+	stats Stats
+}
+
+func (p *reading) check(ctx context.Context, r io.Reader) error {
+	table, err := openTable(r)
+	if err != nil {
+		return err
+	}
+	p.stats.IgnoredColumns = table.header.ignored
+	parser := newParser(table.header, p.opts.Now)
+	for {
+		cells, line, err := table.next()
+		if errors.Is(err, io.EOF) {
+			return parser.finish()
+		}
+		if err != nil {
+			return err
+		}
+		parsed, err := parser.parse(cells, line)
+		if err != nil {
+			return table.blame(atLine(line, err))
+		}
+		if err := p.rows.add(parsed); err != nil {
+			return err
+		}
+		if err := p.progress(ctx, p.stats.Rows, 0); err != nil {
+			return err
+		}
+		p.stats.Rows++
+	}
+}
+
+func (p *reading) deliver(ctx context.Context) error {
+	var previous row
+	delivered := 0
+	err := p.rows.each(func(next *row) error {
+		if delivered == 0 {
+			p.stats.First = next.at()
+		} else if next.conflictsWith(&previous) {
+			p.stats.Conflicts++
+		}
+		previous = *next
+		if err := p.observe(next); err != nil {
+			return atLine(next.line, err)
+		}
+		delivered++
+		return p.progress(ctx, p.stats.Rows, delivered)
+	})
+	p.stats.Last = previous.at()
+	return err
+}
+
+func (p *reading) observe(r *row) error {
+	container, at := r.container(), r.at()
+	sample := recommender.Sample{Time: at, CPU: r.reading(colCPU), Memory: r.reading(colMemory)}
+	if sample.CPU.Valid || sample.Memory.Valid {
+		if err := p.into.Observe(container, sample); err != nil {
+			return err
+		}
+	}
+	if limit := r.reading(colOOMLimit); limit.Valid {
+		if err := p.into.ObserveOOM(container, recommender.OOMKill{Time: at, Limit: limit.Value}); err != nil {
+			return err
+		}
+	}
+	cpu, memory := r.reading(colCPURequest), r.reading(colMemoryRequest)
+	if p.opts.OnRequests != nil && (cpu.Valid || memory.Valid) {
+		p.opts.OnRequests(container, at, cpu, memory)
+	}
+	return nil
+}
+
+func (p *reading) progress(ctx context.Context, checked, delivered int) error {
+	if cmp.Or(delivered, checked)%progressRows != 0 {
+		return nil
+	}
+	if p.opts.OnProgress != nil {
+		p.opts.OnProgress(checked, delivered)
+	}
+	return ctx.Err()
+}
+
+func atLine(line int, err error) error {
+	return fmt.Errorf("line %d: %w", line, err)
+}
