@@ -1,0 +1,65 @@
+// Package checkpoint carries history over from the Vertical Pod Autoscaler
+// (VPA). [Read] takes the output, in JSON or YAML, of
+//
+//	kubectl get verticalpodautoscalers,verticalpodautoscalercheckpoints -A -o json
+//
+// and [Import] gives it to a recommender.
+//
+// A checkpoint names its VerticalPodAutoscaler, not its workload, which is why
+// the dump should hold both. It has no record of nodes or of the time of day,
+// so it starts the workload's history only.
+//
+// Checkpoints must be of version v3, with VPA's default bucket layout. A dump
+// may be up to 256 MiB of JSON or 64 MiB of YAML, nested 10,000 levels deep at most.
+package checkpoint
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/podfit/podfit/recommender"
+)
+
+// ErrNoWorkload means a checkpoint whose workload is not known.
+var ErrNoWorkload = errors.New("the workload is not known")
+
+// Checkpoint is VPA's history of one container.
+type Checkpoint struct {
+	// Namespace and Name are those of the VerticalPodAutoscalerCheckpoint.
+	Namespace, Name string
+	// VPA is the name of the VerticalPodAutoscaler that it belongs to.
+	VPA string
+	// Workload is that object's target. It is zero if the dump does not tell,
+	// and the caller may then set it.
+	Workload recommender.Workload
+	// Container is the container's name in the pod's spec.
+	Container string
+	// Summary has each of VPA's buckets at its upper edge, as VPA reads them.
+	Summary recommender.Summary
+}
+
+// Observer takes summaries. A [recommender.Recommender] is one.
+type Observer interface {
+	ObserveSummary(c recommender.Container, s recommender.Summary) error
+}
+
+// Import gives the checkpoints to o, and returns how many it took. One that
+// fails does not stop the others: the error joins one for each, and wraps
+// [ErrNoWorkload] for those without a workload.
+func Import(o Observer, checkpoints []Checkpoint) (int, error) {
+	var failures []error
+	for i := range checkpoints {
+		c := &checkpoints[i]
+		if err := c.importTo(o); err != nil {
+			failures = append(failures, fmt.Errorf("checkpoint %s/%s: %w", c.Namespace, c.Name, err))
+		}
+	}
+	return len(checkpoints) - len(failures), errors.Join(failures...)
+}
+
+func (c *Checkpoint) importTo(o Observer) error {
+	if c.Workload.Name == "" {
+		return fmt.Errorf("%w: the dump has no VerticalPodAutoscaler %s with a targetRef; dump both kinds together", ErrNoWorkload, c.VPA)
+	}
+	return o.ObserveSummary(recommender.Container{Workload: c.Workload, Name: c.Container}, c.Summary)
+}
