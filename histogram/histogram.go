@@ -1,0 +1,176 @@
+// Package histogram keeps a distribution in which older samples weigh less.
+//
+// A sample's weight halves with every half life that passes. Quantiles are
+// within the relative accuracy given to [New] for values from [MinValue] to
+// [MaxValue], and memory follows the range of values seen: at an accuracy of
+// 2%, 200 bytes for each doubling.
+//
+// Samples may come in any order. The caller supplies time, and the same calls
+// give the same bits on every architecture. A Histogram is not safe for
+// concurrent use while it is being changed.
+package histogram
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+)
+
+const (
+	// MinValue is the least value that is told from zero.
+	MinValue = 0x1p-30
+	// MaxValue is the largest value, and the largest weight, that is accepted.
+	MaxValue = 0x1p60
+)
+
+var (
+	// ErrInvalid means an argument that is NaN or out of range. Nothing was changed.
+	ErrInvalid = errors.New("histogram: invalid argument")
+	// ErrMismatch means that two histograms differ in accuracy or half life.
+	ErrMismatch = errors.New("histogram: layouts differ")
+)
+
+// Histogram is a decaying distribution. Make one with [New] or by decoding.
+type Histogram struct {
+	layout  layout
+	decay   decay
+	buckets buckets
+}
+
+// New returns an empty histogram. relativeAccuracy is from 0.0001 to 0.5, and
+// halfLife is a second or more.
+func New(relativeAccuracy float64, halfLife time.Duration) (*Histogram, error) {
+	if !(relativeAccuracy >= finestAccuracy && relativeAccuracy <= 0.5) {
+		return nil, fmt.Errorf("%w: relative accuracy %v is not from %v to 0.5", ErrInvalid, relativeAccuracy, finestAccuracy)
+	}
+	if halfLife < time.Second {
+		return nil, fmt.Errorf("%w: half life %v is under a second", ErrInvalid, halfLife)
+	}
+	return &Histogram{layout: layoutFor(relativeAccuracy), decay: newDecay(halfLife)}, nil
+}
+
+// Add counts a value that had the given weight at the given time. It takes
+// constant time, and allocates only when the range of values grows.
+func (h *Histogram) Add(value, weight float64, at time.Time) error {
+	if !h.accepts(value, weight) {
+		return h.rejection(value, weight)
+	}
+	if weight == 0 {
+		return nil
+	}
+	age := h.decay.sinceLandmark(at)
+	if age > maxGrowth || h.buckets.total == 0 {
+		h.moveLandmark(h.decay.landmarkFor(at))
+		age = h.decay.sinceLandmark(at)
+	}
+	h.buckets.add(h.layout.index(value), float64(weight*exp2(age)))
+	return nil
+}
+
+// Move changes the value of weight that was added at the given time, as when a
+// running peak rises. It moves no more than from's bucket holds.
+func (h *Histogram) Move(from, to, weight float64, at time.Time) error {
+	if !h.accepts(from, weight) {
+		return h.rejection(from, weight)
+	}
+	if !h.accepts(to, weight) {
+		return h.rejection(to, weight)
+	}
+	if source, sink := h.layout.index(from), h.layout.index(to); source != sink {
+		h.buckets.move(source, sink, weight*exp2(min(h.decay.sinceLandmark(at), maxGrowth)))
+	}
+	return nil
+}
+
+// Quantile returns the least value that has a share q of the weight at or below
+// it. ok is false if the histogram is empty or q is not from 0 to 1.
+func (h *Histogram) Quantile(q float64) (value float64, ok bool) {
+	if h.Empty() || !(q >= 0 && q <= 1) {
+		return 0, false
+	}
+	// Walking down from the top is shorter for the quantiles that size things.
+	room := (1 - q) * h.buckets.total
+	var found int32
+	for index, weight := range h.buckets.descending() {
+		found = index
+		if room -= weight; room < 0 && q > 0 {
+			break
+		}
+	}
+	return h.layout.value(found), true
+}
+
+// Descending yields the value of every bucket that has weight, highest first,
+// with its share of the total.
+func (h *Histogram) Descending() iter.Seq2[float64, float64] {
+	return func(yield func(value, share float64) bool) {
+		for index, weight := range h.buckets.descending() {
+			if !yield(h.layout.value(index), weight/h.buckets.total) {
+				return
+			}
+		}
+	}
+}
+
+// Empty reports whether the histogram has no weight. Decay alone never empties it.
+func (h *Histogram) Empty() bool {
+	return h.buckets.total == 0
+}
+
+// Merge adds all of other's samples to h, and leaves other as it is.
+func (h *Histogram) Merge(other *Histogram) error {
+	if other == nil || !h.SameLayout(other) {
+		return ErrMismatch
+	}
+	if other.Empty() {
+		return nil
+	}
+	if other == h {
+		other = h.Clone()
+	}
+	if h.Empty() || other.decay.landmark > h.decay.landmark {
+		h.moveLandmark(other.decay.landmark)
+	}
+	scale := exp2(other.decay.landmark - h.decay.landmark)
+	for index, weight := range other.buckets.descending() {
+		h.buckets.add(index, float64(weight*scale))
+	}
+	return nil
+}
+
+// SameLayout reports whether other has h's buckets and half life.
+func (h *Histogram) SameLayout(other *Histogram) bool {
+	return other != nil && h.layout == other.layout && h.decay.halfLife == other.decay.halfLife
+}
+
+// Clone returns a copy that shares no memory with h.
+func (h *Histogram) Clone() *Histogram {
+	clone := *h
+	clone.buckets.weights = slices.Clone(h.buckets.weights)
+	return &clone
+}
+
+func (h *Histogram) moveLandmark(landmark float64) {
+	if !h.Empty() {
+		h.buckets.scale(exp2(h.decay.landmark - landmark))
+	}
+	h.decay.landmark = landmark
+}
+
+func (h *Histogram) accepts(value, weight float64) bool {
+	return inRange(value) && inRange(weight) && h.layout != 0
+}
+
+func (h *Histogram) rejection(value, weight float64) error {
+	switch {
+	case !inRange(value):
+		return fmt.Errorf("%w: value %v is not from 0 to 2^60", ErrInvalid, value)
+	case !inRange(weight):
+		return fmt.Errorf("%w: weight %v is not from 0 to 2^60", ErrInvalid, weight)
+	}
+	return fmt.Errorf("%w: the histogram was not made by New", ErrInvalid)
+}
+
+func inRange(x float64) bool { return x >= 0 && x <= MaxValue }
