@@ -32,7 +32,7 @@ type Estimate struct {
 	// whether or not it raised Target; zero without any.
 	OOMFloor float64
 	// StartupPeak is the most CPU that recent starts took, in cores; zero if
-	// none was seen. It is not part of Target.
+	// none was seen. Target weighs it only by the little time that it lasts.
 	StartupPeak float64
 	// Adjustments lists the bounds that changed Target.
 	Adjustments Adjustments
@@ -92,6 +92,10 @@ const (
 	// been seen on nodes of one size only.
 	BasisOneSize Basis = "one-size"
 )
+
+func (b Basis) predicted() bool {
+	return b != BasisWorkload && b != BasisClass && b != BasisNode
+}
 
 // Driver names the part of the history that set an [Estimate]'s level.
 type Driver string

@@ -1,5 +1,74 @@
 package recommender
 
-// maxValue is the most cores or bytes that any input may state. It keeps every
-// result exact in a float64 and, even in thousandths, inside an int64.
-const maxValue = 1 << 50
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/podfit/podfit/storage"
+)
+
+const (
+	// maxValue is the most cores or bytes that any input may state. It keeps every
+	// result exact in a float64 and, even in thousandths, inside an int64.
+	maxValue = 1 << 50
+	// maxUnixSeconds is the end of the year 9999.
+	maxUnixSeconds = 253402300799
+)
+
+func validAmount(x float64) bool { return x >= 0 && x <= maxValue }
+
+func checkAmount(name string, x float64) error {
+	if !validAmount(x) {
+		return fmt.Errorf("%w: %s is %v; want a number from 0 to 2^50", ErrInvalidValue, name, x)
+	}
+	return nil
+}
+
+func (r *Recommender) checkSample(s *Sample) error {
+	// The first test is all that a good sample pays for.
+	if validAmount(s.CPU.Value) && validAmount(s.Memory.Value) &&
+		validAmount(s.CPULimit) && validAmount(s.MemoryLimit) && s.Window >= 0 {
+		return r.checkTime(s.Time)
+	}
+	return cmp.Or(
+		checkAmount("CPU", s.CPU.Value),
+		checkAmount("memory", s.Memory.Value),
+		checkAmount("the CPU limit", s.CPULimit),
+		checkAmount("the memory limit", s.MemoryLimit),
+		fmt.Errorf("%w: the window is %v", ErrInvalidValue, s.Window),
+	)
+}
+
+func (r *Recommender) checkTime(t time.Time) error {
+	if seconds := t.Unix(); seconds < 0 || seconds > maxUnixSeconds {
+		return fmt.Errorf("%w: the time %v is missing, or not in the years 1970 to 9999", ErrInvalidValue, t.UTC())
+	}
+	if r.config.Now == nil {
+		return nil
+	}
+	if now := r.config.Now(); t.After(now.Add(time.Hour)) {
+		return fmt.Errorf("%w: %s is over an hour past %s",
+			ErrFutureTime, t.UTC().Format(time.RFC3339), now.UTC().Format(time.RFC3339))
+	}
+	return nil
+}
+
+func checkNode(n *Node) error {
+	if validAmount(n.CPU) && validAmount(n.Memory) {
+		return nil
+	}
+	return cmp.Or(checkAmount("the node's CPU", n.CPU), checkAmount("the node's memory", n.Memory))
+}
+
+// checkNames runs before a series is made, so that every one can be saved.
+func checkNames(c *Container) error {
+	if c.Workload.Name == "" {
+		return fmt.Errorf("%w: the workload has no name", ErrInvalidValue)
+	}
+	if size := len(recordKey(c, nodeDepth)); size > storage.MaxKeySize {
+		return fmt.Errorf("%w: the names of %.80s take %d bytes; the most is %d",
+			ErrInvalidValue, c.String(), size, storage.MaxKeySize)
+	}
+	return nil
+}

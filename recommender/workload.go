@@ -53,7 +53,7 @@ func builtInGroup(kind string) (group string, builtIn bool) {
 }
 
 // Container names one container of one pod, and the node that the pod is on.
-// Only Workload.Name is required. Each name is at most 253 bytes long.
+// Only Workload.Name is required. The names together take at most 2,000 bytes.
 type Container struct {
 	Workload Workload
 	// Name is the container's name in the pod's spec.

@@ -1,0 +1,49 @@
+package recommender
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/podfit/podfit/storage"
+)
+
+// DefaultRetention is what a zero [Config.Retention] means.
+const DefaultRetention = 30 * 24 * time.Hour
+
+// Config sets up a [Recommender]. The zero value works.
+type Config struct {
+	// Store is where Save and Load keep history. Nil means nowhere.
+	Store storage.Store
+	// Policy is for workloads that [Recommender.SetPolicy] does not match.
+	Policy Policy
+	// Now is the caller's clock, used only to refuse times over an hour ahead
+	// of it. Nil means that any time is taken.
+	Now func() time.Time
+	// SaveInterval is the time between Start's saves. Zero means a minute.
+	SaveInterval time.Duration
+	// StoreTimeout bounds each of Start's loads and saves. Zero means 30 seconds.
+	StoreTimeout time.Duration
+	// OnError hears of the errors that Start carries on after. It may be nil.
+	OnError func(error)
+	// Retention is how long Expire keeps an idle workload or class. Zero means 30 days.
+	Retention time.Duration
+	// NodeRetention is how long Expire keeps an idle node, and the note of what
+	// time an idle pod has covered. Zero means 3 days, or Retention if that is less.
+	NodeRetention time.Duration
+	// MaxSeries caps the number of workload, class and node levels, over all
+	// containers. One takes 1 to 4 KB of memory. Zero means 1,000,000.
+	MaxSeries int
+}
+
+func (c Config) withDefaults() (Config, error) {
+	if min(c.SaveInterval, c.StoreTimeout, c.Retention, c.NodeRetention) < 0 || c.MaxSeries < 0 {
+		return c, fmt.Errorf("%w: a duration or MaxSeries in Config is negative", ErrInvalidValue)
+	}
+	c.SaveInterval = cmp.Or(c.SaveInterval, time.Minute)
+	c.StoreTimeout = cmp.Or(c.StoreTimeout, 30*time.Second)
+	c.Retention = cmp.Or(c.Retention, DefaultRetention)
+	c.NodeRetention = cmp.Or(c.NodeRetention, min(3*24*time.Hour, c.Retention))
+	c.MaxSeries = cmp.Or(c.MaxSeries, 1_000_000)
+	return c, nil
+}

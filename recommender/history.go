@@ -1,0 +1,195 @@
+package recommender
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// history is all that is known of one container of one workload: a tree of
+// series, and the pods that feed them.
+type history struct {
+	// mu guards the history, its series and their pods.
+	mu sync.Mutex
+	// dropped is set once the recommender no longer holds this history.
+	dropped      bool
+	rulesVersion uint64
+	rules        *rules
+	pods         podIndex
+	workload     series
+	// classes is sorted, so that a prediction does not depend on their order of arrival.
+	classes []*series
+	nodes   map[nodeKey]*series
+	key     historyKey
+}
+
+type historyKey struct {
+	workload  Workload
+	container string
+}
+
+type nodeKey struct {
+	parent *series
+	name   string
+}
+
+// depth is a Level in a form that can be compared.
+type depth uint8
+
+const (
+	workloadDepth depth = iota
+	classDepth
+	nodeDepth
+)
+
+func (d depth) level() Level {
+	return [...]Level{LevelWorkload, LevelClass, LevelNode}[d]
+}
+
+// finestDepth returns the most specific level, down to limit, that c names.
+func (c *Container) finestDepth(limit depth) depth {
+	switch {
+	case limit >= nodeDepth && c.Node.Name != "" && c.Workload.onePerNode():
+		return nodeDepth
+	case limit >= classDepth && c.Node.Class != "":
+		return classDepth
+	}
+	return workloadDepth
+}
+
+func newHistory(c *Container) *history {
+	h := new(history)
+	h.workload.init(h, nil, c, workloadDepth)
+	// The caller's strings may be slices of a buffer that should not be kept alive.
+	named, _, _ := parseRecordKey(h.workload.key)
+	h.key = historyKey{named.Workload, named.Name}
+	return h
+}
+
+func (h *history) searchClass(n *Node) (position int, found bool) {
+	return slices.BinarySearchFunc(h.classes, classKey{n.Class, n.ClassLabels}, func(s *series, want classKey) int {
+		return cmp.Or(strings.Compare(s.node.Class, want.name), strings.Compare(s.node.ClassLabels, want.labels))
+	})
+}
+
+type classKey struct{ name, labels string }
+
+// find returns the most specific series, down to the given depth, that exists for n.
+func (h *history) find(n *Node, want depth) *series {
+	found := &h.workload
+	if want >= classDepth && n.Class != "" {
+		i, ok := h.searchClass(n)
+		if !ok {
+			return found
+		}
+		found = h.classes[i]
+	}
+	if want == nodeDepth {
+		return cmp.Or(h.nodes[nodeKey{found, n.Name}], found)
+	}
+	return found
+}
+
+// lockLeaf returns the most specific series that the policy keeps for c, made if
+// need be, with its history locked.
+func (r *Recommender) lockLeaf(c *Container) (*series, error) {
+	h, err := r.lockOrCreate(c)
+	if err != nil {
+		return nil, err
+	}
+	leaf, err := r.grow(h, c, c.finestDepth(h.rules.depth))
+	if err != nil {
+		h.mu.Unlock()
+		return nil, err
+	}
+	for level := leaf; level.parent != nil; level = level.parent {
+		level.noteSize(&c.Node)
+	}
+	return leaf, nil
+}
+
+// grow returns c's series at the given depth, and makes the ones that are missing.
+func (r *Recommender) grow(h *history, c *Container, want depth) (*series, error) {
+	leaf := h.find(&c.Node, want)
+	for leaf.depth < want {
+		err := checkNames(c)
+		if err == nil {
+			err = r.reserveSeries(c)
+		}
+		if err != nil {
+			r.dropUnused(leaf)
+			return nil, err
+		}
+		leaf = h.addBelow(leaf, c)
+	}
+	return leaf, nil
+}
+
+func (h *history) addBelow(parent *series, c *Container) *series {
+	s := new(series)
+	if parent.depth == workloadDepth && c.Node.Class != "" {
+		s.init(h, parent, c, classDepth)
+		i, _ := h.searchClass(&c.Node)
+		h.classes = slices.Insert(h.classes, i, s)
+		return s
+	}
+	s.init(h, parent, c, nodeDepth)
+	if h.nodes == nil {
+		h.nodes = map[nodeKey]*series{}
+	}
+	h.nodes[nodeKey{parent, s.node.Name}] = s
+	return s
+}
+
+// series yields every series, each level before the ones below it.
+func (h *history) series() iter.Seq[*series] {
+	return func(yield func(*series) bool) {
+		if !yield(&h.workload) {
+			return
+		}
+		for _, s := range h.classes {
+			if !yield(s) {
+				return
+			}
+		}
+		for _, s := range h.nodes {
+			if !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// drop removes a series that has none below it.
+func (r *Recommender) drop(s *series) {
+	h := s.history
+	s.retirePods(func(*pod) bool { return true })
+	s.dropped = true
+	r.seriesCount.Add(-1)
+	switch s.depth {
+	case nodeDepth:
+		delete(h.nodes, nodeKey{s.parent, s.node.Name})
+	case classDepth:
+		h.classes = slices.DeleteFunc(h.classes, func(other *series) bool { return other == s })
+	case workloadDepth:
+		h.dropped = true
+		r.mu.Lock()
+		delete(r.histories, h.key)
+		if last := len(r.all) - 1; r.all[last] == h {
+			// Clipping makes the next append copy, so no snapshot is overwritten.
+			r.all = slices.Clip(r.all[:last])
+		}
+		r.mu.Unlock()
+		return
+	}
+	s.parent.children--
+}
+
+// dropUnused removes s and its parents for as long as they hold nothing.
+func (r *Recommender) dropUnused(s *series) {
+	for ; s != nil && s.children == 0 && !s.known(); s = s.parent {
+		r.drop(s)
+	}
+}

@@ -1,0 +1,49 @@
+package recommender
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// keyPrefix marks the recommender's records. Others may share its store.
+const keyPrefix = "history/"
+
+// recordKey returns the key of c's series at one depth, with each name escaped:
+//
+//	history/namespace/kind/workload/container[/class labels/class[/node]]
+func recordKey(c *Container, d depth) string {
+	labels := c.Node.ClassLabels
+	if c.Node.Class == "" {
+		labels = ""
+	}
+	names := [...]string{c.Workload.Namespace, c.Workload.Kind, c.Workload.Name, c.Name, labels, c.Node.Class, c.Node.Name}
+	key := append(make([]byte, 0, 128), keyPrefix...)
+	for _, name := range names[:namesInKey(d)] {
+		key = append(append(key, url.PathEscape(name)...), '/')
+	}
+	return string(key[:len(key)-1])
+}
+
+func namesInKey(d depth) int { return [...]int{4, 6, 7}[d] }
+
+// parseRecordKey undoes recordKey.
+func parseRecordKey(key string) (Container, depth, error) {
+	var names [7]string
+	count := 0
+	for name := range strings.SplitSeq(strings.TrimPrefix(key, keyPrefix), "/") {
+		if count < len(names) {
+			names[count], _ = url.PathUnescape(name) // a bad escape fails the comparison below
+		}
+		count++
+	}
+	c := Container{
+		Workload: Workload{Namespace: names[0], Kind: names[1], Name: names[2]},
+		Name:     names[3],
+		Node:     Node{ClassLabels: names[4], Class: names[5], Name: names[6]},
+	}
+	if d := c.finestDepth(nodeDepth); c.Workload.Name != "" && recordKey(&c, d) == key {
+		return c, d, nil
+	}
+	return Container{}, 0, fmt.Errorf("%w: its key names no series", ErrDamagedRecord)
+}

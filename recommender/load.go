@@ -1,0 +1,138 @@
+package recommender
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/podfit/podfit/storage"
+)
+
+// Load brings the history up to date with the store. Call it at start-up, and
+// again and again in a replica that only answers.
+//
+// A record that another writer has changed replaces its series, and one that was
+// deleted removes it. If the error is a [RecordErrors], all other records have
+// loaded; damaged and newer ones stay in the store until [Recommender.Forget].
+func (r *Recommender) Load(ctx context.Context) error {
+	if err := r.takeTurn(ctx); err != nil {
+		return err
+	}
+	defer r.endTurn()
+	r.persistence.loads++
+	var faults RecordErrors
+	err := r.config.Store.Scan(ctx, func(found storage.Record) error {
+		if !isHistoryKey(found.Key) {
+			return nil
+		}
+		if doomed, ok := r.persistence.doomed[found.Key]; ok && doomed.version == found.Version {
+			return nil
+		}
+		err := r.adopt(found)
+		if errors.Is(err, ErrTooManySeries) {
+			return err
+		}
+		faults.add(found.Key, err)
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("loading history: %w", err)
+	}
+	r.dropDeleted()
+	return faults.orNil()
+}
+
+func isHistoryKey(key string) bool { return strings.HasPrefix(key, keyPrefix) }
+
+func readRecord(found storage.Record) (*record, error) {
+	rec, err := decodeRecord(found.Key, found.Value)
+	if err == nil {
+		rec.container, rec.depth, err = parseRecordKey(found.Key)
+	}
+	return rec, err
+}
+
+// adopt makes a stored record the content of its series, unless the series is
+// already that record or a continuation of it.
+func (r *Recommender) adopt(found storage.Record) error {
+	p := &r.persistence
+	rec, err := readRecord(found)
+	if err != nil {
+		r.noteUnreadable(found.Key)
+		return err
+	}
+	if doomed, ok := p.doomed[found.Key]; ok && doomed.unsure && rec.writer == p.writer {
+		p.doomed[found.Key] = stored{version: found.Version}
+		return nil
+	}
+	delete(p.doomed, found.Key)
+	h, err := r.lockOrCreate(&rec.container)
+	if err != nil {
+		return err
+	}
+	defer h.mu.Unlock()
+	s, err := r.grow(h, &rec.container, rec.depth)
+	if err != nil {
+		return err
+	}
+	current := s.stored.version == found.Version || s.stored.unsure && rec.writer == p.writer
+	s.stored = stored{version: found.Version, load: p.loads}
+	if current {
+		return nil
+	}
+	if s.dirty {
+		err = ErrSuperseded
+	}
+	s.replace(rec)
+	return err
+}
+
+// noteUnreadable keeps a series whose record has gone bad from passing for deleted.
+func (r *Recommender) noteUnreadable(key string) {
+	delete(r.persistence.doomed, key)
+	c, d, err := parseRecordKey(key)
+	if err != nil {
+		return
+	}
+	if h := r.lock(&c); h != nil {
+		defer h.mu.Unlock()
+		if s := h.find(&c.Node, d); s.key == key {
+			s.stored = stored{}
+		}
+	}
+}
+
+func (s *series) replace(rec *record) {
+	s.retirePods(func(*pod) bool { return true })
+	s.content, s.dirty = rec.content, false
+	s.node.CPU, s.node.Memory = rec.nodeCPU, rec.nodeMemory
+	for _, p := range s.pods {
+		p.home = s
+	}
+	// Indexing can take a pod off the list, if two records hold it.
+	for _, p := range slices.Clone(s.pods) {
+		s.history.index(p)
+	}
+}
+
+// dropDeleted removes the series whose records the last load did not find.
+func (r *Recommender) dropDeleted() {
+	r.each(func(h *history) {
+		var deleted []*series
+		for s := range h.series() {
+			if s.stored.version != "" && s.stored.load != r.persistence.loads {
+				s.stored = stored{}
+				deleted = append(deleted, s)
+			}
+		}
+		for _, s := range slices.Backward(deleted) {
+			if !s.dirty && !s.dropped && s.children == 0 {
+				r.drop(s)
+				r.dropUnused(s.parent)
+			}
+		}
+	})
+	r.compact()
+}

@@ -1,0 +1,146 @@
+package recommender
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/podfit/podfit/storage"
+)
+
+// persistence is the state of loading and saving, which take turns.
+type persistence struct {
+	// turn holds a token while a call is at the store. It guards the fields below
+	// and every series' stored, and unlike a mutex it can be waited for with a context.
+	turn chan struct{}
+	// writer goes into every record, so that a write whose reply was lost is recognised.
+	writer uint64
+	// loads counts the loads begun.
+	loads uint32
+	// doomed holds, by key, the records of expired series until they are deleted.
+	doomed map[string]stored
+}
+
+// stored is what is known of a series' record.
+type stored struct {
+	version storage.Version
+	// unsure is set after a write of unknown outcome.
+	unsure bool
+	// load is the last load that found the record.
+	load uint32
+}
+
+// takeTurn waits for the turn at the store, which the caller must give back.
+func (r *Recommender) takeTurn(ctx context.Context) error {
+	if r.config.Store == nil {
+		return ErrNoStore
+	}
+	p := &r.persistence
+	select {
+	case p.turn <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	r.mu.Lock()
+	expired := r.expired
+	r.expired = nil
+	r.mu.Unlock()
+	for _, s := range expired {
+		if s.stored.version != "" || s.stored.unsure {
+			p.doomed[s.key] = s.stored
+		}
+	}
+	return nil
+}
+
+func (r *Recommender) endTurn() { <-r.persistence.turn }
+
+// Start loads, then saves at every Config.SaveInterval until ctx ends, and once
+// more then. It returns the last save's error; earlier ones go to Config.OnError,
+// and what failed is tried again. It never expires history.
+//
+// Samples observed before the load is done give way to stored history, so call
+// Load first where they might come that early.
+func (r *Recommender) Start(ctx context.Context) error {
+	if r.config.Store == nil {
+		return ErrNoStore
+	}
+	ticker := time.NewTicker(r.config.SaveInterval)
+	defer ticker.Stop()
+	loaded := false
+	for ctx.Err() == nil {
+		var err error
+		if loaded {
+			err = r.withTimeout(ctx, r.Save)
+		} else {
+			err = r.withTimeout(ctx, r.Load)
+			loaded = err == nil || errors.As(err, new(RecordErrors))
+		}
+		if err != nil && ctx.Err() == nil && r.config.OnError != nil {
+			r.config.OnError(err)
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+		}
+	}
+	return r.withTimeout(context.WithoutCancel(ctx), r.Save)
+}
+
+func (r *Recommender) withTimeout(ctx context.Context, call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, r.config.StoreTimeout)
+	defer cancel()
+	return call(ctx)
+}
+
+// Forget deletes a damaged or newer record, named by its [RecordError], so that
+// its series can be saved again. It refuses a record that can be read.
+func (r *Recommender) Forget(ctx context.Context, key string) error {
+	if err := r.takeTurn(ctx); err != nil {
+		return err
+	}
+	defer r.endTurn()
+	found, err := r.get(ctx, []string{key})
+	if err != nil || found[0].Version == "" {
+		return err
+	}
+	if _, err := readRecord(found[0]); err == nil || !isHistoryKey(key) {
+		return fmt.Errorf("%w: %s is not a damaged or newer record of history", ErrInvalidValue, key)
+	}
+	results, err := r.write(ctx, []storage.Change{{Key: key, Delete: true, Expect: found[0].Version}})
+	if err == nil && results[0].Err != nil {
+		return &RecordError{Key: key, Err: results[0].Err}
+	}
+	return err
+}
+
+// get and write hold the store to its contract, so that a faulty one causes no panic.
+func (r *Recommender) get(ctx context.Context, keys []string) ([]storage.Record, error) {
+	found, err := r.config.Store.Get(ctx, keys)
+	if err == nil && len(found) != len(keys) {
+		err = fmt.Errorf("the store gave %d records for %d keys", len(found), len(keys))
+	}
+	return found, err
+}
+
+func (r *Recommender) write(ctx context.Context, changes []storage.Change) ([]storage.Result, error) {
+	results, err := r.config.Store.Write(ctx, changes)
+	if err == nil && len(results) != len(changes) {
+		err = fmt.Errorf("the store gave %d results for %d changes", len(results), len(changes))
+	}
+	return results, err
+}
+
+func (e *RecordErrors) add(key string, err error) {
+	if err != nil {
+		*e = append(*e, &RecordError{Key: key, Err: err})
+	}
+}
+
+func (e RecordErrors) orNil() error {
+	if len(e) == 0 {
+		return nil
+	}
+	return e
+}

@@ -1,0 +1,75 @@
+package recommender
+
+import "time"
+
+// pod is what must be remembered of one replica: the time that its samples have
+// covered and its peak of the day. It is saved in the record of its home, the
+// most specific level that it feeds.
+type pod struct {
+	home *series
+	id   podID
+	// retired tells a Handle that this entry is no longer the pod's.
+	retired     bool
+	peak        openPeak
+	memoryLimit float64
+	covered     coverages
+}
+
+// openPeak is a pod's highest memory so far on one day, and the weight that
+// stands at that value in its levels' histograms.
+type openPeak struct {
+	day     int32
+	bytes   float64
+	seconds float64
+}
+
+// podID is the FNV-1a hash of a pod's name, which is smaller to keep than the name.
+type podID uint64
+
+func podIDOf(name string) podID {
+	id := podID(14695981039346656037)
+	for i := range len(name) {
+		id = (id ^ podID(name[i])) * 1099511628211
+	}
+	return id
+}
+
+const (
+	// maxWindow is the most time that one sample may stand for.
+	maxWindow = hour
+	// firstWindow is what a pod's first sample stands for if it states no window.
+	firstWindow = minute
+)
+
+// sighting is the part of a sample that is news.
+type sighting struct {
+	at      instant
+	seconds float64
+	// first is true for a pod's first sample of a resource.
+	first bool
+}
+
+// claim marks the sample's window as covered, and returns the part that was not.
+func (p *pod) claim(ch channel, at instant, stated time.Duration) sighting {
+	own := &p.covered[ch]
+	length := firstWindow
+	if stated > 0 {
+		length = max(1, instant(stated.Milliseconds()))
+	} else if end, ok := own.lastEndBefore(at); ok {
+		length = at - end
+	}
+	window := span{at - min(length, maxWindow), at}
+	covered := max(own.overlap(window), p.home.goneOverlap(ch, window))
+	// Without a stated window the length is a guess, and the instant decides.
+	if covered == window.length() || stated == 0 && p.covers(ch, at) {
+		return sighting{}
+	}
+	seen := sighting{at: at, seconds: (window.length() - covered).seconds(), first: own.empty()}
+	own.add(window, podSpans)
+	return seen
+}
+
+func (p *pod) covers(ch channel, at instant) bool {
+	moment := span{at - 1, at}
+	return p.covered[ch].overlap(moment) > 0 || p.home.goneOverlap(ch, moment) > 0
+}

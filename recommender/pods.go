@@ -1,0 +1,117 @@
+package recommender
+
+import "slices"
+
+const (
+	// A level that has foldFrom pods folds the idle ones before it takes another.
+	// Until then they stay apart, so that backfill can tell them from each other.
+	foldFrom = 256
+	// foldAfter is how long a pod must have been idle by then.
+	foldAfter = 2 * maxWindow
+	// maxPods bounds a record's size. A level with more live pods samples this many.
+	maxPods = 2500
+)
+
+// podIndex finds a container's pods by id. It is sorted, which for the usual few
+// pods touches less memory than a map.
+type podIndex []podEntry
+
+type podEntry struct {
+	id  podID
+	pod *pod
+}
+
+func (x podIndex) search(id podID) (position int, found bool) {
+	low, high := 0, len(x)
+	for low < high {
+		if middle := (low + high) / 2; x[middle].id < id {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low, low < len(x) && x[low].id == id
+}
+
+// podOn returns the named pod's entry on leaf, moving or making it if need be.
+// It returns nil if leaf has no room.
+func (h *history) podOn(leaf *series, name string, at instant) *pod {
+	id := podIDOf(name)
+	var old *pod
+	if i, found := h.pods.search(id); found {
+		if old = h.pods[i].pod; old.home == leaf {
+			return old
+		}
+	}
+	if n := len(leaf.pods); n >= foldFrom && n%(foldFrom/4) == 0 {
+		leaf.foldPods(at - foldAfter)
+	}
+	if len(leaf.pods) >= maxPods {
+		return nil
+	}
+	if old != nil {
+		old.home.dirty, leaf.dirty = true, true
+	}
+	p := &pod{home: leaf, id: id}
+	leaf.pods = append(leaf.pods, p)
+	h.index(p)
+	return p
+}
+
+// index makes p the entry for its id. It takes over the time that another entry
+// had covered, as when a StatefulSet's pod comes back on another node.
+func (h *history) index(p *pod) {
+	i, found := h.pods.search(p.id)
+	if !found {
+		h.pods = slices.Insert(h.pods, i, podEntry{p.id, p})
+		return
+	}
+	old := h.pods[i].pod
+	h.pods[i].pod = p
+	p.covered.addAll(&old.covered, podSpans)
+	old.retired = true
+	old.home.pods = slices.DeleteFunc(old.home.pods, func(other *pod) bool { return other == old })
+}
+
+// foldPods keeps only the covered time of the pods last seen before cutoff.
+func (s *series) foldPods(cutoff instant) {
+	s.retirePods(func(p *pod) bool {
+		if p.covered.end() >= cutoff {
+			return false
+		}
+		s.addGone(&p.covered)
+		return true
+	})
+}
+
+func (s *series) retirePods(retire func(*pod) bool) {
+	h := s.history
+	s.pods = slices.DeleteFunc(s.pods, func(p *pod) bool {
+		if p.retired = retire(p); p.retired {
+			if i, found := h.pods.search(p.id); found {
+				h.pods = slices.Delete(h.pods, i, i+1)
+			}
+		}
+		return p.retired
+	})
+}
+
+func (s *series) addGone(covered *coverages) {
+	if s.gone == nil {
+		s.gone = new(coverages)
+	}
+	s.gone.addAll(covered, goneSpans)
+	s.dirty = true
+}
+
+// goneOverlap returns how much of a window was covered by pods that are gone
+// from this level or one above it.
+func (s *series) goneOverlap(ch channel, window span) instant {
+	var most instant
+	for level := s; level != nil; level = level.parent {
+		if level.gone != nil {
+			most = max(most, level.gone[ch].overlap(window))
+		}
+	}
+	return most
+}

@@ -1,0 +1,225 @@
+package recommender
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/podfit/podfit/storage"
+)
+
+const (
+	// batchBytes is about how much one write to the store carries.
+	batchBytes = 8 << 20
+	// recordsPerLock bounds how long encoding keeps a history from its callers.
+	recordsPerLock = 32
+)
+
+// Save writes the records that have changed, and deletes those of expired
+// history. Observing and recommending go on meanwhile.
+//
+// Whatever could not be written is written by the next Save. If the error is a
+// [RecordErrors], all other records were. A record that another writer has
+// changed is not overwritten: it is adopted, and reported as [ErrSuperseded].
+func (r *Recommender) Save(ctx context.Context) error {
+	if err := r.takeTurn(ctx); err != nil {
+		return err
+	}
+	defer r.endTurn()
+	s := saver{Recommender: r}
+	err := s.deleteDoomed(ctx)
+	if err == nil {
+		err = s.writeChanged(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("saving history: %w", err)
+	}
+	return s.faults.orNil()
+}
+
+// saver is one call to Save.
+type saver struct {
+	*Recommender
+	faults RecordErrors
+	// The batch: series[i] is encoded in changes[i], whose value lies in buffer.
+	series  []*series
+	changes []storage.Change
+	buffer  []byte
+	// retries holds series whose conflict turned out not to be with another writer.
+	retries []*series
+}
+
+func (s *saver) writeChanged(ctx context.Context) error {
+	// Stores that keep keys in order write fewer pages for neighbouring keys.
+	histories := slices.Clone(s.snapshot())
+	slices.SortFunc(histories, func(a, b *history) int { return strings.Compare(a.workload.key, b.workload.key) })
+	var changed []*series
+	for _, h := range histories {
+		changed = h.appendDirty(changed[:0])
+		for some := range slices.Chunk(changed, recordsPerLock) {
+			s.encode(some)
+		}
+		// A container's levels go in one batch, so most stores write them together.
+		if len(s.buffer) >= batchBytes {
+			if err := s.flush(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	if err := s.flush(ctx); err != nil {
+		return err
+	}
+	retries := s.retries
+	s.retries = nil
+	for i := range retries {
+		s.encode(retries[i : i+1])
+	}
+	err := s.flush(ctx)
+	for _, contested := range s.retries {
+		s.faults.add(contested.key, storage.ErrConflict)
+	}
+	return err
+}
+
+func (h *history) appendDirty(list []*series) []*series {
+	h.mu.Lock()
+	for s := range h.series() {
+		if s.dirty {
+			list = append(list, s)
+		}
+	}
+	h.mu.Unlock()
+	slices.SortFunc(list, func(a, b *series) int { return strings.Compare(a.key, b.key) })
+	return list
+}
+
+// encode adds series of one history to the batch.
+func (s *saver) encode(list []*series) {
+	h := list[0].history
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, one := range list {
+		// A series that came back after expiry waits for its old record to go.
+		if _, doomed := s.persistence.doomed[one.key]; doomed || one.dropped {
+			continue
+		}
+		start := len(s.buffer)
+		s.buffer = appendRecord(s.buffer, one, s.persistence.writer)
+		one.dirty = false
+		s.series = append(s.series, one)
+		s.changes = append(s.changes, storage.Change{Key: one.key, Value: slices.Clip(s.buffer[start:]), Expect: one.stored.version})
+	}
+}
+
+func (s *saver) flush(ctx context.Context) error {
+	batch, changes := s.series, s.changes
+	if len(batch) == 0 {
+		return nil
+	}
+	s.series, s.changes, s.buffer = batch[:0], changes[:0], s.buffer[:0]
+	results, err := s.write(ctx, changes)
+	var conflicts []*series
+	for i, one := range batch {
+		if err == nil && results[i].Err == nil {
+			one.stored = stored{version: results[i].Version}
+			continue
+		}
+		one.history.mu.Lock()
+		one.dirty = true
+		one.history.mu.Unlock()
+		one.stored.unsure = true
+		switch {
+		case err != nil:
+		case errors.Is(results[i].Err, storage.ErrConflict):
+			conflicts = append(conflicts, one)
+		default:
+			s.faults.add(one.key, results[i].Err)
+		}
+	}
+	if len(conflicts) > 0 {
+		return s.settle(ctx, conflicts)
+	}
+	return err
+}
+
+// settle rereads the records that were not at the version expected.
+func (s *saver) settle(ctx context.Context, conflicts []*series) error {
+	keys := make([]string, len(conflicts))
+	for i, one := range conflicts {
+		keys[i] = one.key
+	}
+	found, err := s.get(ctx, keys)
+	if err != nil {
+		return err
+	}
+	for i, one := range conflicts {
+		if found[i].Version == "" {
+			one.stored = stored{}
+		} else if err := s.adopt(found[i]); err != nil {
+			s.faults.add(one.key, err)
+			continue
+		}
+		s.retries = append(s.retries, one)
+	}
+	return nil
+}
+
+// deleteDoomed deletes the records of expired series. The second pass is for
+// those whose version a lost reply had hidden.
+func (s *saver) deleteDoomed(ctx context.Context) error {
+	doomed := s.persistence.doomed
+	keys := slices.Sorted(maps.Keys(doomed))
+	for pass := 0; pass < 2 && len(keys) > 0; pass++ {
+		changes := make([]storage.Change, len(keys))
+		for i, key := range keys {
+			changes[i] = storage.Change{Key: key, Delete: true, Expect: doomed[key].version}
+		}
+		results, err := s.write(ctx, changes)
+		if err != nil {
+			return err
+		}
+		var conflicts []string
+		for i, result := range results {
+			switch {
+			case result.Err == nil:
+				delete(doomed, keys[i])
+			case errors.Is(result.Err, storage.ErrConflict):
+				conflicts = append(conflicts, keys[i])
+			default:
+				s.faults.add(keys[i], result.Err)
+			}
+		}
+		if keys, err = s.settleDeletes(ctx, conflicts); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// settleDeletes rereads the records, and returns the keys that are still to be deleted.
+func (s *saver) settleDeletes(ctx context.Context, keys []string) (again []string, err error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	found, err := s.get(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	for i, key := range keys {
+		if found[i].Version == "" {
+			delete(s.persistence.doomed, key)
+			continue
+		}
+		err := s.adopt(found[i])
+		if _, ours := s.persistence.doomed[key]; ours {
+			again = append(again, key)
+		} else if err == nil {
+			err = ErrSuperseded
+		}
+		s.faults.add(key, err)
+	}
+	return again, nil
+}

@@ -1,0 +1,107 @@
+package recommender
+
+import "time"
+
+// series is one container's history at one level, and one stored record.
+type series struct {
+	history *history
+	parent  *series
+	depth   depth
+	// dirty is set while the series holds something that its record does not.
+	dirty    bool
+	dropped  bool
+	children int32
+	content
+	// node names the class and the node, and holds the largest size seen.
+	node Node
+	key  string
+	// stored belongs to whoever has the turn at the store, not to the history's lock.
+	stored stored
+}
+
+// content is what a record holds, beside the node's size.
+type content struct {
+	// lastSeen is the newest sample's time, and the clock by which OOM kills fade.
+	lastSeen instant
+	// gone is the time covered by pods that have no entry any more; nil without any.
+	gone   *coverages
+	tracks [resourceCount]track
+	pods   []*pod
+	// kills is every OOM kill at or below this level. unplacedKills, on the
+	// workload, is those of no known class, which may have been on any.
+	kills, unplacedKills kills
+	startup              startupPeak
+	// summarized is the time that ObserveSummary has been told of.
+	summarized coverage
+}
+
+func (s *series) init(h *history, parent *series, c *Container, d depth) {
+	s.history, s.parent, s.depth, s.key = h, parent, d, recordKey(c, d)
+	if parent != nil {
+		parent.children++
+		named, _, _ := parseRecordKey(s.key)
+		s.node = named.Node
+	}
+	for res := range resourceCount {
+		s.tracks[res] = newTrack(res)
+	}
+}
+
+// known reports whether anything has been observed at this level.
+func (s *series) known() bool {
+	return s.tracks[cpu].known() || s.tracks[memory].known() || len(s.kills) > 0
+}
+
+func (s *series) touch(at instant) {
+	s.lastSeen, s.dirty = max(s.lastSeen, at), true
+}
+
+func (s *series) noteSize(n *Node) {
+	if n.CPU > s.node.CPU || n.Memory > s.node.Memory {
+		s.node.CPU, s.node.Memory = max(s.node.CPU, n.CPU), max(s.node.Memory, n.Memory)
+		s.dirty = true
+	}
+}
+
+func (s *series) addCPU(cores float64, seen sighting) {
+	s.touch(seen.at)
+	t := &s.tracks[cpu]
+	t.advance(cpu, cores, seen)
+	t.count(cpu, cores, seen.seconds, time.UnixMilli(int64(seen.at)))
+}
+
+// addMemory counts the sample's time at its pod's peak of the day. When that
+// peak rises, the time that the pod has covered earlier that day rises with it.
+func (s *series) addMemory(bytes float64, before openPeak, seen sighting) {
+	s.touch(seen.at)
+	t := &s.tracks[memory]
+	t.advance(memory, bytes, seen)
+	t.days.raise(before.day, bytes)
+	midnight := time.Unix(int64(before.day)*int64(day/second), 0)
+	if bytes > before.bytes && before.seconds > 0 {
+		t.recount(memory, before.bytes, bytes, before.seconds, midnight)
+	}
+	t.count(memory, max(bytes, before.bytes), seen.seconds, midnight)
+}
+
+// notePeak raises the day's memory peak here and above, without adding weight.
+func (s *series) notePeak(bytes float64, at instant) {
+	for level := s; level != nil; level = level.parent {
+		if t := &level.tracks[memory]; t.known() && t.days.raise(at.day(), bytes) {
+			level.dirty = true
+		}
+	}
+}
+
+// startupPeak is the most CPU that a start has taken lately.
+type startupPeak struct {
+	cores float64
+	at    instant
+}
+
+func (p *startupPeak) note(cores float64, at instant) {
+	const memorable = 14 * day
+	if at > p.at+memorable || cores > p.cores && at > p.at-memorable {
+		*p = startupPeak{cores, at}
+	}
+}

@@ -1,0 +1,101 @@
+package recommender
+
+import (
+	"time"
+
+	"github.com/podfit/podfit/histogram"
+)
+
+// resourceKind indexes what is kept for both CPU and memory.
+type resourceKind uint8
+
+const (
+	cpu resourceKind = iota
+	memory
+	resourceCount
+)
+
+const (
+	// accuracy is the relative error of every histogram.
+	accuracy = 0.02
+	// period is the step in which the estimator advances.
+	period = 30 * minute
+	// risePeriods is how many periods in a row make a rise a lasting one.
+	risePeriods = 4
+)
+
+// track is one resource's history at one level.
+type track struct {
+	open openPeriod
+	// seconds is the time covered, summed over pods. It does not decay.
+	seconds float64
+	// samples and pods count sightings, and the first ones among them.
+	samples, pods uint64
+	// values holds CPU usage, or each pod's daily memory peaks, weighted by time.
+	values histogram.Histogram
+	// days holds each day's busiest period for CPU, and its peak for memory.
+	days days
+	// periods counts those with a sample. It measures trust, so a gap costs none.
+	periods uint32
+	// recent is the mean of the latest closed periods, newest first.
+	recent [risePeriods]float32
+	held   held
+}
+
+// openPeriod sums the samples of the period that is being observed.
+type openPeriod struct {
+	index        int32
+	sum, seconds float64
+}
+
+func newTrack(res resourceKind) track {
+	values, _ := histogram.New(accuracy, profiles[res].halfLife) // both are valid constants
+	return track{values: *values}
+}
+
+func (t *track) known() bool { return t.periods > 0 }
+
+// advance counts a sample towards its period. When a new one opens, the
+// estimator takes a step.
+func (t *track) advance(res resourceKind, value float64, seen sighting) {
+	// A straggler from the period before joins the open one. Anything older is
+	// backfill, which opens its own.
+	if index := int32(seen.at / period); t.periods == 0 || index > t.open.index || index < t.open.index-1 {
+		if t.open.seconds > 0 {
+			t.closePeriod(res)
+		}
+		t.open = openPeriod{index: index}
+		t.periods++
+	}
+	t.open.sum += value * seen.seconds
+	t.open.seconds += seen.seconds
+	t.seconds += seen.seconds
+	t.samples++
+	if seen.first {
+		t.pods++
+	}
+}
+
+func (t *track) closePeriod(res resourceKind) {
+	mean := t.open.sum / t.open.seconds
+	copy(t.recent[1:], t.recent[:])
+	t.recent[0] = float32(mean)
+	if res == cpu && t.open.seconds >= period.seconds()/2 {
+		t.days.raise((instant(t.open.index) * period).day(), mean)
+	}
+	t.held.reconsider(t.need(res), &profiles[res])
+}
+
+// count adds weight to the histogram. Values far under the least answer share a
+// bucket, so that an idle container does not stretch it.
+func (t *track) count(res resourceKind, value, seconds float64, at time.Time) {
+	_ = t.values.Add(max(value, profiles[res].least/4), seconds, at) // checked on entry
+}
+
+func (t *track) recount(res resourceKind, from, to, seconds float64, at time.Time) {
+	lowest := profiles[res].least / 4
+	_ = t.values.Move(max(from, lowest), max(to, lowest), seconds, at) // checked on entry
+}
+
+// glimpsed reports whether most pods were seen just once.
+func (t *track) glimpsed() bool { return t.samples < 2*t.pods }

@@ -1,0 +1,94 @@
+package recommender
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+)
+
+// encoder appends little-endian floats and varint integers.
+type encoder []byte
+
+func (e *encoder) uint(x uint64)     { *e = binary.AppendUvarint(*e, x) }
+func (e *encoder) fixed64(x uint64)  { *e = binary.LittleEndian.AppendUint64(*e, x) }
+func (e *encoder) fixed32(x uint32)  { *e = binary.LittleEndian.AppendUint32(*e, x) }
+func (e *encoder) float(x float64)   { e.fixed64(math.Float64bits(x)) }
+func (e *encoder) float32(x float32) { e.fixed32(math.Float32bits(x)) }
+func (e *encoder) instant(i instant) { e.fixed64(uint64(i)) }
+
+// decoder reads what encoder wrote. After the first fault it returns zeros, so
+// that callers check err once, at the end.
+type decoder struct {
+	data []byte
+	err  error
+}
+
+func (d *decoder) fail(cause string) {
+	if d.err == nil {
+		d.data, d.err = nil, fmt.Errorf("%w: %s", ErrDamagedRecord, cause)
+	}
+}
+
+func (d *decoder) bytes(n int) []byte {
+	if n > len(d.data) {
+		d.fail("it ends early")
+		return nil
+	}
+	taken := d.data[:n]
+	d.data = d.data[n:]
+	return taken
+}
+
+func (d *decoder) uint(most uint64) uint64 {
+	x, n := binary.Uvarint(d.data)
+	if n <= 0 || x > most {
+		d.fail("a count is out of range")
+		return 0
+	}
+	d.data = d.data[n:]
+	return x
+}
+
+// count reads the length of a list. Each element takes a byte at least, so a
+// false length allocates little.
+func (d *decoder) count(most int) int { return int(d.uint(uint64(min(most, len(d.data))))) }
+
+func (d *decoder) fixed64() uint64 {
+	if b := d.bytes(8); b != nil {
+		return binary.LittleEndian.Uint64(b)
+	}
+	return 0
+}
+
+func (d *decoder) fixed32() uint32 {
+	if b := d.bytes(4); b != nil {
+		return binary.LittleEndian.Uint32(b)
+	}
+	return 0
+}
+
+// float reads a number from 0 to most.
+func (d *decoder) float(most float64) float64 {
+	return d.within(math.Float64frombits(d.fixed64()), most)
+}
+
+func (d *decoder) float32() float32 {
+	return float32(d.within(float64(math.Float32frombits(d.fixed32())), 2*maxValue))
+}
+
+func (d *decoder) within(x, most float64) float64 {
+	if !(x >= 0 && x <= most) {
+		d.fail("a number is out of range")
+		return 0
+	}
+	return x
+}
+
+func (d *decoder) instant() instant {
+	i := instant(d.fixed64())
+	if i < -maxWindow || i > (maxUnixSeconds+1)*second {
+		d.fail("a time is out of range")
+		return 0
+	}
+	return i
+}
