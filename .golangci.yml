@@ -40,7 +40,7 @@ linters:
     exhaustive:
       default-signifies-exhaustive: true
       # Kubernetes' constants are open sets.
-      ignore-enum-types: ^k8s\.io/
+      ignore-types: ^k8s\.io/
     govet:
       enable: [nilness, unusedwrite]
     nolintlint:

@@ -3,6 +3,7 @@ package bolt
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"io"
@@ -91,13 +92,13 @@ func currentHeader(file io.ReaderAt) (header, error) {
 	}
 	second, secondErr := readHeader(file, int64(first.pageSize))
 	switch {
-	case firstErr == errNoHeader && secondErr == nil:
+	case errors.Is(firstErr, errNoHeader) && secondErr == nil:
 		return header{}, damaged("its first header is missing")
-	case firstErr == errNoHeader:
+	case errors.Is(firstErr, errNoHeader):
 		return header{}, fmt.Errorf("%w: it is not a podfit state file", ErrFormat)
 	case firstErr != nil:
 		return header{}, firstErr
-	case secondErr == errNoHeader:
+	case errors.Is(secondErr, errNoHeader):
 		return header{}, damaged("its second header is missing")
 	case secondErr != nil:
 		return header{}, secondErr
@@ -108,7 +109,7 @@ func currentHeader(file io.ReaderAt) (header, error) {
 	}
 }
 
-var errNoHeader = fmt.Errorf("%w: no header", ErrFormat)
+var errNoHeader = errors.New("no header")
 
 func readHeader(file io.ReaderAt, offset int64) (header, error) {
 	page := make([]byte, pageHeadSize+headerSize)

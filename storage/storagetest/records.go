@@ -60,11 +60,12 @@ func validKeysAreDistinct(first, second client) {
 }
 
 func valuesComeBackWhole(first, second client) {
-	changes := []storage.Change{{Key: "nil"}}
-	for _, size := range []int{0, 1, 4096, storage.MaxValueSize - 1, storage.MaxValueSize} {
-		changes = append(changes, storage.Change{Key: fmt.Sprint(size), Value: noise(size)})
+	var version storage.Version
+	for _, value := range [][]byte{nil, {0}, noise(4096), noise(storage.MaxValueSize), {}} {
+		written := first.mustWrite(storage.Change{Key: "a", Value: value, Expect: version})
+		second.requireHolds(written)
+		version = written["a"].version
 	}
-	second.requireHolds(first.mustWrite(changes...))
 }
 
 func invalidChangeFailsAlone(c, _ client) {

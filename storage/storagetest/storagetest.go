@@ -18,7 +18,7 @@ import (
 // Each subtest calls open once. It returns two clients of one new, empty store,
 // as two replicas would hold them, and leaves their closing to t.Cleanup. A
 // store that admits one client at a time is returned twice. The store needs
-// room for 8 MiB.
+// room for 5,000 records and 2 MiB.
 func Run(t *testing.T, open func(t *testing.T) (first, second storage.Store)) {
 	t.Helper()
 	for _, test := range []struct {

@@ -1,0 +1,159 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podfit/podfit/examples/controller/e2e/testbed"
+	"github.com/podfit/podfit/storage"
+	"github.com/podfit/podfit/storage/configmap"
+	"github.com/podfit/podfit/storage/storagetest"
+)
+
+func newConfigMapStore(tb testing.TB, client configmap.Client, options configmap.Options) *configmap.Store {
+	tb.Helper()
+	store, err := configmap.New(client, options)
+	require.NoError(tb, err)
+	return store
+}
+
+// watchedClient calls beforeUpdate ahead of each update.
+type watchedClient struct {
+	configmap.Client
+	beforeUpdate func()
+}
+
+func (c watchedClient) Update(ctx context.Context, object *corev1.ConfigMap, options metav1.UpdateOptions) (*corev1.ConfigMap, error) {
+	c.beforeUpdate()
+	return c.Client.Update(ctx, object, options)
+}
+
+func TestConfigMapStore(t *testing.T) {
+	cluster := testbed.StartAPIServer(t)
+	newClient := func(t *testing.T) configmap.Client { return cluster.Client.CoreV1().ConfigMaps(cluster.Namespace(t)) }
+	single := configmap.Options{Objects: 1}
+
+	t.Run("keeps the contract", func(t *testing.T) {
+		storagetest.Run(t, func(t *testing.T) (storage.Store, storage.Store) {
+			client := newClient(t)
+			return newConfigMapStore(t, client, configmap.Options{}), newConfigMapStore(t, client, configmap.Options{})
+		})
+	})
+
+	t.Run("writes each object once for a batch", func(t *testing.T) {
+		updates := 0
+		store := newConfigMapStore(t, watchedClient{newClient(t), func() { updates++ }}, configmap.Options{})
+		changes := syntheticChanges(1000, 100)
+		rewrite(t, store, changes)
+
+		updates = 0
+		rewrite(t, store, changes)
+		assert.Equal(t, 16, updates)
+		rewrite(t, store, changes[:1])
+		assert.Equal(t, 17, updates)
+	})
+
+	t.Run("retries when another record of the object changes under it", func(t *testing.T) {
+		client, changes := newClient(t), syntheticChanges(2, 10)
+		rival, interruptions := newConfigMapStore(t, client, single), 0
+		store := newConfigMapStore(t, watchedClient{client, func() {
+			if interruptions < 3 {
+				interruptions++
+				rewrite(t, rival, changes[1:])
+			}
+		}}, single)
+
+		rewrite(t, store, changes[:1])
+		assert.Equal(t, 3, interruptions)
+		requireStored(t, store, changes)
+	})
+
+	t.Run("refuses only new records when full, until a delete makes room", func(t *testing.T) {
+		store := newConfigMapStore(t, newClient(t), single)
+		changes := syntheticChanges(2000, 500)
+		results, err := store.Write(t.Context(), changes)
+		require.NoError(t, err)
+		var kept, refused []storage.Change
+		for i, result := range results {
+			if changes[i].Expect = result.Version; result.Err == nil {
+				kept = append(kept, changes[i])
+				continue
+			}
+			require.ErrorIs(t, result.Err, configmap.ErrFull)
+			require.ErrorContains(t, result.Err, "podfit-0")
+			refused = append(refused, changes[i])
+		}
+		require.NotEmpty(t, refused)
+		rewrite(t, store, kept)
+		requireStored(t, store, kept)
+
+		last := &kept[len(kept)-1]
+		rewrite(t, store, []storage.Change{refused[0], {Key: last.Key, Delete: true, Expect: last.Expect}})
+		*last = refused[0]
+		requireStored(t, store, kept)
+	})
+
+	t.Run("refuses another number of objects", func(t *testing.T) {
+		client, changes := newClient(t), syntheticChanges(1, 10)
+		store := newConfigMapStore(t, client, configmap.Options{})
+		rewrite(t, store, changes)
+
+		other := newConfigMapStore(t, client, configmap.Options{Objects: 256})
+		_, err := other.Write(t.Context(), changes)
+		require.ErrorContains(t, err, "made with 16 objects, not 256")
+		_, err = other.Get(t.Context(), []string{changes[0].Key})
+		require.ErrorContains(t, err, "made with 16 objects, not 256")
+		requireStored(t, store, changes)
+	})
+
+	t.Run("names a missing namespace", func(t *testing.T) {
+		store := newConfigMapStore(t, cluster.Client.CoreV1().ConfigMaps("absent"), configmap.Options{})
+		_, err := store.Write(t.Context(), syntheticChanges(1, 10))
+		require.ErrorContains(t, err, `namespaces "absent" not found`)
+	})
+}
+
+func BenchmarkConfigMapStore(b *testing.B) {
+	cluster := testbed.StartAPIServer(b)
+	newStore := func() storage.Store {
+		return newConfigMapStore(b, cluster.Client.CoreV1().ConfigMaps(cluster.Namespace(b)), configmap.Options{})
+	}
+	for _, records := range []int{500, 5000} {
+		benchmarkStore(b, newStore(), records)
+	}
+
+	// How many records a default store takes before it first refuses one.
+	for _, size := range []int{1000, 2500, 4000} {
+		b.Run(fmt.Sprintf("capacity/%dB", size), func(b *testing.B) {
+			const step = 100
+			stored := 0
+			for b.Loop() {
+				store, changes := newStore(), syntheticChanges(17<<20/size, size)
+				for stored = 0; !refusesAny(b, store, changes[stored:stored+step]); {
+					stored += step
+				}
+			}
+			b.ReportMetric(float64(stored), "records")
+		})
+	}
+}
+
+func refusesAny(b *testing.B, store storage.Store, changes []storage.Change) bool {
+	b.Helper()
+	results, err := store.Write(b.Context(), changes)
+	require.NoError(b, err)
+	for _, result := range results {
+		if errors.Is(result.Err, configmap.ErrFull) {
+			return true
+		}
+		require.NoError(b, result.Err)
+	}
+	return false
+}
