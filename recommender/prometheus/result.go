@@ -1,0 +1,49 @@
+package prometheus
+
+import "time"
+
+// Result is what one Sync did.
+type Result struct {
+	// Samples and OOMKills count what the observer accepted.
+	Samples, OOMKills int
+	// Newest is the time of the latest of them, or zero.
+	Newest time.Time
+	// Dropped counts what was left out for good.
+	Dropped Dropped
+	// Partial is the stretches for which the server's answers stayed
+	// incomplete. The watermark waits at the first, and the next Sync reads them again.
+	Partial []Gap
+}
+
+// Dropped counts what could not be used, by cause.
+type Dropped struct {
+	// InvalidValues is points that are NaN, infinite or negative, counters that
+	// step back, and whatever the observer rejects as an invalid value.
+	InvalidValues int
+	// ImpossibleRates is CPU rates above the node's cores.
+	ImpossibleRates int
+	// Unowned is samples and OOM kills of pods whose workload is unknown,
+	// because the pod, its ReplicaSet or its Job has no owner series.
+	Unowned int
+}
+
+func (d *Dropped) add(other Dropped) {
+	d.InvalidValues += other.InvalidValues
+	d.ImpossibleRates += other.ImpossibleRates
+	d.Unowned += other.Unowned
+}
+
+// Gap is a stretch of history that the server has only in part.
+type Gap struct {
+	From, To time.Time
+	// Warning is the server's explanation.
+	Warning string
+}
+
+func (r *Result) addGap(missing span, warning string) {
+	if last := len(r.Partial) - 1; last >= 0 && r.Partial[last].To.Equal(utc(missing.from)) {
+		r.Partial[last].To = utc(missing.to)
+		return
+	}
+	r.Partial = append(r.Partial, Gap{utc(missing.from), utc(missing.to), warning})
+}

@@ -1,0 +1,119 @@
+package prometheus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/podfit/podfit/recommender"
+)
+
+// RunningContainer is a container of one running pod.
+type RunningContainer struct {
+	Container recommender.Container
+	// CPURequest, in cores, and MemoryRequest, in bytes, are zero where the
+	// container has none, and missing where the server exports no requests.
+	CPURequest, MemoryRequest recommender.Reading
+}
+
+// Running returns the containers that were running at a time, sorted by
+// namespace, pod and name. For the end of the history, pass [Result.Newest].
+func (s *Source) Running(ctx context.Context, at time.Time) ([]RunningContainer, error) {
+	defer s.client.http.CloseIdleConnections()
+	history, err := s.history(at)
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.usableLayout(ctx, history)
+	if err != nil {
+		return nil, err
+	}
+	end := model.Time(at.UnixMilli())
+	r := &reader{Source: s, part: part{span: span{end - maxGap, end}}, layout: found}
+	counts, err := r.census(ctx)
+	var running []RunningContainer
+	for _, r.namespaces = range groupNamespaces(counts, pointsPerPart/int(hour/s.step)) {
+		var some []RunningContainer
+		if some, err = r.running(ctx); err != nil {
+			break
+		}
+		running = append(running, some...)
+	}
+	if errors.Is(err, errIncomplete) {
+		err = fmt.Errorf("%w: %s", err, r.warning)
+	}
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(running, func(a, b RunningContainer) int { return compareContainers(&a.Container, &b.Container) })
+	return running, nil
+}
+
+func (r *reader) running(ctx context.Context) ([]RunningContainer, error) {
+	used, err := r.reporting(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pods := used.pods()
+	c, err := r.cluster(ctx, pods, used)
+	if err != nil {
+		return nil, err
+	}
+	requests, err := r.soughtFacts(ctx, r.layout[containerRequests], nil, pods)
+	if err != nil {
+		return nil, err
+	}
+	finished, err := r.facts(ctx, podFinished, pods)
+	if err != nil {
+		return nil, err
+	}
+	var running []RunningContainer
+	for about, all := range used {
+		newest := slices.MaxFunc(all, func(a, b *series) int { return cmp.Compare(a.life().from, b.life().from) })
+		where := c.placer(about)(newest, r.to)
+		// Of a scrape's two phases, the larger value sorts last.
+		if where == nil || finished.values(topic{object: about.object}).upTo(r.to).at(r.to) == 1 {
+			continue
+		}
+		cpu, memory := requests.resources(about)
+		known := r.layout[containerRequests].exists()
+		running = append(running, RunningContainer{
+			Container:     *where,
+			CPURequest:    recommender.Reading{Value: cpu.at(r.to), Valid: known},
+			MemoryRequest: recommender.Reading{Value: memory.at(r.to), Valid: known},
+		})
+	}
+	return running, nil
+}
+
+// reporting returns the series that have not fallen silent by the part's end.
+func (r *reader) reporting(ctx context.Context) (usage, error) {
+	sc := r.layout[memoryUsage]
+	expr := "count" + sc.by(namespaceLabel, podLabel) + "(count_over_time(" + over(sc.selector(r.namespaces), r.length()) + "))"
+	rows, err := instant[model.Vector](ctx, r, expr, r.to)
+	if err != nil {
+		return nil, err
+	}
+	pods, all := set[object]{}, seriesSet{}
+	for _, row := range rows {
+		pods.add(sc.object(row.Metric))
+	}
+	if err := r.addRawUsage(ctx, all, pods); err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(all, func(_ model.Fingerprint, s *series) bool {
+		// A minute's scrape can carry a point that the kubelet took a while before.
+		patience := 90 * second
+		if n := model.Time(len(s.memory)); n > 1 {
+			patience = max(patience, s.memory.life().length()/(n-1))
+		}
+		return r.to-s.life().to >= patience
+	})
+	return r.byContainer(all), nil
+}

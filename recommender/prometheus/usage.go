@@ -1,0 +1,161 @@
+package prometheus
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/prometheus/common/model"
+)
+
+const (
+	// maxGap is the longest time between two points that counts as measured.
+	maxGap = 20 * minute
+	// startup is the time after a start that the recommender reports apart.
+	startup = 2 * minute
+)
+
+// series is the points of one container from one scrape target. A restart
+// makes another series, and so does a kubelet that is scraped twice.
+type series struct {
+	labels      model.Metric
+	cpu, memory points
+}
+
+// id tells one run of a container from the next. It may be empty.
+func (s *series) id() model.LabelValue {
+	if id := s.labels["id"]; id != "" {
+		return id
+	}
+	return s.labels["name"]
+}
+
+func (s *series) life() span {
+	switch {
+	case len(s.cpu) == 0:
+		return s.memory.life()
+	case len(s.memory) == 0:
+		return s.cpu.life()
+	}
+	cpu, memory := s.cpu.life(), s.memory.life()
+	return span{min(cpu.from, memory.from), max(cpu.to, memory.to)}
+}
+
+// usage holds each container's series.
+type usage map[topic][]*series
+
+// seriesSet pairs up the series of several queries by their labels.
+type seriesSet map[model.Fingerprint]*series
+
+func (s seriesSet) of(labels model.Metric) *series {
+	delete(labels, model.MetricNameLabel)
+	delete(labels, "cpu")
+	key := labels.Fingerprint()
+	if s[key] == nil {
+		s[key] = &series{labels: labels}
+	}
+	return s[key]
+}
+
+// usage reads the part's containers. For a pod that simply ran throughout,
+// the server thins each step to one point, which at a 10 s scrape is a
+// thirtieth of the data. Pods that start, end or misbehave are read raw.
+// Either way the same samples result.
+func (r *reader) usage(ctx context.Context) (usage, error) {
+	all, eventful, err := r.thinned(ctx)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(all, func(_ model.Fingerprint, s *series) bool {
+		return eventful[r.layout[memoryUsage].object(s.labels)]
+	})
+	if err := r.addRawUsage(ctx, all, eventful); err != nil {
+		return nil, err
+	}
+	return r.byContainer(all), nil
+}
+
+// thinned returns for each step the counter's last point and the peak of
+// memory, and the pods of which that does not tell the whole story.
+func (r *reader) thinned(ctx context.Context) (seriesSet, set[object], error) {
+	during := span{r.from - r.step - ceilTo(startup, r.step), r.to}
+	counter := r.layout[cpuUsage].selector(r.namespaces)
+	// Before version 3, a range of a whole step takes in both its ends.
+	peak := "max_over_time(" + over(r.layout[memoryUsage].selector(r.namespaces), r.step-1) + ")"
+
+	var answers [3]model.Matrix
+	for i, expr := range []string{counter, peak, "timestamp(" + counter + ")"} {
+		var err error
+		if answers[i], err = r.stepped(ctx, expr, during); err != nil {
+			return nil, nil, err
+		}
+	}
+	all, scraped := seriesSet{}, map[*series]points{}
+	for _, s := range answers[0] {
+		all.of(s.Metric).cpu = s.Values
+	}
+	for _, s := range answers[1] {
+		all.of(s.Metric).memory = s.Values
+	}
+	for _, s := range answers[2] {
+		scraped[all.of(s.Metric)] = s.Values
+	}
+	eventful := set[object]{}
+	for _, s := range all {
+		if about, ok := r.container(s); ok && !s.restamp(scraped[s], int(during.length()/r.step), r.step) {
+			eventful.add(about.object)
+		}
+	}
+	return all, eventful, nil
+}
+
+// restamp moves thinned points to the times at which they were scraped. It
+// reports whether every step has a sound point of its own, and not one that
+// the server found by looking back.
+func (s *series) restamp(scraped points, steps int, step model.Time) bool {
+	if len(scraped) != steps || len(s.cpu) != steps || len(s.memory) != steps {
+		return false
+	}
+	for i, stamp := range scraped {
+		at := unixTime(stamp.Value)
+		if at <= stamp.Timestamp-step || !usable(s.cpu[i].Value) || !usable(s.memory[i].Value) ||
+			i > 0 && s.cpu[i].Value < s.cpu[i-1].Value {
+			return false
+		}
+		s.cpu[i].Timestamp, s.memory[i].Timestamp = at, at
+	}
+	return true
+}
+
+func (r *reader) addRawUsage(ctx context.Context, to seriesSet, pods set[object]) error {
+	during := span{r.from - maxGap - 1, r.to}
+	cpu, err := r.raw(ctx, r.layout[cpuUsage], pods, during)
+	if err != nil {
+		return err
+	}
+	for _, s := range cpu {
+		to.of(s.Metric).cpu = s.Values
+	}
+	memory, err := r.raw(ctx, r.layout[memoryUsage], pods, during)
+	for _, s := range memory {
+		to.of(s.Metric).memory = s.Values
+	}
+	return err
+}
+
+// container returns the container of the part that a series measures, if any.
+func (r *reader) container(s *series) (topic, bool) {
+	sc := r.layout[memoryUsage]
+	about := topic{object: sc.object(s.labels), container: sc.get(s.labels, containerLabel)}
+	return about, r.covers(about.object) && about.container != "" && about.container != "POD"
+}
+
+func (r *reader) byContainer(all seriesSet) usage {
+	grouped := usage{}
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		if about, ok := r.container(all[key]); ok {
+			grouped[about] = append(grouped[about], all[key])
+		}
+	}
+	return grouped
+}
