@@ -1,0 +1,65 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/podfit/podfit/internal/report"
+)
+
+const (
+	// progressDelay keeps quick work from flickering.
+	progressDelay    = 300 * time.Millisecond
+	progressInterval = 100 * time.Millisecond
+)
+
+// console writes warnings, the final error and, on a terminal, progress.
+type console struct {
+	out      io.Writer
+	terminal bool
+	// due is when progress may next be shown.
+	due time.Time
+	// shown is the width of the progress line, or zero.
+	shown int
+}
+
+func newConsole(out io.Writer) *console {
+	file, isFile := out.(*os.File)
+	return &console{out: out, terminal: isFile && term.IsTerminal(int(file.Fd())), due: time.Now().Add(progressDelay)}
+}
+
+// progress replaces the line of progress. It may be called as often as is handy.
+func (c *console) progress(format string, args ...any) {
+	if !c.terminal || time.Now().Before(c.due) {
+		return
+	}
+	line := fmt.Sprintf(format, args...)
+	fmt.Fprintf(c.out, "\r%-*s", c.shown, line)
+	c.shown, c.due = max(c.shown, len(line)), time.Now().Add(progressInterval)
+}
+
+func (c *console) endProgress() {
+	if c.shown > 0 {
+		fmt.Fprintf(c.out, "\r%*s\r", c.shown, "")
+		c.shown = 0
+	}
+}
+
+func (c *console) warn(format string, args ...any) {
+	c.say("warning: " + fmt.Sprintf(format, args...))
+}
+
+// fail keeps to one line, whatever the error holds.
+func (c *console) fail(err error) {
+	c.say(strings.Join(strings.FieldsFunc(err.Error(), func(r rune) bool { return r == '\n' || r == '\t' }), " "))
+}
+
+func (c *console) say(message string) {
+	c.endProgress()
+	fmt.Fprintln(c.out, "podfit:", report.Printable(message))
+}

@@ -1,0 +1,49 @@
+// Podfit recommends CPU and memory requests from recorded usage, for each
+// workload and for each class of node that it runs on.
+//
+//	podfit demo
+//	podfit recommend --trace usage.csv.gz --state history.db
+//	podfit replay --trace usage.csv.gz
+//
+// docs/cli.md describes the commands, and docs/traces.md their input.
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// environment is what a command has of the world, apart from files.
+type environment struct {
+	stdin   io.Reader
+	stdout  io.Writer
+	console *console
+	now     func() time.Time
+}
+
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (exitCode int) {
+	env := &environment{stdin: stdin, stdout: stdout, console: newConsole(stderr), now: time.Now}
+	root := &cobra.Command{
+		Use:           "podfit",
+		Short:         "Recommend what each pod should request on its node",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(newDemoCommand(env), newRecommendCommand(env), newReplayCommand(env))
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	if err := root.ExecuteContext(ctx); err != nil {
+		env.console.fail(err)
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/storage"
+	"github.com/podfit/podfit/storage/bolt"
+)
+
+// stateFile is --state as a store. A new file is made only by the first write,
+// so a run that fails or is interrupted leaves none behind.
+type stateFile struct {
+	// path is empty where nothing is to be kept.
+	path     string
+	readOnly bool
+	forget   []string
+	console  *console
+	// store is nil while the file does not exist.
+	store *bolt.Store
+}
+
+func (f *historyFlags) openState(console *console, hasSources bool) (*stateFile, error) {
+	s := &stateFile{path: string(f.state), readOnly: !hasSources && !f.prune && len(f.forget) == 0, forget: f.forget, console: console}
+	if s.path == "" {
+		return s, nil
+	}
+	switch info, err := os.Stat(s.path); {
+	case err == nil && info.Size() > 0:
+		return s, s.open()
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return nil, err
+	case !hasSources:
+		return nil, fmt.Errorf("%s: the state file is missing or empty; give a source of usage, such as --trace, to create it", s.path)
+	}
+	if _, err := os.Stat(filepath.Dir(s.path)); err != nil {
+		return nil, fmt.Errorf("%s: cannot create the state file: %w", s.path, err)
+	}
+	return s, nil
+}
+
+func (s *stateFile) open() (err error) {
+	s.store, err = bolt.Open(s.path, bolt.Options{ReadOnly: s.readOnly})
+	return err
+}
+
+func (s *stateFile) close() error {
+	if s.store == nil {
+		return nil
+	}
+	return s.store.Close()
+}
+
+// load warns of each record that cannot be read, since the rest still answer.
+func (s *stateFile) load(ctx context.Context, r *recommender.Recommender) error {
+	err := r.Load(ctx)
+	unreadable, partial := errors.AsType[recommender.RecordErrors](err)
+	if err != nil && !partial {
+		return fmt.Errorf("%s: %w", s.path, err)
+	}
+	for _, key := range s.forget {
+		if !slices.ContainsFunc(unreadable, func(record *recommender.RecordError) bool { return record.Key == key }) {
+			return fmt.Errorf("%s: --forget: no damaged or newer record has the key %q", s.path, key)
+		}
+	}
+	for _, record := range unreadable {
+		if !slices.Contains(s.forget, record.Key) {
+			s.console.warn("%s: %v; it is left as it is and takes no new history, until --forget '%s' deletes it", s.path, record, record.Key)
+		}
+	}
+	return nil
+}
+
+func (s *stateFile) save(ctx context.Context, r *recommender.Recommender) error {
+	if s.path == "" || s.readOnly {
+		return nil
+	}
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(s.forget))) {
+		if err := r.Forget(ctx, key); err != nil {
+			return fmt.Errorf("%s: %w", s.path, err)
+		}
+	}
+	err := r.Save(ctx)
+	if failed, partial := errors.AsType[recommender.RecordErrors](err); partial && !slices.ContainsFunc(failed, isNews) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.path, err)
+	}
+	return nil
+}
+
+// isNews reports whether a fault is other than those that load has warned of.
+func isNews(record *recommender.RecordError) bool {
+	return !errors.Is(record, recommender.ErrDamagedRecord) && !errors.Is(record, recommender.ErrNewerRecord)
+}
+
+func (s *stateFile) Scan(ctx context.Context, visit func(storage.Record) error) error {
+	if s.store == nil {
+		return nil
+	}
+	return s.store.Scan(ctx, visit)
+}
+
+func (s *stateFile) Get(ctx context.Context, keys []string) ([]storage.Record, error) {
+	if err := s.create(); err != nil {
+		return nil, err
+	}
+	return s.store.Get(ctx, keys)
+}
+
+func (s *stateFile) Write(ctx context.Context, changes []storage.Change) ([]storage.Result, error) {
+	if err := s.create(); err != nil {
+		return nil, err
+	}
+	return s.store.Write(ctx, changes)
+}
+
+func (s *stateFile) create() error {
+	if s.store != nil {
+		return nil
+	}
+	return s.open()
+}

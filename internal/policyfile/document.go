@@ -1,0 +1,144 @@
+package policyfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// No policy comes near these limits. They keep a hostile file cheap.
+const (
+	maxDepth     = 12
+	maxFields    = 64
+	maxFieldName = 64
+	maxValues    = 200_000
+)
+
+var (
+	quantityField = regexp.MustCompile(`(^|\.)(min|max|podMinCPU|podMinMemory)$`)
+	// quantity is narrower than what Kubernetes parses, which would take hours over 1e-999999999.
+	quantity   = regexp.MustCompile(`^[+-]?(\d{1,20}(\.\d{0,20})?|\.\d{1,20})([numkMGTPE]|[KMGTPE]i|[eE][+-]?\d\d?)?$`)
+	milliBytes = regexp.MustCompile(`^\d{1,6}m$`)
+	listIndex  = regexp.MustCompile(`\[\d+\]`)
+)
+
+// document is a YAML or JSON file as JSON, with the line of each field.
+type document struct {
+	json []byte
+	// lines is by path, such as "workloads[0].policy.cpu".
+	lines  map[string]int
+	values int
+}
+
+func parseDocument(content []byte) (*document, error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	var root, second yaml.Node
+	switch err := decoder.Decode(&root); {
+	case errors.Is(err, io.EOF):
+		return nil, errors.New("the file is empty; write {} for the default policy")
+	case err != nil:
+		return nil, err
+	case root.Content[0].Kind != yaml.MappingNode:
+		return nil, fmt.Errorf(`line %d: want fields, such as "cpu:" and "memory:"`, root.Line)
+	}
+	switch err := decoder.Decode(&second); {
+	case errors.Is(err, io.EOF):
+	case err != nil:
+		return nil, err
+	case second.Content[0].Tag != "!!null" || !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF):
+		return nil, fmt.Errorf("line %d: a second document begins; want one", second.Line)
+	}
+
+	doc := &document{lines: map[string]int{}}
+	if err := doc.check(root.Content[0], "", 0); err != nil {
+		return nil, err
+	}
+	var tree any
+	err := root.Decode(&tree)
+	if err == nil {
+		doc.json, err = json.Marshal(tree)
+	}
+	return doc, err
+}
+
+// check notes where each field is, and refuses what is unsafe to decode.
+func (d *document) check(node *yaml.Node, path string, depth int) error {
+	d.values += 1 + len(node.Value)/maxFieldName // An alias can repeat a long text.
+	switch {
+	case depth > maxDepth || d.values > maxValues || node.Kind == yaml.MappingNode && len(node.Content) > 2*maxFields:
+		return fmt.Errorf("line %d: too deep or too large for a policy", node.Line)
+	case node.Kind == yaml.AliasNode:
+		return d.check(node.Alias, path, depth+1)
+	case node.Kind == yaml.MappingNode:
+		return d.checkFields(node, path, depth)
+	case node.Kind == yaml.ScalarNode:
+		return d.checkScalar(node, path)
+	}
+	for i, item := range node.Content {
+		itemPath := fmt.Sprintf("%s[%d]", path, i)
+		d.lines[itemPath] = item.Line
+		if err := d.check(item, itemPath, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *document) checkFields(node *yaml.Node, path string, depth int) error {
+	seen := map[string]bool{}
+	for i := 0; i < len(node.Content); i += 2 {
+		key, value := node.Content[i], node.Content[i+1]
+		field := strings.TrimPrefix(path+"."+key.Value, ".")
+		switch {
+		case seen[key.Value]:
+			return fmt.Errorf("line %d: duplicate field %q", key.Line, field)
+		case key.Tag == "!!merge":
+			field = path
+		case key.Kind != yaml.ScalarNode || key.Tag != "!!str" || len(key.Value) > maxFieldName:
+			return fmt.Errorf("line %d: unknown field %.100q", key.Line, field)
+		default:
+			d.lines[field] = key.Line
+		}
+		seen[key.Value] = true
+		if err := d.check(value, field, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *document) checkScalar(node *yaml.Node, path string) error {
+	switch {
+	case node.Tag == "!!null" || !quantityField.MatchString(path):
+	case !quantity.MatchString(node.Value) || node.Tag == "!!binary":
+		return d.blame(path, fmt.Errorf("%s is %.40q; want a quantity such as 250m or 1.5Gi", path, node.Value))
+	case strings.Contains(strings.ToLower(path), "memory") && milliBytes.MatchString(node.Value):
+		return d.blame(path, fmt.Errorf(`%s is %s, in thousandths of a byte; write "Mi" for mebibytes`, path, node.Value))
+	}
+	return nil
+}
+
+// blame adds a field's line to err. A path without list indexes, as JSON's
+// type errors have, serves where it fits one field only.
+func (d *document) blame(path string, err error) error {
+	line, found := d.lines[path]
+	if !found {
+		fits := 0
+		for field, fieldLine := range d.lines {
+			if listIndex.ReplaceAllString(field, "") == path {
+				line, fits = fieldLine, fits+1
+			}
+		}
+		found = fits == 1
+	}
+	if !found {
+		return err
+	}
+	return fmt.Errorf("line %d: %w", line, err)
+}

@@ -1,0 +1,148 @@
+// Package policyfile reads the command line's policy file: a
+// [recommender.Policy] in YAML or JSON, plus policies for chosen workloads.
+package policyfile
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	strictjson "sigs.k8s.io/json"
+
+	"github.com/podfit/podfit/recommender"
+)
+
+const maxFileSize = 1 << 20
+
+// File is the content of a policy file.
+type File struct {
+	// Policy holds for the workloads that no entry matches.
+	recommender.Policy
+	Workloads []Entry `json:"workloads"`
+}
+
+// Entry is the policy of the workloads that match. An empty name matches any.
+type Entry struct {
+	recommender.Workload
+	Policy *recommender.Policy `json:"policy"`
+}
+
+// Read returns a valid File, or an error that names the line and the field.
+func Read(r io.Reader) (*File, error) {
+	content, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(content) > maxFileSize {
+		return nil, errors.New("the file is over 1 MiB")
+	}
+	doc, err := parseDocument(content)
+	if err != nil {
+		return nil, err
+	}
+	file, err := decode(doc)
+	if err != nil {
+		return nil, err
+	}
+	if err := file.validate(doc); err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+func decode(doc *document) (*File, error) {
+	file := new(File)
+	unknown, err := strictjson.UnmarshalStrict(doc.json, file)
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		field := strings.NewReplacer("Policy.", "", "Workload.", "").Replace(mistyped.Field)
+		return nil, doc.blame(field, fmt.Errorf("%s wants a value of type %s, not this %s", field, mistyped.Type, mistyped.Value))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(unknown) == 0 {
+		return file, nil
+	}
+	if field, ok := errors.AsType[strictjson.FieldError](unknown[0]); ok {
+		return nil, doc.blame(field.FieldPath(), field)
+	}
+	return nil, unknown[0]
+}
+
+func (f *File) validate(doc *document) error {
+	if err := f.Validate(); err != nil {
+		return doc.blame(fieldOf(err), err)
+	}
+	first := map[recommender.Workload]int{}
+	for i, entry := range f.Workloads {
+		path := fmt.Sprintf("workloads[%d]", i)
+		earlier, repeated := first[entry.Workload]
+		first[entry.Workload] = i
+		switch {
+		case entry.Workload == recommender.Workload{}:
+			return doc.blame(path, fmt.Errorf("%s needs a namespace, a kind or a name", path))
+		case repeated:
+			return doc.blame(path, fmt.Errorf("%s names the same workloads as workloads[%d]", path, earlier))
+		case entry.Policy == nil:
+			return doc.blame(path, fmt.Errorf("%s has no policy", path))
+		}
+		if err := entry.Policy.Validate(); err != nil {
+			return doc.blame(path+".policy."+fieldOf(err), fmt.Errorf("%s: %w", path, err))
+		}
+	}
+	return nil
+}
+
+// fieldOf returns the field that an error from Policy.Validate begins with.
+func fieldOf(err error) string {
+	field, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), recommender.ErrInvalidPolicy.Error()+": "), " ")
+	return field
+}
+
+// New returns a recommender that follows the file's policies.
+func (f *File) New(config recommender.Config) (*recommender.Recommender, error) {
+	config.Policy = f.Policy
+	r, err := recommender.New(config)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range f.Workloads {
+		if err := r.SetPolicy(entry.Workload, entry.Policy); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+// Unmatched describes each workload entry and each container name that matches
+// none of the series, and so is probably misspelt.
+func (f *File) Unmatched(series []recommender.Series) []string {
+	matches := func(scope recommender.Workload, container string) bool {
+		return slices.ContainsFunc(series, func(s recommender.Series) bool {
+			w := s.Container.Workload
+			return cmp.Or(scope.Namespace, w.Namespace) == w.Namespace && cmp.Or(scope.Kind, w.Kind) == w.Kind &&
+				cmp.Or(scope.Name, w.Name) == w.Name && cmp.Or(container, s.Container.Name) == s.Container.Name
+		})
+	}
+	var unmatched []string
+	checkContainers := func(path string, scope recommender.Workload, policy *recommender.Policy) {
+		for i, container := range policy.Containers {
+			if !matches(scope, container.Name) {
+				unmatched = append(unmatched, fmt.Sprintf("%scontainers[%d] (%s) matches no container", path, i, container.Name))
+			}
+		}
+	}
+	checkContainers("", recommender.Workload{}, &f.Policy)
+	for i, entry := range f.Workloads {
+		if matches(entry.Workload, "") {
+			checkContainers(fmt.Sprintf("workloads[%d].policy.", i), entry.Workload, entry.Policy)
+		} else {
+			unmatched = append(unmatched, fmt.Sprintf("workloads[%d] (%s) matches no workload", i, entry.Workload))
+		}
+	}
+	return unmatched
+}

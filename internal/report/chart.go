@@ -1,0 +1,103 @@
+package report
+
+import (
+	"html/template"
+	"image/color"
+	"math"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
+)
+
+const chartWidth, chartHeight = 420, 160
+
+// The legend in page.html has the same colours.
+var (
+	blue   = color.RGBA{R: 0x1f, G: 0x63, B: 0xc6, A: 0xff}
+	orange = color.RGBA{R: 0xd9, G: 0x73, B: 0x0d, A: 0xff}
+	grey   = color.RGBA{R: 0x5a, G: 0x65, B: 0x75, A: 0xff}
+	faint  = color.RGBA{R: 0xe6, G: 0xe9, B: 0xee, A: 0xff}
+
+	chartFont = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 9}
+)
+
+// chart is a plot of one resource, from zero up.
+type chart struct {
+	*plot.Plot
+	caption string
+	// err is the first fault in what was added.
+	err error
+}
+
+func newChart(res resource, most float64, caption string) *chart {
+	p := plot.New()
+	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
+		axis.Color, axis.Tick.Color, axis.Tick.Label.Color, axis.Label.TextStyle.Color = grey, grey, grey, grey
+		axis.Tick.Label.Font, axis.Label.TextStyle.Font = chartFont, chartFont
+		axis.Tick.Length, axis.Padding = 3, 0
+	}
+	p.Y.Width, p.Y.Tick.Width = 0, 0
+	p.Y.Min, p.Y.Max = 0, max(most*1.15, pick(res, 0.004, 4*mebibyte))
+	p.Y.Tick.Marker = resourceTicks(res, p.Y.Max)
+	rules := plotter.NewGrid()
+	rules.Vertical.Color, rules.Horizontal.Color = nil, faint
+	p.Add(rules)
+	return &chart{Plot: p, caption: caption}
+}
+
+// resourceTicks marks round numbers of a unit that suits the range, such as Mi.
+func resourceTicks(res resource, most float64) plot.ConstantTicks {
+	unit, size := res.unit(most)
+	step := math.Pow(10, math.Floor(math.Log10(most/size/5)))
+	for _, factor := range []float64{1, 2, 5, 10} {
+		if most/size/(step*factor) <= 5.5 {
+			step *= factor
+			break
+		}
+	}
+	ticks := plot.ConstantTicks{{Label: "0"}}
+	for value := step; value*size <= most; value += step {
+		ticks = append(ticks, plot.Tick{Value: value * size, Label: plainNumber(math.Round(value*100)/100) + unit})
+	}
+	return ticks
+}
+
+func (c *chart) add(p plot.Plotter, err error) {
+	if c.err == nil {
+		c.err = err
+	}
+	if err == nil {
+		c.Add(p)
+	}
+}
+
+func (c *chart) addLine(points plotter.XYs, style draw.LineStyle) {
+	points, err := plotter.CopyXYs(points)
+	c.add(&plotter.Line{XYs: points, LineStyle: style}, err)
+}
+
+func (c *chart) addMarks(points plotter.XYs, shape draw.GlyphDrawer) {
+	points, err := plotter.CopyXYs(points)
+	c.add(&plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: blue, Radius: 3, Shape: shape}}, err)
+}
+
+// svg is safe to put in a page as it is, because vgsvg escapes all text.
+func (c *chart) svg() (template.HTML, error) {
+	if c.err != nil {
+		return "", c.err
+	}
+	canvas := vgsvg.New(chartWidth, chartHeight)
+	c.Draw(draw.Crop(draw.New(canvas), 0, -vg.Points(4), vg.Points(2), -vg.Points(4)))
+	var out strings.Builder
+	if _, err := canvas.WriteTo(&out); err != nil {
+		return "", err
+	}
+	_, element, _ := strings.Cut(out.String(), "<svg")
+	element = strings.ReplaceAll(element, "font-family:Liberation Sans;font-variant:normal;font-weight:normal;font-style:normal;", "")
+	return template.HTML(`<svg role="img" font-family="Liberation Sans,Arial,sans-serif"` + element), nil
+}

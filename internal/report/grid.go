@@ -1,0 +1,92 @@
+package report
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// grid is a table for people, to be shown as text or as HTML.
+type grid struct {
+	Columns []column
+	Rows    []gridRow
+}
+
+type column struct {
+	Title   string
+	Numeric bool
+}
+
+type gridRow struct {
+	Cells []string
+	// Starts marks the first row of a group, and Alert one that needs attention.
+	Starts, Alert bool
+}
+
+// tidy makes the cells safe to show, and drops the columns that are empty.
+func (g grid) tidy() grid {
+	for i := len(g.Columns) - 1; i >= 0; i-- {
+		used := false
+		for _, r := range g.Rows {
+			r.Cells[i] = Printable(r.Cells[i])
+			used = used || r.Cells[i] != ""
+		}
+		if used {
+			continue
+		}
+		g.Columns = slices.Delete(g.Columns, i, i+1)
+		for j := range g.Rows {
+			g.Rows[j].Cells = slices.Delete(g.Rows[j].Cells, i, i+1)
+		}
+	}
+	return g
+}
+
+// String aligns the columns. text/tabwriter cannot align only some to the right.
+func (g grid) String() string {
+	lines := [][]string{nil}
+	for _, c := range g.Columns {
+		lines[0] = append(lines[0], strings.ToUpper(c.Title))
+	}
+	for _, r := range g.Rows {
+		lines = append(lines, r.Cells)
+	}
+	widths := make([]int, len(g.Columns))
+	for _, cells := range lines {
+		for i, cell := range cells {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+		}
+	}
+	var out strings.Builder
+	for _, cells := range lines {
+		padded := make([]string, len(cells))
+		for i, cell := range cells {
+			padding := strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell))
+			if padded[i] = cell + padding; g.Columns[i].Numeric {
+				padded[i] = padding + cell
+			}
+		}
+		out.WriteString(strings.TrimRight(strings.Join(padded, "  "), " ") + "\n")
+	}
+	return out.String()
+}
+
+// Printable spells out the characters that would act on a terminal, or hide,
+// such as an escape or a line break.
+func Printable(text string) string {
+	hidden := func(r rune) bool { return !unicode.IsGraphic(r) }
+	if !strings.ContainsFunc(text, hidden) && utf8.ValidString(text) {
+		return text
+	}
+	var out strings.Builder
+	for _, r := range text {
+		if hidden(r) {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,118 @@
+package report
+
+import (
+	"encoding/json"
+	"io"
+	"time"
+
+	"github.com/podfit/podfit/recommender"
+)
+
+type jsonReport struct {
+	Recommendations []jsonRow     `json:"recommendations"`
+	AsOf            time.Time     `json:"asOf,omitzero"`
+	Note            string        `json:"note,omitempty"`
+	Reserved        *jsonReserved `json:"reserved,omitempty"`
+}
+
+type jsonReserved struct {
+	CPU    *jsonTotal `json:"cpu,omitempty"`
+	Memory *jsonTotal `json:"memory,omitempty"`
+}
+
+type jsonTotal struct {
+	Before float64 `json:"before"`
+	After  float64 `json:"after"`
+}
+
+type jsonRow struct {
+	Namespace       string            `json:"namespace"`
+	Kind            string            `json:"kind"`
+	Workload        string            `json:"workload"`
+	Container       string            `json:"container"`
+	NodeClass       string            `json:"nodeClass"`
+	NodeClassLabels string            `json:"nodeClassLabels,omitempty"`
+	Node            string            `json:"node,omitempty"`
+	NodeCPU         float64           `json:"nodeCPU,omitempty"`
+	NodeMemory      float64           `json:"nodeMemory,omitempty"`
+	Pods            int               `json:"pods,omitempty"`
+	Basis           recommender.Basis `json:"basis"`
+	CPU             *jsonEstimate     `json:"cpu,omitempty"`
+	Memory          *jsonEstimate     `json:"memory,omitempty"`
+}
+
+type jsonEstimate struct {
+	Lower          float64            `json:"lower"`
+	Target         float64            `json:"target"`
+	Upper          float64            `json:"upper"`
+	Current        *float64           `json:"current,omitempty"`
+	Status         string             `json:"status"`
+	Basis          recommender.Basis  `json:"basis"`
+	Driver         recommender.Driver `json:"driver,omitempty"`
+	HistorySeconds int64              `json:"historySeconds"`
+	Trend          jsonTrend          `json:"trend,omitzero"`
+	OOMFloor       float64            `json:"oomFloor,omitempty"`
+	StartupPeak    float64            `json:"startupPeak,omitempty"`
+	Bounds         []jsonBound        `json:"bounds,omitempty"`
+}
+
+type jsonTrend struct {
+	Intercept float64 `json:"intercept"`
+	Slope     float64 `json:"slope"`
+}
+
+type jsonBound struct {
+	Bound  string  `json:"bound"`
+	Before float64 `json:"before"`
+}
+
+// WriteJSON writes the rows, sorted by name, in cores and bytes.
+func (r *Recommendations) WriteJSON(w io.Writer) error {
+	out := jsonReport{Recommendations: []jsonRow{}, AsOf: r.options.AsOf.UTC(), Note: r.options.Note}
+	for _, c := range r.containers {
+		for _, line := range c.rows {
+			out.Recommendations = append(out.Recommendations, jsonRow{
+				Namespace: line.Workload.Namespace, Kind: line.Workload.Kind, Workload: line.Workload.Name, Container: line.Name,
+				NodeClass: line.Node.Class, NodeClassLabels: line.Node.ClassLabels, Node: line.Node.Name,
+				NodeCPU: line.Node.CPU, NodeMemory: line.Node.Memory,
+				Pods: line.current.Pods, Basis: line.basis(), CPU: line.json(cpu), Memory: line.json(memory),
+			})
+		}
+	}
+	if r.totals[cpu].known || r.totals[memory].known {
+		out.Reserved = &jsonReserved{CPU: r.totals[cpu].json(), Memory: r.totals[memory].json()}
+	}
+	return writeJSON(w, out)
+}
+
+func (t total) json() *jsonTotal {
+	if !t.known {
+		return nil
+	}
+	return &jsonTotal{Before: t.before, After: t.after}
+}
+
+func (r *row) json(res resource) *jsonEstimate {
+	e := res.of(&r.answer)
+	if !e.Known() {
+		return nil
+	}
+	out := &jsonEstimate{
+		Lower: e.Lower, Target: e.Target, Upper: e.Upper,
+		Status: e.Status.String(), Basis: e.Basis, Driver: e.Driver, HistorySeconds: int64(e.History.Seconds()),
+		Trend: jsonTrend(e.Trend), OOMFloor: e.OOMFloor, StartupPeak: e.StartupPeak,
+	}
+	if now := r.current.of(res); now.Valid {
+		out.Current = &now.Value
+	}
+	for bound, before := range e.Adjustments.All() {
+		out.Bounds = append(out.Bounds, jsonBound{Bound: bound.String(), Before: before})
+	}
+	return out
+}
+
+func writeJSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}

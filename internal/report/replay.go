@@ -1,0 +1,82 @@
+package report
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/podfit/podfit/recommender/replay"
+)
+
+// Replay presents the outcome of a replay.
+type Replay struct {
+	Result replay.Result
+	// Timeline is needed for HTML only.
+	Timeline *Timeline
+}
+
+const replayKey = `reserved: requests divided by usage.
+over: share of CPU samples, or of container-days for memory, above the request.
+changes: changes of request per container-day.
+cold: memory samples in the first hour of a new node class.
+`
+
+// WriteJSON writes the figures.
+func (r Replay) WriteJSON(w io.Writer) error { return writeJSON(w, r.Result) }
+
+// WriteTable writes the figures for a terminal, with those of all workloads together last.
+func (r Replay) WriteTable(w io.Writer) error {
+	if len(r.Result.Workloads) == 0 {
+		_, err := io.WriteString(w, "Nothing was scored.\n")
+		return err
+	}
+	_, err := fmt.Fprintf(w, "%s\n%s", r.grid(), replayKey)
+	return err
+}
+
+func (r Replay) grid() grid {
+	g := grid{Columns: []column{
+		{Title: "Workload"}, {"CPU reserved", true}, {"over", true}, {"changes", true},
+		{"Memory reserved", true}, {"over", true}, {"changes", true}, {"Cold reserved", true}, {"over", true},
+	}}
+	add := func(name string, score replay.Score, starts bool) {
+		cells := append([]string{name}, figureCells(score.CPU)...)
+		cells = append(append(cells, figureCells(score.Memory)...), figureCells(score.Cold)[:2]...)
+		g.Rows = append(g.Rows, gridRow{Cells: cells, Starts: starts})
+	}
+	for _, w := range r.Result.Workloads {
+		add(w.Workload.String(), w.Score, false)
+	}
+	if len(g.Rows) > 0 {
+		add("(all)", r.Result.Score, true)
+		g.Rows = append(g.Rows, gridRow{Cells: []string{"(median)", ratio(r.Result.Median.CPU), "", "", ratio(r.Result.Median.Memory), "", "", "", ""}})
+	}
+	return g.tidy()
+}
+
+func figureCells(f replay.Figures) []string {
+	if f.Samples == 0 {
+		return []string{"", "", ""}
+	}
+	return []string{ratio(f.Reserved), fmt.Sprintf("%.2f%%", 100*f.Over), fmt.Sprintf("%.2f", f.Changes)}
+}
+
+// ratio is empty for zero, which stands for no usage.
+func ratio(value float64) string {
+	if value == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.3f", value)
+}
+
+func (r Replay) figures() []figure {
+	var figures []figure
+	add := func(name string, f replay.Figures, of string) {
+		if f.Samples > 0 {
+			figures = append(figures, figure{name, fmt.Sprintf("%.2f × usage", f.Reserved), fmt.Sprintf("over in %.2f%% of %s", 100*f.Over, of)})
+		}
+	}
+	add("CPU reserved", r.Result.CPU, "samples")
+	add("Memory reserved", r.Result.Memory, "container-days")
+	add("Memory in a new node class's first hour", r.Result.Cold, "samples")
+	return figures
+}
