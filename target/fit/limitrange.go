@@ -1,0 +1,91 @@
+package fit
+
+import (
+	"iter"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// rule is the tightest of what the LimitRanges say about one resource, either
+// for each container or for the pod as a whole.
+type rule struct {
+	min      amount // absent if there is none
+	max      amount // absent if there is none
+	ratio    amount // of limit to request; absent if there is none
+	defaults pair
+}
+
+func (p *problem) limitRangeItems(kind corev1.LimitType) iter.Seq[*corev1.LimitRangeItem] {
+	return func(yield func(*corev1.LimitRangeItem) bool) {
+		for i := range p.opts.LimitRanges {
+			limitRange := &p.opts.LimitRanges[i]
+			if !p.inNamespace(limitRange.Namespace) {
+				continue
+			}
+			for j := range limitRange.Spec.Limits {
+				if item := &limitRange.Spec.Limits[j]; item.Type == kind && !yield(item) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (p *problem) readRule(kind corev1.LimitType, name corev1.ResourceName) rule {
+	r := rule{min: absent, max: absent, ratio: absent, defaults: pair{absent, absent}}
+	for item := range p.limitRangeItems(kind) {
+		least, most := amountIn(item.Min, name, absent), amountIn(item.Max, name, absent)
+		r.min, r.max = max(r.min, least), lesser(r.max, most)
+		r.ratio = lesser(r.ratio, amountIn(item.MaxLimitRequestRatio, name, absent))
+		// The API server fills these in when it stores a LimitRange.
+		defaultLimit := amountIn(item.Default, name, most)
+		r.defaults[limit] = r.defaults[limit].or(defaultLimit)
+		r.defaults[request] = r.defaults[request].or(amountIn(item.DefaultRequest, name, defaultLimit.or(least)))
+	}
+	return r
+}
+
+func lesser(a, b amount) amount { return min(a.or(b), b.or(a)) }
+
+// violation returns the first of the LimitRanger's checks that values fail, or "".
+func (r *rule) violation(values pair) Cause {
+	switch {
+	case values[request] < r.min, values[limit] != absent && values[limit] < r.min:
+		return CauseLimitRangeMin
+	case r.max != absent && (values[limit] == absent || max(values[request], values[limit]) > r.max):
+		return CauseLimitRangeMax
+	case r.ratio != absent && (values[request] <= 0 || values[limit] <= 0 || r.exceedsRatio(values[request], values[limit])):
+		return CauseLimitRangeRatio
+	}
+	return ""
+}
+
+// exceedsRatio computes in floating point as the API server does, which can
+// refuse a pair that is exactly at the ratio.
+func (r *rule) exceedsRatio(request, limit amount) bool {
+	return float64(limit)/float64(request)*1000 > float64(r.ratio)
+}
+
+// leastRequest returns the lowest request that the ratio allows under a limit.
+func (r *rule) leastRequest(limit amount, u unit) amount {
+	if r.ratio < 1000 || limit <= 0 {
+		return 0
+	}
+	least := u.up(limit.times(1000, r.ratio))
+	for least < limit && r.exceedsRatio(least, limit) {
+		least += amount(u)
+	}
+	return least
+}
+
+// mostLimit returns the highest limit that the ratio allows over a request.
+func (r *rule) mostLimit(request amount, u unit) amount {
+	if r.ratio < 1000 || request <= 0 {
+		return unbounded
+	}
+	most := u.down(request.times(r.ratio, 1000))
+	for most > request && r.exceedsRatio(request, most) {
+		most -= amount(u)
+	}
+	return most
+}

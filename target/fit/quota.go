@@ -1,0 +1,98 @@
+package fit
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// readQuotas returns the least that any quota has left of a resource's requests
+// and limits; absent where there is no quota.
+func (p *problem) readQuotas(name corev1.ResourceName) pair {
+	left := pair{absent, absent}
+	for i := range p.opts.Quotas {
+		quota := &p.opts.Quotas[i]
+		if p.inNamespace(quota.Namespace) && inScopes(&quota.Spec, &p.pod.Spec) {
+			left[request] = lesser(left[request], lesser(remaining(quota, name), remaining(quota, "requests."+name)))
+			left[limit] = lesser(left[limit], remaining(quota, "limits."+name))
+		}
+	}
+	return left
+}
+
+func remaining(quota *corev1.ResourceQuota, name corev1.ResourceName) amount {
+	// The status, which is what is enforced, follows the spec after a while.
+	hard := lesser(amountIn(quota.Spec.Hard, name, absent), amountIn(quota.Status.Hard, name, absent))
+	if hard == absent {
+		return absent
+	}
+	return max(0, hard-amountIn(quota.Status.Used, name, 0))
+}
+
+func inScopes(quota *corev1.ResourceQuotaSpec, spec *corev1.PodSpec) bool {
+	for _, scope := range quota.Scopes {
+		if !inScope(corev1.ScopedResourceSelectorRequirement{ScopeName: scope, Operator: corev1.ScopeSelectorOpExists}, spec) {
+			return false
+		}
+	}
+	return quota.ScopeSelector == nil || !slices.ContainsFunc(quota.ScopeSelector.MatchExpressions,
+		func(scope corev1.ScopedResourceSelectorRequirement) bool { return !inScope(scope, spec) })
+}
+
+// inScope is true for a scope that it does not know, which errs towards a smaller pod.
+func inScope(scope corev1.ScopedResourceSelectorRequirement, spec *corev1.PodSpec) bool {
+	switch scope.ScopeName {
+	case corev1.ResourceQuotaScopeTerminating:
+		return spec.ActiveDeadlineSeconds != nil
+	case corev1.ResourceQuotaScopeNotTerminating:
+		return spec.ActiveDeadlineSeconds == nil
+	case corev1.ResourceQuotaScopePriorityClass:
+		matches := spec.PriorityClassName != "" && (len(scope.Values) == 0 || slices.Contains(scope.Values, spec.PriorityClassName))
+		return matches == (scope.Operator == corev1.ScopeSelectorOpIn || scope.Operator == corev1.ScopeSelectorOpExists)
+	default:
+		return true
+	}
+}
+
+// quotaSharers returns how many pods, this one included, divide what the quotas have left.
+func (p *problem) quotaSharers() amount {
+	owner := metav1.GetControllerOfNoCopy(p.pod)
+	daemon := p.advice.Target.Workload.Kind == "DaemonSet" || owner != nil && owner.Kind == "DaemonSet"
+	switch {
+	case p.opts.Peers > 0:
+		return min(amount(p.opts.Peers), largest) + 1
+	case daemon && p.resizing:
+		return 2
+	case daemon:
+		return unbounded
+	}
+	return 1
+}
+
+// charged returns what a quota counts for the pod. A lowered value stays
+// charged until the container's status shows it.
+func (c *column) charged(side side) amount {
+	total := c.podLevel[side].or(c.combine(func(s *slot) amount { return max(s.value[side], s.held[side]) }))
+	if side == limit && total <= 0 {
+		return total
+	}
+	return total.plus(c.overhead)
+}
+
+// quotaShare returns the most that the pod should be charged, given its peers.
+func (c *column) quotaShare(side side) amount {
+	if c.quota[side] == absent {
+		return absent
+	}
+	return min(c.quota[side], max(c.charged(side), c.quota[side]/c.sharers))
+}
+
+func (c *column) exceedsQuota(side side) bool {
+	if c.quota[side] == absent {
+		return false
+	}
+	// A quota also demands a value of every container, unless the pod has its own.
+	unset := !c.hasPodLevel && slices.ContainsFunc(c.slots, func(s slot) bool { return s.value[side] == absent })
+	return unset || c.charged(side) > c.quota[side]
+}
