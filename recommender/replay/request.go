@@ -7,6 +7,8 @@ import (
 )
 
 // changeThreshold is how far an answer must be from the request to replace it.
+// The comparison is in plain floating point, as for the published figures, so a
+// step of exactly 10% may fall on either side.
 const changeThreshold = 0.1
 
 // request follows one resource of one container.

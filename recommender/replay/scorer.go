@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -14,11 +13,7 @@ var ErrOutOfOrder = errors.New("not in time order")
 
 var errFinished = errors.New("the replay has finished")
 
-const (
-	warmUpHours = 48
-	// maxValue is the recommender's own bound. It keeps every sum finite.
-	maxValue = 1 << 50
-)
+const warmUpHours = 48
 
 // Options adjusts a [Scorer]. The zero value works.
 type Options struct {
@@ -63,13 +58,6 @@ type container struct {
 	// question is what was asked about in the open hour; nil if nothing yet.
 	question    *recommender.Container
 	cpu, memory request
-}
-
-// event is a sample, or else an OOM kill.
-type event struct {
-	container *recommender.Container
-	sample    recommender.Sample
-	kill      *recommender.OOMKill
 }
 
 // NewScorer returns a Scorer for a candidate that has seen none of the usage.
@@ -209,31 +197,7 @@ func (s *Scorer) closeHour() error {
 	return nil
 }
 
-func (e *event) showTo(o recommender.Observer) error {
-	if e.kill != nil {
-		if err := o.ObserveOOM(*e.container, *e.kill); err != nil {
-			return fmt.Errorf("replaying the OOM kill of %s at %s: %w", e.container, stamp(e.kill.Time), err)
-		}
-	} else if err := o.Observe(*e.container, e.sample); err != nil {
-		return fmt.Errorf("replaying the sample of %s at %s: %w", e.container, stamp(e.sample.Time), err)
-	}
-	return nil
-}
-
 func (s *Scorer) hourStart() time.Time { return time.Unix(s.hour*3600, 0).UTC() }
-
-func checkReadings(cpu, memory recommender.Reading) error {
-	return cmp.Or(checkReading("cpu", cpu), checkReading("memory", memory))
-}
-
-func checkReading(name string, r recommender.Reading) error {
-	if r.Valid && !(r.Value >= 0 && r.Value <= maxValue) {
-		return fmt.Errorf("%w: %s is %v", recommender.ErrInvalidValue, name, r.Value)
-	}
-	return nil
-}
-
-func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }
 
 // floorDivide rounds down for times before 1970 too.
 func floorDivide(n, by int64) int64 {
