@@ -52,6 +52,9 @@ func (s *Store) verifyIfChanged() error {
 	if s.verified != nil && now.Size() == s.verified.Size() && now.ModTime().Equal(s.verified.ModTime()) {
 		return nil
 	}
+	if now.Size() == 0 {
+		return damaged("it has been emptied")
+	}
 	if err := verify(s.file, now.Size()); err != nil {
 		return err
 	}

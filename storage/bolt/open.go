@@ -11,10 +11,12 @@ package bolt
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -73,7 +75,7 @@ func Open(path string, options Options) (*Store, error) {
 func open(path string, options Options) (*Store, error) {
 	switch info, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist) && !options.ReadOnly:
-		return openWriter(path, options)
+		return create(path, options)
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
@@ -99,6 +101,24 @@ func open(path string, options Options) (*Store, error) {
 	if err := reader.Close(); err != nil {
 		return nil, err
 	}
+	return openWriter(path, options)
+}
+
+// create builds the file under another name, so that a crash or a full disk
+// leaves no half-made one at path to be refused as damaged.
+func create(path string, options Options) (*Store, error) {
+	draft := filepath.Join(filepath.Dir(path), ".podfit-"+rand.Text())
+	defer os.Remove(draft)
+	store, err := openWriter(draft, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := store.Close(); err != nil {
+		return nil, err
+	}
+	// Unlike a rename, this replaces no file that another process has just
+	// made. On a file system without links, the file is made in place.
+	_ = os.Link(draft, path)
 	return openWriter(path, options)
 }
 

@@ -27,6 +27,8 @@ type Store struct {
 	turn chan struct{}
 	db   *bbolt.DB
 	file *os.File
+	// values backs what a transaction puts, which bbolt reads when it commits.
+	values bytes.Buffer
 	// verified is the file as last checked or written; nil before the first check.
 	verified fs.FileInfo
 	// broken is set for good once bbolt has panicked.
@@ -92,8 +94,9 @@ func (s *Store) Write(ctx context.Context, changes []storage.Change) ([]storage.
 	for chunk := range slices.Chunk(valid, changesPerTransaction) {
 		err := s.withRecords(ctx, true, func(records *bbolt.Bucket) (err error) {
 			records.FillPercent = pageFill
+			s.values.Reset()
 			for _, i := range chunk {
-				if results[i], err = apply(records, changes[i], version); err != nil {
+				if results[i], err = s.apply(records, changes[i], version); err != nil {
 					return err
 				}
 			}
@@ -106,7 +109,7 @@ func (s *Store) Write(ctx context.Context, changes []storage.Change) ([]storage.
 	return results, nil
 }
 
-func apply(records *bbolt.Bucket, change storage.Change, version storage.Version) (storage.Result, error) {
+func (s *Store) apply(records *bbolt.Bucket, change storage.Change, version storage.Version) (storage.Result, error) {
 	key := []byte(change.Key)
 	switch {
 	case decode(change.Key, records.Get(key)).Version != change.Expect:
@@ -114,8 +117,10 @@ func apply(records *bbolt.Bucket, change storage.Change, version storage.Version
 	case change.Delete:
 		return storage.Result{}, records.Delete(key)
 	default:
-		stored := bytes.Join([][]byte{[]byte(version), change.Value}, nil)
-		return storage.Result{Version: version}, records.Put(key, stored)
+		start := s.values.Len()
+		s.values.WriteString(string(version))
+		s.values.Write(change.Value)
+		return storage.Result{Version: version}, records.Put(key, s.values.Bytes()[start:])
 	}
 }
 
