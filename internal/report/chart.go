@@ -41,7 +41,7 @@ func newChart(res resource, most float64, caption string) *chart {
 		axis.Tick.Label.Font, axis.Label.TextStyle.Font = chartFont, chartFont
 		axis.Tick.Length, axis.Padding = 3, 0
 	}
-	p.Y.Width, p.Y.Tick.Width = 0, 0
+	p.Y.Width, p.Y.Tick.Width, p.Y.Padding = 0, 0, 4
 	p.Y.Min, p.Y.Max = 0, max(most*1.15, pick(res, 0.004, 4*mebibyte))
 	p.Y.Tick.Marker = resourceTicks(res, p.Y.Max)
 	rules := plotter.NewGrid()
@@ -62,7 +62,11 @@ func resourceTicks(res resource, most float64) plot.ConstantTicks {
 	}
 	ticks := plot.ConstantTicks{{Label: "0"}}
 	for value := step; value*size <= most; value += step {
-		ticks = append(ticks, plot.Tick{Value: value * size, Label: plainNumber(math.Round(value*100)/100) + unit})
+		label := plainNumber(math.Round(value*100)/100) + unit
+		if label == "1 cores" {
+			label = "1 core"
+		}
+		ticks = append(ticks, plot.Tick{Value: value * size, Label: label})
 	}
 	return ticks
 }
@@ -81,9 +85,9 @@ func (c *chart) addLine(points plotter.XYs, style draw.LineStyle) {
 	c.add(&plotter.Line{XYs: points, LineStyle: style}, err)
 }
 
-func (c *chart) addMarks(points plotter.XYs, shape draw.GlyphDrawer) {
-	points, err := plotter.CopyXYs(points)
-	c.add(&plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: blue, Radius: 3, Shape: shape}}, err)
+func (c *chart) addDot(at plotter.XY, fill color.Color, radius vg.Length) {
+	points, err := plotter.CopyXYs(plotter.XYs{at})
+	c.add(&plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: fill, Radius: radius, Shape: draw.CircleGlyph{}}}, err)
 }
 
 // svg is safe to put in a page as it is, because vgsvg escapes all text.

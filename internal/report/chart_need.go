@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"image/color"
 	"math"
 	"slices"
 
@@ -46,10 +47,9 @@ func (c *container) needChart(res resource) *chart {
 	var labels plotter.XYLabels
 	for _, r := range classes {
 		at := place(r)
-		if r.observed {
-			out.addMarks(plotter.XYs{at}, draw.CircleGlyph{})
-		} else {
-			out.addMarks(plotter.XYs{at}, draw.RingGlyph{})
+		out.addDot(at, blue, 3.2)
+		if !r.observed {
+			out.addDot(at, color.White, 1.9)
 		}
 		crowds := func(other plotter.XY) bool { return math.Abs(other.X-at.X) < right/7 && math.Abs(other.Y-at.Y) < top/9 }
 		if !slices.ContainsFunc(labels.XYs, crowds) {
@@ -65,7 +65,8 @@ func (c *container) needChart(res resource) *chart {
 func (c *chart) addLabels(labels plotter.XYLabels) {
 	drawn, err := plotter.NewLabels(labels)
 	if err == nil {
-		drawn.Offset.Y = 5
+		// Above a rising line, the room is to the left.
+		drawn.Offset = vg.Point{X: -3, Y: 6}
 		for i := range drawn.TextStyle {
 			style := &drawn.TextStyle[i]
 			style.Font, style.Color, style.XAlign = chartFont, grey, draw.XCenter

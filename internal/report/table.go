@@ -150,7 +150,7 @@ func (r *Recommendations) figures() []figure {
 		if !sum.known {
 			continue
 		}
-		most, detail := max(sum.before, sum.after), r.options.CurrentName+" to recommended"
+		most, detail := max(sum.before, sum.after), r.options.CurrentName+" → recommended"
 		if sum.before > 0 {
 			detail += fmt.Sprintf(", %+.0f%%", 100*(sum.after/sum.before-1))
 		}
@@ -159,5 +159,5 @@ func (r *Recommendations) figures() []figure {
 	if len(figures) == 0 {
 		return nil
 	}
-	return append(figures, figure{"Under-provisioned", fmt.Sprintf("%d of %s", r.podsShort, count(r.pods, "container")), r.options.CurrentName + " request below the recommended range"})
+	return append(figures, figure{"Under-provisioned", fmt.Sprintf("%d of %s", r.podsShort, count(r.pods, "container")), "below the recommended range"})
 }

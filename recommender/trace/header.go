@@ -173,9 +173,5 @@ func (h *header) fits(cells []string) bool {
 
 // repeats reports whether a row is the header again, as in joined files.
 func (h *header) repeats(cells []string) bool {
-	i := h.index[colTime]
-	if i >= len(cells) || strings.ContainsAny(cells[i], "0123456789") {
-		return false
-	}
 	return slices.EqualFunc(h.cells, cells, func(a, b string) bool { return foldName(a) == foldName(b) })
 }

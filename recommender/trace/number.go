@@ -44,6 +44,9 @@ func (p *numberParser) parse(col column, text string, line int) (float64, error)
 	case len(text) > maxValueSize:
 		return 0, errors.New("is too long for a number")
 	}
+	if whole, ok := parseWhole(text); ok {
+		return whole, nil
+	}
 	digits, unit := splitUnit(text)
 	likely := p.likelyMark(col, digits, unit)
 	number, mark, err := parseDigits(digits, likely)
@@ -103,6 +106,18 @@ func (p *numberParser) finish() error {
 	return nil
 }
 
+// parseWhole is a short cut for the commonest cell: digits too few to pass maxNumber.
+func parseWhole(text string) (number float64, ok bool) {
+	whole := int64(0)
+	for i := range len(text) {
+		if i == 15 || !isDigit(text[i]) {
+			return 0, false
+		}
+		whole = whole*10 + int64(text[i]-'0')
+	}
+	return float64(whole), true
+}
+
 func splitUnit(text string) (digits, unit string) {
 	end := len(text)
 	for end > 0 && !isDigit(text[end-1]) && text[end-1] != '.' {
@@ -130,7 +145,7 @@ func twoReadings(digits string) bool {
 // parseDigits returns a number and the decimal mark that its spelling implies,
 // or 0 for none. The likely mark decides between two readings.
 func parseDigits(digits string, likely byte) (number float64, mark byte, err error) {
-	last := strings.LastIndexAny(digits, ",.")
+	last := max(strings.LastIndexByte(digits, ','), strings.LastIndexByte(digits, '.'))
 	whole, fraction := digits, ""
 	if last >= 0 {
 		mark = digits[last]

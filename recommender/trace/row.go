@@ -53,10 +53,11 @@ func (r *row) reading(col column) recommender.Reading {
 
 func (r *row) container() recommender.Container {
 	var names [colTime]string
-	rest := r.names
-	for col := colNamespace; col < colTime; col++ {
-		end := strings.IndexByte(rest, 0)
-		names[col], rest = rest[:end], rest[end+1:]
+	col, start := colNamespace, 0
+	for i := range len(r.names) {
+		if r.names[i] == 0 {
+			names[col], col, start = r.names[start:i], col+1, i+1
+		}
 	}
 	var instanceType func(string) string
 	if class := names[colNodeClass]; class != "" {

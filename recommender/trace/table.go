@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // maxRowSize is the longest row, in bytes.
@@ -50,7 +51,7 @@ func (t *table) next() (cells []string, line int, err error) {
 		line, _ = t.csv.FieldPos(0)
 		t.line = t.header.line + line
 		switch {
-		case blank(cells), len(cells) == 1 && trim(cells[0]) == "```", t.header.repeats(cells):
+		case blank(cells), len(cells) == 1 && trim(cells[0]) == "```":
 		case t.header.fits(cells):
 			return cells, t.line, nil
 		default:
@@ -94,7 +95,14 @@ func blank(cells []string) bool {
 
 // trim drops spaces, and the NULs that pad fixed-width exports.
 func trim(cell string) string {
-	return strings.TrimSpace(strings.TrimRight(cell, "\x00"))
+	if cell == "" || isVisibleASCII(cell[0]) && isVisibleASCII(cell[len(cell)-1]) {
+		return cell
+	}
+	return strings.TrimFunc(cell, func(r rune) bool { return r == 0 || unicode.IsSpace(r) })
+}
+
+func isVisibleASCII(b byte) bool {
+	return ' ' < b && b <= '~'
 }
 
 type budgetReader struct {

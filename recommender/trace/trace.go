@@ -100,6 +100,9 @@ func (p *reading) check(ctx context.Context, r io.Reader) error {
 			return err
 		}
 		parsed, err := parser.parse(cells, line)
+		if err != nil && table.header.repeats(cells) {
+			continue
+		}
 		if err != nil {
 			return table.blame(atLine(line, err))
 		}
