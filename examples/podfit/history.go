@@ -101,7 +101,7 @@ func (f *historyFlags) load(ctx context.Context, env *environment) (_ *history, 
 			h.asOf = s.LastSeen
 		}
 	}
-	env.warnOfUnmatched(f.policy, policy, series)
+	env.warnOfMisspellings(f.policy, policy, series)
 	return h, f.saveAndExpire(ctx, env.console, h, state)
 }
 

@@ -86,9 +86,3 @@ func readPolicy(path fileFlag) (*policyfile.File, error) {
 	}
 	return policy, nil
 }
-
-func (env *environment) warnOfUnmatched(path fileFlag, policy *policyfile.File, series []recommender.Series) {
-	for _, entry := range policy.Unmatched(series) {
-		env.console.warn("%s: %s", path, entry)
-	}
-}

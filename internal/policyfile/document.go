@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -25,6 +26,7 @@ var (
 	// quantity is narrower than what Kubernetes parses, which would take hours over 1e-999999999.
 	quantity   = regexp.MustCompile(`^[+-]?(\d{1,20}(\.\d{0,20})?|\.\d{1,20})([numkMGTPE]|[KMGTPE]i|[eE][+-]?\d\d?)?$`)
 	milliBytes = regexp.MustCompile(`^\d{1,6}m$`)
+	jsonString = regexp.MustCompile(`"([^"\\]|\\.)*"`)
 	listIndex  = regexp.MustCompile(`\[\d+\]`)
 )
 
@@ -37,13 +39,15 @@ type document struct {
 }
 
 func parseDocument(content []byte) (*document, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	decoder := yaml.NewDecoder(bytes.NewReader(withYAMLEscapes(content)))
 	var root, second yaml.Node
 	switch err := decoder.Decode(&root); {
 	case errors.Is(err, io.EOF):
 		return nil, errors.New("the file is empty; write {} for the default policy")
+	case err != nil && bytes.Contains(content, []byte("\n\t")):
+		return nil, fmt.Errorf("not YAML or JSON (YAML indents with spaces, never tabs): %w", err)
 	case err != nil:
-		return nil, err
+		return nil, fmt.Errorf("not YAML or JSON: %w", err)
 	case root.Content[0].Kind != yaml.MappingNode:
 		return nil, fmt.Errorf(`line %d: want fields, such as "cpu:" and "memory:"`, root.Line)
 	}
@@ -67,6 +71,18 @@ func parseDocument(content []byte) (*document, error) {
 	return doc, err
 }
 
+// withYAMLEscapes respells JSON's strings, since YAML has no surrogate pairs.
+func withYAMLEscapes(content []byte) []byte {
+	if !json.Valid(content) {
+		return content
+	}
+	return jsonString.ReplaceAllFunc(content, func(literal []byte) []byte {
+		var text string
+		_ = json.Unmarshal(literal, &text) // The whole is valid.
+		return strconv.AppendQuoteToASCII(nil, text)
+	})
+}
+
 // check notes where each field is, and refuses what is unsafe to decode.
 func (d *document) check(node *yaml.Node, path string, depth int) error {
 	d.values += 1 + len(node.Value)/maxFieldName // An alias can repeat a long text.
@@ -75,6 +91,8 @@ func (d *document) check(node *yaml.Node, path string, depth int) error {
 		return fmt.Errorf("line %d: too deep or too large for a policy", node.Line)
 	case node.Kind == yaml.AliasNode:
 		return d.check(node.Alias, path, depth+1)
+	case node.Kind != yaml.ScalarNode && quantityField.MatchString(path):
+		return d.blame(path, fmt.Errorf("%s wants a quantity such as 250m or 1.5Gi", path))
 	case node.Kind == yaml.MappingNode:
 		return d.checkFields(node, path, depth)
 	case node.Kind == yaml.ScalarNode:

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -59,7 +60,7 @@ func decode(doc *document) (*File, error) {
 	unknown, err := strictjson.UnmarshalStrict(doc.json, file)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		field := strings.NewReplacer("Policy.", "", "Workload.", "").Replace(mistyped.Field)
-		return nil, doc.blame(field, fmt.Errorf("%s wants a value of type %s, not this %s", field, mistyped.Type, mistyped.Value))
+		return nil, doc.blame(field, fmt.Errorf("%s wants %s, not this %s", field, describe(mistyped.Type), mistyped.Value))
 	}
 	if err != nil {
 		return nil, err
@@ -71,6 +72,21 @@ func decode(doc *document) (*File, error) {
 		return nil, doc.blame(field.FieldPath(), field)
 	}
 	return nil, unknown[0]
+}
+
+func describe(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Int32:
+		return "a whole number"
+	case reflect.String:
+		return "text"
+	case reflect.Slice:
+		return "a list"
+	default:
+		return "fields"
+	}
 }
 
 func (f *File) validate(doc *document) error {

@@ -38,7 +38,7 @@ func (r resource) of(answer *recommender.Recommendation) *recommender.Estimate {
 
 // quantity returns a value to put in a manifest, so it rounds up.
 func (r resource) quantity(value float64) string {
-	const floatError = 1e-6
+	const floatError = 1e-8
 	whole := max(0, math.Ceil(pick(r, value*1000, value/mebibyte)-floatError))
 	return strconv.FormatFloat(whole, 'f', 0, 64) + pick(r, "m", "Mi")
 }

@@ -1,0 +1,153 @@
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/podfit/podfit/storage"
+	"github.com/podfit/podfit/storage/bolt"
+)
+
+func newState(t *testing.T, trace string) string {
+	t.Helper()
+	state := filepath.Join(t.TempDir(), "state.db")
+	succeed(t, trace, "recommend", "--trace", "-", "--state", state)
+	return state
+}
+
+func answers(t *testing.T, stdin string, args ...string) string {
+	t.Helper()
+	return succeed(t, stdin, append([]string{"recommend", "--nodes", "--for-node", "big,96,192Gi", "-o", "json"}, args...)...).stdout
+}
+
+func TestStoppingAtAnyPointChangesNoAnswer(t *testing.T) {
+	rows := fleetRows(100)
+	want := answers(t, fleetHeader+strings.Join(rows, ""), "--trace", "-")
+	// A stride prime to the four rows of a step also stops between those.
+	for stop := 1; stop < len(rows); stop += 13 {
+		state := newState(t, fleetHeader+strings.Join(rows[:stop], ""))
+		require.Equal(t, want, answers(t, fleetHeader+strings.Join(rows[stop:], ""), "--trace", "-", "--state", state), "stopped after row %d", stop)
+	}
+
+	state := filepath.Join(t.TempDir(), "state.db")
+	for some := range slices.Chunk(rows, 37) {
+		answers(t, fleetHeader+strings.Join(some, ""), "--trace", "-", "--state", state)
+	}
+	assert.Equal(t, want, answers(t, "", "--state", state), "stopped again and again")
+}
+
+func TestImportingATraceTwiceChangesNothing(t *testing.T) {
+	state := newState(t, fleet(100))
+	want, before := answers(t, "", "--state", state), contentOf(t, state)
+	assert.Equal(t, want, answers(t, fleet(100), "--trace", "-", "--state", state))
+	assert.Equal(t, want, answers(t, fleet(30), "--trace", "-", "--state", state))
+	assert.True(t, before == contentOf(t, state), "the file was rewritten")
+}
+
+func TestBadInputHarmsNoStateAndLeavesNoNewOne(t *testing.T) {
+	var zipped bytes.Buffer
+	w := gzip.NewWriter(&zipped)
+	_, err := io.WriteString(w, fleet(50))
+	require.NoError(t, err)
+	require.NoError(t, w.Close())
+	lastRow := func(at int64, usage string) string {
+		return fleet(50) + fmt.Sprintf("%d,shop,Deployment,web,web-9,app,,,,,%s,\n", at, usage)
+	}
+
+	state := newState(t, fleet(2))
+	before := contentOf(t, state)
+	for name, bad := range map[string]struct{ trace, policy, cause string }{
+		"future time":    {lastRow(time.Now().Add(2*time.Hour).Unix(), "1,1Gi"), "{}", "usage.csv: line 402: time is in the future"},
+		"NaN":            {lastRow(monday, "NaN,1Gi"), "{}", `usage.csv: line 402: invalid value: cpu "NaN"`},
+		"negative value": {lastRow(monday, "1,-1Gi"), "{}", `usage.csv: line 402: invalid value: memory "-1Gi" is negative`},
+		"missing column": {"time,cpu\n60,1\n", "{}", `usage.csv: line 1: missing column "workload"`},
+		"truncated gzip": {zipped.String()[:zipped.Len()-20], "{}", "gzip data is truncated"},
+		"misspelt field": {fleet(50), "cpu:\n  maxx: 1\n", `policy.yaml: line 2: unknown field "cpu.maxx"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			args := []string{"recommend", "--trace", tempFile(t, "usage.csv", bad.trace), "--policy", tempFile(t, "policy.yaml", bad.policy), "--state"}
+			podfit(t, "", append(args, state)...).requireFailure(t, bad.cause)
+			assert.True(t, before == contentOf(t, state), "the file was changed")
+
+			fresh := filepath.Join(t.TempDir(), "new.db")
+			podfit(t, "", append(args, fresh)...).requireFailure(t, bad.cause)
+			assert.NoFileExists(t, fresh)
+		})
+	}
+}
+
+func TestAStateAloneMustExist(t *testing.T) {
+	state := filepath.Join(t.TempDir(), "state.db")
+	podfit(t, "", "recommend", "--state", state).requireFailure(t, state+": the state file is missing")
+	assert.NoFileExists(t, state)
+}
+
+func TestALockedStateIsAnError(t *testing.T) {
+	t.Parallel()
+	state := newState(t, fleet(2))
+	holder, err := bolt.Open(state, bolt.Options{})
+	require.NoError(t, err)
+	defer holder.Close()
+	got := podfit(t, fleet(3), "recommend", "--trace", "-", "--state", state)
+	got.requireFailure(t, "locked by another process")
+	assert.Contains(t, got.stderr, state)
+}
+
+func TestADamagedStateIsAnErrorAndIsLeftAlone(t *testing.T) {
+	whole := contentOf(t, newState(t, fleet(50)))
+	for _, content := range []string{whole[:3*os.Getpagesize()], fleet(50)} {
+		state := tempFile(t, "state.db", content)
+		podfit(t, fleet(3), "recommend", "--trace", "-", "--state", state).requireFailure(t, state)
+		assert.True(t, content == contentOf(t, state), "the file was changed")
+	}
+}
+
+func TestADamagedRecordIsNamedUntilItIsForgotten(t *testing.T) {
+	const key = "history/shop/Deployment/web/app"
+	state := newState(t, fleet(24))
+	want := succeed(t, "", "recommend", "--state", state, "-o", "json").rows(t).find(t, "logs", "c8")
+	store, err := bolt.Open(state, bolt.Options{})
+	require.NoError(t, err)
+	found, err := store.Get(t.Context(), []string{key})
+	require.NoError(t, err)
+	found[0].Value[len(found[0].Value)/2] ^= 1
+	_, err = store.Write(t.Context(), []storage.Change{{Key: key, Value: found[0].Value, Expect: found[0].Version}})
+	require.NoError(t, err)
+	require.NoError(t, store.Close())
+
+	for _, args := range [][]string{nil, {"--trace", "-"}, nil} {
+		got := succeed(t, fleet(24), append([]string{"recommend", "--state", state, "-o", "json"}, args...)...)
+		assert.Contains(t, got.stderr, "record "+key+": record is damaged")
+		assert.Equal(t, want, got.rows(t).find(t, "logs", "c8"))
+	}
+	podfit(t, "", "recommend", "--state", state, "--forget", "history/mon/DaemonSet/logs/agent").requireFailure(t, "no damaged or newer record")
+	assert.Empty(t, succeed(t, fleet(25), "recommend", "--state", state, "--trace", "-", "--forget", key).stderr)
+	got := succeed(t, "", "recommend", "--state", state, "-o", "json")
+	assert.Empty(t, got.stderr)
+	assert.NotNil(t, got.rows(t).find(t, "web", "").Memory)
+}
+
+func TestIdleHistoryIsNamedAndKeptUntilPruned(t *testing.T) {
+	state := newState(t, fleet(2))
+	later := fleetHeader + fmt.Sprintf("%d,mon,DaemonSet,logs,logs-2,agent,n2,c2,2,16Gi,0.1,100Mi,\n", monday+40*86400)
+	got := succeed(t, later, "recommend", "--trace", "-", "--state", state)
+	assert.Contains(t, got.stderr, "mon/DaemonSet/logs/agent on c32, mon/DaemonSet/logs/agent on c8, shop/Deployment/web/app\n")
+	assert.NotContains(t, got.stdout, "web")
+	assert.Contains(t, succeed(t, "", "recommend", "--state", state, "--retention", "60d").stdout, "web")
+
+	pruned := succeed(t, "", "recommend", "--state", state, "--prune")
+	assert.Contains(t, pruned.stderr, "deleted from the state")
+	assert.Equal(t, got.stdout, pruned.stdout)
+	assert.NotContains(t, succeed(t, "", "recommend", "--state", state, "--retention", "60d").stdout, "web")
+}

@@ -1,0 +1,132 @@
+package report_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/podfit/podfit/internal/report"
+	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/recommender/replay"
+)
+
+const mebibyte = 1 << 20
+
+// fixed is a source whose answers do not move with the estimator.
+type fixed map[recommender.Container]recommender.Recommendation
+
+func (f fixed) Series() (series []recommender.Series) {
+	for c := range f {
+		level := recommender.LevelClass
+		if c.Node.Class == "" {
+			level = recommender.LevelWorkload
+		}
+		series = append(series, recommender.Series{Container: c, Level: level})
+	}
+	return series
+}
+
+func (f fixed) Recommend(c recommender.Container) recommender.Recommendation { return f[c] }
+
+func on(workload, class string) recommender.Container {
+	return recommender.Container{Workload: recommender.Workload{Name: workload}, Node: recommender.Node{Class: class}}
+}
+
+func ready(target float64, basis recommender.Basis) recommender.Estimate {
+	return recommender.Estimate{Status: recommender.StatusReady, Lower: 0.9 * target, Target: target, Upper: 2 * target, Basis: basis, History: 72 * time.Hour}
+}
+
+func written(t *testing.T, write func(io.Writer) error) string {
+	t.Helper()
+	var out strings.Builder
+	require.NoError(t, write(&out))
+	return out.String()
+}
+
+func TestTheTableComparesWithCurrentRequestsAndPutsShortOnesFirst(t *testing.T) {
+	unsure := ready(9, "workload")
+	unsure.Status = recommender.StatusInsufficient
+	source := fixed{
+		on("api", ""):       {CPU: ready(0.07, "workload"), Memory: ready(100*mebibyte+1, "workload")},
+		on("job", ""):       {CPU: unsure},
+		on("logs", ""):      {CPU: ready(1, "workload")},
+		on("logs", "large"): {CPU: ready(2, "class")},
+		on("logs", "small"): {CPU: ready(0.1, "class")},
+	}
+	current := report.Current{}
+	for _, pod := range []struct {
+		recommender.Container
+		cpu float64
+	}{{on("api", "unseen"), 0.065}, {on("job", ""), 1}, {on("logs", "large"), 1}, {on("logs", "small"), 0.5}, {on("logs", "small"), 1.5}, {on("gone", ""), 50}} {
+		current.Add(pod.Container, recommender.Measured(pod.cpu), recommender.Reading{})
+	}
+	assert.Equal(t, `
+WORKLOAD  NODE CLASS  PODS  CPU CURRENT    CPU  MEMORY  HISTORY  BASIS     NOTES
+logs      (all)          3        1000m  1000m       -       3d  workload  memory not measured
+logs      large          1        1000m  2000m       -       3d  class     CPU under-provisioned; memory not measured
+logs      small          2        1000m   100m       -       3d  class     memory not measured
+api                      1          65m    70m   101Mi       3d  workload
+job                      1        1000m  9000m       -       3d  workload  CPU has insufficient data: keep the current request; memory not measured
+
+Total CPU reserved: 4.1 cores → 3.3 cores (current → recommended, -20%)
+Under-provisioned: 1 of 5 containers (below the recommended range)
+`, "\n"+written(t, report.NewRecommendations(source, report.Options{Current: current}).WriteTable))
+}
+
+func TestARowsBasisIsMemorysUnlessOnlyCPUHasOneOrATrend(t *testing.T) {
+	for want, answer := range map[string]recommender.Recommendation{
+		"class":        {CPU: ready(1, "workload"), Memory: ready(1, "class")},
+		"workload":     {CPU: ready(1, "workload")},
+		"trend-cores":  {CPU: ready(1, "trend-cores"), Memory: ready(1, "flat")},
+		"trend-memory": {CPU: ready(1, "trend-cores"), Memory: ready(1, "trend-memory")},
+	} {
+		var decoded struct{ Recommendations []struct{ Basis string } }
+		out := written(t, report.NewRecommendations(fixed{on("web", ""): answer}, report.Options{}).WriteJSON)
+		require.NoError(t, json.Unmarshal([]byte(out), &decoded))
+		assert.Equal(t, want, decoded.Recommendations[0].Basis)
+	}
+}
+
+func TestNamesStayTextInASpreadsheetAndOnATerminal(t *testing.T) {
+	for name, cell := range map[string]string{
+		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@a": "'@a", "\t=1": `\t=1`, "a;=1": "a;'=1", "a-b": "a-b", "\x1b[2J\u202e": `\x1b[2J\u202e`,
+	} {
+		r := report.NewRecommendations(fixed{on(name, ""): {}}, report.Options{})
+		assert.Contains(t, written(t, r.WriteCSV), "\n,,"+cell+",")
+		assert.NotRegexp(t, "[\t\x1b\u202e]", written(t, r.WriteTable))
+	}
+}
+
+func TestOnlyPodsThatStillRunCountAsCurrent(t *testing.T) {
+	var log report.RequestLog
+	for minute := 0; minute <= 60; minute += 5 {
+		for i, pod := range []string{"steady", fmt.Sprint("replaced-", minute/25)} {
+			c := on("web", "")
+			c.Pod = pod
+			// The pods are scraped at different moments, and resized at the half hour.
+			log.Observe(c, time.Unix(int64(60*(minute+i)), 0), recommender.Measured(float64(1+min(1, minute/30))), recommender.Reading{})
+		}
+	}
+	assert.Equal(t, report.Current{{Workload: recommender.Workload{Name: "web"}}: {Pods: 2, CPU: recommender.Measured(2)}}, log.Current())
+}
+
+func TestAReplayPageDoesNotGrowWithTheReplay(t *testing.T) {
+	pageSize := func(hours int64) int {
+		r := report.Replay{Timeline: new(report.Timeline), Result: replay.Result{Workloads: []replay.WorkloadScore{{Workload: on("web", "").Workload}}}}
+		for hour := range hours {
+			usage := recommender.Measured(float64(hour % 7))
+			r.Timeline.Add(replay.Decision{Time: time.Unix(hour*3600, 0), Container: on("web", ""), CPU: replay.Outcome{Request: 8, Mean: usage, Peak: usage}})
+		}
+		page := written(t, r.WriteHTML)
+		require.Equal(t, 1, strings.Count(page, "<svg"))
+		return len(page)
+	}
+	assert.Less(t, pageSize(1), pageSize(168))
+	assert.Less(t, pageSize(24*365), pageSize(168)*5/4)
+}
