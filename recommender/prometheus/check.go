@@ -31,7 +31,7 @@ func (f Finding) Error() string { return f.Problem + "; " + f.Remedy }
 // Check looks over the whole history up to now, and returns what is missing,
 // fatal findings first. An error means that the server could not be asked.
 func (s *Source) Check(ctx context.Context, now time.Time) ([]Finding, error) {
-	defer s.client.http.CloseIdleConnections()
+	defer s.client.rest()
 	history, err := s.history(now)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/api"
@@ -19,7 +20,7 @@ import (
 
 const retries = 3
 
-var errTooLarge = errors.New("query is too large")
+var errTooLarge = errors.New("query is too large or too slow")
 
 // client is the HTTP API, with retries.
 type client struct {
@@ -27,6 +28,9 @@ type client struct {
 	http             *http.Client
 	address          string // without a password
 	timeout, backoff time.Duration
+	// degraded is set once retries have not made an answer complete. Waiting
+	// for every later answer too would take hours.
+	degraded atomic.Bool
 }
 
 func newClient(c Config) (*client, error) {
@@ -50,7 +54,13 @@ func newClient(c Config) (*client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("client for %s: %w", address.Redacted(), err)
 	}
-	return &client{v1.NewAPI(apiClient), httpClient, address.Redacted(), c.Timeout, c.Backoff}, nil
+	return &client{api: v1.NewAPI(apiClient), http: httpClient, address: address.Redacted(), timeout: c.Timeout, backoff: c.Backoff}, nil
+}
+
+// rest ends a series of requests. It leaves no goroutine behind.
+func (c *client) rest() {
+	c.http.CloseIdleConnections()
+	c.degraded.Store(false)
 }
 
 // request makes one call of the API and keeps its answer.
@@ -64,9 +74,12 @@ func (c *client) do(ctx context.Context, send request) (warning string, err erro
 		switch {
 		case ctx.Err() != nil:
 			return "", context.Cause(ctx)
-		case err == nil && (warning == "" || attempt == retries):
+		case err == nil && warning == "":
+			return "", nil
+		case err == nil && (attempt == retries || c.degraded.Load()):
+			c.degraded.Store(true)
 			return warning, nil
-		case err != nil && tooLarge(err):
+		case err != nil && tooLarge(err) && (attempt > 0 || !mayPass(err)):
 			return "", fmt.Errorf("querying %s: %w: %w%s", c.address, errTooLarge, err, detail(err))
 		case err != nil && (attempt == retries || !mayPass(err)):
 			return "", fmt.Errorf("querying %s: %w%s", c.address, err, detail(err))
@@ -105,7 +118,7 @@ func throttled(refusal *v1.Error) bool {
 
 func mayPass(err error) bool {
 	refusal, ok := errors.AsType[*v1.Error](err)
-	return !ok || throttled(refusal) || refusal.Type != v1.ErrClient && refusal.Type != v1.ErrBadData
+	return !ok || throttled(refusal) || refusal.Type == v1.ErrServer || refusal.Type == v1.ErrBadResponse
 }
 
 // detail returns what the client library's message leaves out.
@@ -148,7 +161,8 @@ func list[S ~[]E, E ~string](ctx context.Context, c *client, during span, send f
 		}
 		return warnings, err
 	})
-	if errors.Is(err, errTooLarge) && during.length() >= 2*hour {
+	// These are the first requests, so silence means a wrong address sooner than a large answer.
+	if errors.Is(err, errTooLarge) && !errors.Is(err, context.DeadlineExceeded) && during.length() >= 2*hour {
 		early, late := during.halves(hour)
 		if found, warning, err = list(ctx, c, early, send); err != nil {
 			return nil, "", err

@@ -2,16 +2,17 @@ package prometheus
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/podfit/podfit/recommender"
 )
 
 // intermediaries is the kinds whose own controller is a pod's workload.
-var intermediaries = []struct {
-	kind   string
-	owners *metric
-}{{"ReplicaSet", replicaSetOwner}, {"Job", jobOwner}}
+var intermediaries = map[string]*metric{"ReplicaSet": replicaSetOwner, "Job": jobOwner}
+
+// maxOwners ends a chain of owners that is a cycle. Real ones have two links.
+const maxOwners = 8
 
 // owners is who controlled what around a part.
 type owners struct {
@@ -20,25 +21,42 @@ type owners struct {
 }
 
 func (r *reader) owners(ctx context.Context, pods set[object]) (owners, error) {
-	found := owners{byKind: map[string]facts{}}
-	var err error
-	if found.pods, err = r.soughtFacts(ctx, r.layout[podOwner], ownerLabels, pods); err != nil {
+	ofPods, err := r.soughtFacts(ctx, r.layout[podOwner], ownerLabels, pods)
+	if err != nil {
 		return owners{}, err
 	}
-	for _, between := range intermediaries {
-		wanted := set[object]{}
-		for pod, all := range found.pods {
-			for _, owner := range all {
-				if kind, name := controller(owner); kind == between.kind {
-					wanted.add(object{pod.namespace, name})
-				}
+	found := owners{pods: ofPods, byKind: map[string]facts{}}
+	for kind := range intermediaries {
+		found.byKind[kind] = facts{}
+	}
+	// What is read may name more intermediaries, such as the Job of a Job.
+	for unread := []facts{ofPods}; len(unread) > 0; unread = unread[1:] {
+		for kind, m := range intermediaries {
+			more, err := r.soughtFacts(ctx, r.layout[m], ownerLabels, found.unknown(kind, unread[0]))
+			if err != nil {
+				return owners{}, err
 			}
-		}
-		if found.byKind[between.kind], err = r.soughtFacts(ctx, r.layout[between.owners], ownerLabels, wanted); err != nil {
-			return owners{}, err
+			if len(more) > 0 {
+				maps.Copy(found.byKind[kind], more)
+				unread = append(unread, more)
+			}
 		}
 	}
 	return found, nil
+}
+
+// unknown returns the controllers of a kind whose own owners are yet to be read.
+func (o owners) unknown(kind string, owned facts) set[object] {
+	wanted := set[object]{}
+	for about, all := range owned {
+		for _, owner := range all {
+			ownerKind, name := controller(owner)
+			if named := (object{about.namespace, name}); ownerKind == kind && o.byKind[kind][topic{object: named}] == nil {
+				wanted.add(named)
+			}
+		}
+	}
+	return wanted
 }
 
 // controller reads an owner fact. kind is empty unless it names a controller.
@@ -75,18 +93,15 @@ func (o owners) workload(pod object, life span) (_ recommender.Workload, known b
 	case kind == "Node":
 		return recommender.StaticPodWorkload(pod.namespace, pod.name, name), true
 	}
-	for _, between := range intermediaries {
-		if kind != between.kind {
-			continue
+	for range maxOwners {
+		nextKind, nextName, known := controllerOf(o.byKind[kind], object{pod.namespace, name}, life)
+		if !known && intermediaries[kind] != nil {
+			break
 		}
-		topKind, topName, known := controllerOf(o.byKind[kind], object{pod.namespace, name}, life)
-		if !known {
-			return recommender.Workload{}, false
+		if nextKind == "" {
+			return recommender.NewWorkload(pod.namespace, "", kind, name), true
 		}
-		if topKind != "" {
-			kind, name = topKind, topName
-		}
-		break
+		kind, name = nextKind, nextName
 	}
-	return recommender.NewWorkload(pod.namespace, "", kind, name), true
+	return recommender.Workload{}, false
 }

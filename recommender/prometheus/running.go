@@ -25,16 +25,16 @@ type RunningContainer struct {
 // Running returns the containers that were running at a time, sorted by
 // namespace, pod and name. For the end of the history, pass [Result.Newest].
 func (s *Source) Running(ctx context.Context, at time.Time) ([]RunningContainer, error) {
-	defer s.client.http.CloseIdleConnections()
+	defer s.client.rest()
 	history, err := s.history(at)
 	if err != nil {
 		return nil, err
 	}
-	found, err := s.usableLayout(ctx, history)
+	end := model.Time(at.UnixMilli())
+	found, err := s.usableLayout(ctx, span{end - farFactMargin, end}, history)
 	if err != nil {
 		return nil, err
 	}
-	end := model.Time(at.UnixMilli())
 	r := &reader{Source: s, part: part{span: span{end - maxGap, end}}, layout: found}
 	counts, err := r.census(ctx)
 	var running []RunningContainer

@@ -54,7 +54,7 @@ type Config struct {
 
 	// Concurrency is the most queries in flight. Zero means 4.
 	Concurrency int
-	// Timeout limits one query. Zero means 2 minutes.
+	// Timeout limits one query. Zero means a minute.
 	Timeout time.Duration
 	// Backoff is the wait before a query's first retry of three. It doubles
 	// each time. Zero means half a second.
@@ -80,7 +80,7 @@ func New(c Config) (*Source, error) {
 	c.History = cmp.Or(c.History, DefaultHistory)
 	c.Step = cmp.Or(c.Step, 5*time.Minute)
 	c.Concurrency = cmp.Or(c.Concurrency, 4)
-	c.Timeout = cmp.Or(c.Timeout, 2*time.Minute)
+	c.Timeout = cmp.Or(c.Timeout, time.Minute)
 	c.Backoff = cmp.Or(c.Backoff, 500*time.Millisecond)
 	c.Namespaces = slices.Clone(c.Namespaces)
 	c.Classifier.Labels = slices.Clone(c.Classifier.Labels)

@@ -25,7 +25,7 @@ const settling = 3 * minute
 func (s *Source) Sync(ctx context.Context, now time.Time, to recommender.Observer) (Result, error) {
 	s.syncing.Lock()
 	defer s.syncing.Unlock()
-	defer s.client.http.CloseIdleConnections()
+	defer s.client.rest()
 	history, err := s.history(now)
 	if err != nil {
 		return Result{}, err
@@ -38,7 +38,7 @@ func (s *Source) Sync(ctx context.Context, now time.Time, to recommender.Observe
 	if len(pending) == 0 {
 		return Result{}, nil
 	}
-	if run.layout, err = s.usableLayout(ctx, history); err != nil {
+	if run.layout, err = s.usableLayout(ctx, span{pending[0].from, history.to}, history); err != nil {
 		return Result{}, err
 	}
 	s.cursor.finish(span{0, min(history.from, run.settled)})
@@ -49,18 +49,21 @@ func (s *Source) Sync(ctx context.Context, now time.Time, to recommender.Observe
 	return run.result, err
 }
 
-// usableLayout surveys the whole history, so that a catch-up gets past an
-// outage of Prometheus, in which there are no series at all.
-func (s *Source) usableLayout(ctx context.Context, history span) (layout, error) {
-	found, err := s.survey(ctx, history)
+// usableLayout surveys the time at hand. Only if something vital is missing
+// there does it survey the whole history, which tells an outage from a fault.
+func (s *Source) usableLayout(ctx context.Context, atHand, history span) (layout, error) {
+	found, err := s.survey(ctx, atHand)
 	if err != nil {
 		return nil, err
 	}
-	fatal, err := s.fatalFindings(ctx, found, history)
-	if len(fatal) > 0 {
-		return nil, fatal[0]
+	fatal, err := s.fatalFindings(ctx, found, atHand)
+	switch {
+	case len(fatal) == 0:
+		return found, err
+	case atHand != history:
+		return s.usableLayout(ctx, history, history)
 	}
-	return found, err
+	return nil, fatal[0]
 }
 
 // syncer is one run of Sync.
