@@ -121,7 +121,7 @@ func TestMisuseGetsOneMessageThatNamesTheCause(t *testing.T) {
 	for args, cause := range map[string]string{
 		"recommend":                             "give --trace or --state",
 		"replay":                                "give --trace",
-		"recomend":                              "Did you mean this? recommend",
+		"recommenx":                             "Did you mean this? recommend",
 		"recommend --trace absent.csv":          "absent.csv",
 		"recommend --trace a --trace b":         "only once",
 		"recommend --trace - --output xml":      "want one of table, json, csv, html",

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"os"
@@ -24,6 +25,12 @@ func newState(t *testing.T, trace string) string {
 	state := filepath.Join(t.TempDir(), "state.db")
 	succeed(t, trace, "recommend", "--trace", "-", "--state", state)
 	return state
+}
+
+// assertHolds compares digests, so that a failure does not print two databases.
+func assertHolds(t *testing.T, path, content string) {
+	t.Helper()
+	assert.Equal(t, sha256.Sum256([]byte(content)), sha256.Sum256([]byte(contentOf(t, path))), "the file was changed")
 }
 
 func answers(t *testing.T, stdin string, args ...string) string {
@@ -52,7 +59,7 @@ func TestImportingATraceTwiceChangesNothing(t *testing.T) {
 	want, before := answers(t, "", "--state", state), contentOf(t, state)
 	assert.Equal(t, want, answers(t, fleet(100), "--trace", "-", "--state", state))
 	assert.Equal(t, want, answers(t, fleet(30), "--trace", "-", "--state", state))
-	assert.True(t, before == contentOf(t, state), "the file was rewritten")
+	assertHolds(t, state, before)
 }
 
 func TestBadInputHarmsNoStateAndLeavesNoNewOne(t *testing.T) {
@@ -78,7 +85,7 @@ func TestBadInputHarmsNoStateAndLeavesNoNewOne(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			args := []string{"recommend", "--trace", tempFile(t, "usage.csv", bad.trace), "--policy", tempFile(t, "policy.yaml", bad.policy), "--state"}
 			podfit(t, "", append(args, state)...).requireFailure(t, bad.cause)
-			assert.True(t, before == contentOf(t, state), "the file was changed")
+			assertHolds(t, state, before)
 
 			fresh := filepath.Join(t.TempDir(), "new.db")
 			podfit(t, "", append(args, fresh)...).requireFailure(t, bad.cause)
@@ -109,7 +116,7 @@ func TestADamagedStateIsAnErrorAndIsLeftAlone(t *testing.T) {
 	for _, content := range []string{whole[:3*os.Getpagesize()], fleet(50)} {
 		state := tempFile(t, "state.db", content)
 		podfit(t, fleet(3), "recommend", "--trace", "-", "--state", state).requireFailure(t, state)
-		assert.True(t, content == contentOf(t, state), "the file was changed")
+		assertHolds(t, state, content)
 	}
 }
 

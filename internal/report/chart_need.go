@@ -56,17 +56,21 @@ func (c *container) needChart(res resource) *chart {
 			labels.XYs, labels.Labels = append(labels.XYs, at), append(labels.Labels, shorten(Printable(r.Node.Class)))
 		}
 	}
-	out.addLabels(labels)
+	// The room is above and to the left of a rising line, and below a level one.
+	offset := vg.Point{Y: -15}
+	if isTrend(unseen.Basis) {
+		offset = vg.Point{X: -3, Y: 6}
+	}
+	out.addLabels(labels, offset)
 	out.X.Min, out.X.Max, out.Y.Min, out.Y.Max = 0, right, 0, top
 	out.X.Tick.Marker, out.X.Label.Text = resourceTicks(along, right), "node "+along.String()
 	return out
 }
 
-func (c *chart) addLabels(labels plotter.XYLabels) {
+func (c *chart) addLabels(labels plotter.XYLabels, offset vg.Point) {
 	drawn, err := plotter.NewLabels(labels)
 	if err == nil {
-		// Above a rising line, the room is to the left.
-		drawn.Offset = vg.Point{X: -3, Y: 6}
+		drawn.Offset = offset
 		for i := range drawn.TextStyle {
 			style := &drawn.TextStyle[i]
 			style.Font, style.Color, style.XAlign = chartFont, grey, draw.XCenter

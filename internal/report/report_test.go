@@ -72,7 +72,7 @@ logs      (all)          3        1000m  1000m       -       3d  workload  memor
 logs      large          1        1000m  2000m       -       3d  class     CPU under-provisioned; memory not measured
 logs      small          2        1000m   100m       -       3d  class     memory not measured
 api                      1          65m    70m   101Mi       3d  workload
-job                      1        1000m  9000m       -       3d  workload  CPU has insufficient data: keep the current request; memory not measured
+job                      1        1000m  9000m       -       3d  workload  CPU rests on insufficient data: keep the current request; memory not measured
 
 Total CPU reserved: 4.1 cores → 3.3 cores (current → recommended, -20%)
 Under-provisioned: 1 of 5 containers (below the recommended range)

@@ -101,7 +101,7 @@ func (r *row) notesOn(res resource) []string {
 	case recommender.StatusUncontrolled:
 		return []string{"left alone by the policy"}
 	case recommender.StatusInsufficient:
-		notes = append(notes, "has insufficient data: keep the current request")
+		notes = append(notes, "rests on insufficient data: keep the current request")
 	case recommender.StatusReady:
 	}
 	if words := predictionInWords(estimate.Basis); words != "" {

@@ -50,7 +50,7 @@ func savedForms() map[string]string {
 		"exponents":          swap("0.25", "2.5E-01", "104857600", "1.048576e8"),
 		"quantities":         swap("0.25", "250000000n", "1.125", "1125m", "524288", "512Ki", "104857600", "100 MiB", "1610612736", "1.5Gi"),
 		"header spelling":    swap("time", " TIME ", "node_class", "Node Class", "cpu", "CPU"),
-		"title":              "Usage, by \"time\nsep=,\n\n" + clean,
+		"title":              "Usage, by \"time\nSorted by,time,workload\nsep=,\n\n" + clean,
 		"empty rows":         swap("\n", "\n\n , ,,,\n  \n"),
 		"code fence":         "```csv\n" + clean + "```\n",
 		"spaces":             swap(",", " , "),

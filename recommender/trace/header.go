@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // column is one of the columns that Read knows: numbers, then names, then time.
@@ -72,8 +73,8 @@ func findHeader(text *bufio.Reader) (*header, error) {
 		content = strings.TrimLeft(content, "\ufeff")
 		for _, separator := range ",;\t|" {
 			candidate := parseHeader(content, separator, line)
-			if candidate.has(colTime) && candidate.has(colWorkload) {
-				return candidate, candidate.check()
+			if candidate.check() == nil {
+				return candidate, nil
 			}
 			if len(candidate.cells) > 0 && (best == nil || len(candidate.index) > len(best.index)) {
 				best = candidate
@@ -144,7 +145,10 @@ func (h *header) has(col column) bool {
 
 func (h *header) check() error {
 	var fault string
+	line := strings.Join(h.cells, string(h.separator))
 	switch {
+	case len(h.index) == 0 && (strings.Contains(line, "\x00") || !utf8.ValidString(line)):
+		return errors.New("this is neither CSV text nor gzip")
 	case !h.has(colTime):
 		fault = `missing column "time"`
 	case !h.has(colWorkload):
@@ -156,7 +160,7 @@ func (h *header) check() error {
 	default:
 		return nil
 	}
-	return atLine(h.line, fmt.Errorf("%s in the header %.200q", fault, strings.Join(h.cells, string(h.separator))))
+	return atLine(h.line, fmt.Errorf("%s in the header %.200q", fault, line))
 }
 
 // fits reports whether a row has a cell for every named column, and no more.

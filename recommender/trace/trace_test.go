@@ -2,6 +2,7 @@ package trace_test
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -9,6 +10,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -115,6 +118,7 @@ func TestBadInputNamesItsCauseAndDeliversNothing(t *testing.T) {
 		"time;cpu\n":                   `line 1: missing column "workload"`,
 		"time,workload,mem\n":          `missing column "cpu" or "memory"`,
 		"time,workload,cpu,CPU\n":      `column "cpu" appears twice`,
+		"\x28\xb5\x2f\xfd\x00":         "neither CSV text nor gzip",
 		"PK\x03\x04":                   "save the table as CSV",
 		long[:len(long)/2]:             "gzip data is truncated",
 		long[:len(long)-3]:             "gzip data is truncated",
@@ -196,6 +200,22 @@ func TestALongTraceReportsProgressAndLeavesNoFile(t *testing.T) {
 
 	_, err = trace.Read(t.Context(), strings.NewReader(content), &got, trace.Options{TempDir: filepath.Join(dir, "absent")})
 	require.ErrorContains(t, err, "temporary directory")
+}
+
+func TestMemoryDoesNotGrowWithTheTrace(t *testing.T) {
+	input := strings.NewReader(longTrace(280_000))
+	var heap []uint64
+	_, err := trace.Read(t.Context(), input, &counter{}, trace.Options{OnProgress: func(checked, delivered int) {
+		if rows := cmp.Or(delivered, checked); rows > 0 && rows%(1<<16) == 0 {
+			var stats runtime.MemStats
+			runtime.GC()
+			runtime.ReadMemStats(&stats)
+			heap = append(heap, stats.HeapAlloc)
+		}
+	}})
+	require.NoError(t, err)
+	require.Len(t, heap, 8)
+	assert.Less(t, slices.Max(heap), heap[0]+1<<20)
 }
 
 type counter struct{ samples int }
