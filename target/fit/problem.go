@@ -109,6 +109,9 @@ func (p *problem) readSlot(c *column, container *corev1.Container, role podspec.
 	}
 	if mayLower := cmp.Or(policy.LowerLimit, new(c.name == corev1.ResourceMemory)); !*mayLower {
 		s.limitFloor = bound{unbounded, CauseLimitNotLowered}
+	} else if c.name == corev1.ResourceMemory {
+		// A pod that is made to fit by a limit that it cannot live under only crashes.
+		s.limitFloor = bound{min(c.unit.readableDown(c.unit.fromFloat(estimate.Lower)), s.target), CauseMemoryNeeded}
 	}
 	if p.resizing {
 		p.readStatus(c, &s, container.Name)

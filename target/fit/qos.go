@@ -28,21 +28,32 @@ func (p *problem) qosClassOf(values func(*slot) pair) corev1.PodQOSClass {
 	return corev1.PodQOSBurstable
 }
 
-// stayBurstable takes one request just under its limit, and reports whether
-// there was one that could be.
+// stayBurstable parts one request from its limit, and reports whether it could.
 func (p *problem) stayBurstable() bool {
+	// Where only the limit was to move, it stays.
+	for c, s := range p.slots {
+		if s.value[request] == s.current[request] && s.value[limit] != s.current[limit] &&
+			c.trySet(s, limit, bound{s.current[limit], CauseQoS}) {
+			return true
+		}
+	}
 	for _, level := range [...]sacrifice{keepPolicyMin, keepValid} {
 		for c, s := range p.slots {
 			under := c.unit.readableDown(s.value[request] - 1)
-			if !s.movable || under < s.floor(request, level) {
-				continue
-			}
-			value, cause := s.value, s.cause
-			if s.set(request, bound{under, CauseQoS}); c.violation() == "" {
+			if s.movable && under >= s.floor(request, level) && c.trySet(s, request, bound{under, CauseQoS}) {
 				return true
 			}
-			s.value, s.cause = value, cause
 		}
 	}
+	return false
+}
+
+// trySet sets a value unless the API server would then refuse the pod.
+func (c *column) trySet(s *slot, side side, to bound) bool {
+	value, cause := s.value, s.cause
+	if s.set(side, to); c.violation() == "" {
+		return true
+	}
+	s.value, s.cause = value, cause
 	return false
 }

@@ -80,14 +80,6 @@ func (c *column) charged(side side) amount {
 	return total.plus(c.overhead)
 }
 
-// quotaShare returns the most that the pod should be charged, given its peers.
-func (c *column) quotaShare(side side) amount {
-	if c.quota[side] == absent {
-		return absent
-	}
-	return min(c.quota[side], max(c.charged(side), c.quota[side]/c.sharers))
-}
-
 func (c *column) exceedsQuota(side side) bool {
 	if c.quota[side] == absent {
 		return false

@@ -66,6 +66,7 @@ const (
 	CauseLimit           Cause = "Limit"
 	CauseLimitNotLowered Cause = "LimitNotLowered"
 	CauseOOM             Cause = "OOM"
+	CauseMemoryNeeded    Cause = "MemoryNeeded"
 	CauseMemoryInUse     Cause = "MemoryInUse"
 	CauseUsageUnknown    Cause = "UsageUnknown"
 	CauseLimitRangeMin   Cause = "LimitRangeMin"
@@ -108,6 +109,7 @@ var explanations = map[Cause]string{
 	CauseLimit:           "a request may not exceed its limit",
 	CauseLimitNotLowered: "the policy does not allow a lower limit",
 	CauseOOM:             "the container ran out of memory",
+	CauseMemoryNeeded:    "the container could not live under a lower limit",
 	CauseMemoryInUse:     "the limit must stay above the memory in use",
 	CauseUsageUnknown:    "the memory in use is not known, so the limit is not lowered",
 	CauseLimitRangeMin:   "a LimitRange sets a minimum",

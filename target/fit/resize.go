@@ -63,12 +63,17 @@ func (p *problem) readStatus(c *column, s *slot, container string) {
 	running := p.pod.Status.Phase == corev1.PodRunning
 	if status := podspec.Status(&p.pod.Status, container); status != nil {
 		s.held, running = pairIn(status.Resources, c.name), status.State.Running != nil
+		if status.Resources != nil {
+			s.held[request] = s.held[request].or(0)
+		}
 	}
 	if c.name != corev1.ResourceMemory || s.limitFloor.amount == unbounded {
 		return
 	}
 	if used := amountIn(p.opts.Usage[container], c.name, absent); used != absent {
-		s.limitFloor = bound{min(c.unit.readableUp(used.plus(used/10)), largest), CauseMemoryInUse}
+		if floor := min(c.unit.readableUp(used.plus(used/10)), largest); floor > s.limitFloor.amount {
+			s.limitFloor = bound{floor, CauseMemoryInUse}
+		}
 	} else if running {
 		s.limitFloor = bound{unbounded, CauseUsageUnknown}
 	}

@@ -55,7 +55,7 @@ func (r *Result) Apply(spec *corev1.PodSpec) {
 
 // String lists the changes and then the reasons, apart from rounding, for an
 // event or a log line.
-func (r *Result) String() string {
+func (r Result) String() string {
 	var parts []string
 	for _, e := range r.edits {
 		from := "none"

@@ -80,8 +80,10 @@ func (p *problem) refusal(c *column, cause Cause) (Cause, error) {
 
 // undo goes back to the values that the round started from.
 func (c *column) undo(cause Cause) {
-	for s := range c.movable {
-		s.value, s.cause = s.current, [2]Cause{cause, cause}
+	for i := range c.slots {
+		if s := &c.slots[i]; s.value != s.current {
+			s.value, s.cause = s.current, [2]Cause{cause, cause}
+		}
 	}
 }
 
