@@ -2,9 +2,13 @@ package e2e
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -12,8 +16,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/examples/controller/e2e/testbed"
+	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/storage"
 	"github.com/podfit/podfit/storage/configmap"
+	"github.com/podfit/podfit/storage/memory"
 	"github.com/podfit/podfit/storage/storagetest"
 )
 
@@ -129,31 +135,71 @@ func BenchmarkConfigMapStore(b *testing.B) {
 		benchmarkStore(b, newStore(), records)
 	}
 
-	// How many records a default store takes before it first refuses one.
-	for _, size := range []int{1000, 2500, 4000} {
-		b.Run(fmt.Sprintf("capacity/%dB", size), func(b *testing.B) {
-			const step = 100
-			stored := 0
-			for b.Loop() {
-				store, changes := newStore(), syntheticChanges(17<<20/size, size)
-				for stored = 0; !refusesAny(b, store, changes[stored:stored+step]); {
-					stored += step
+	// How many workloads a default store takes before it first refuses a record.
+	for _, shape := range []struct{ containers, classes int }{{1, 1}, {2, 3}} {
+		b.Run(fmt.Sprintf("capacity/containers=%d,classes=%d", shape.containers, shape.classes), func(b *testing.B) {
+			records, size := syntheticWorkload(b, shape.containers, shape.classes)
+			var changes []storage.Change
+			for workload := range 17 << 20 / size {
+				for _, record := range records {
+					changes = append(changes, storage.Change{Key: fmt.Sprintf("%06d/%s", workload, record.Key), Value: record.Value})
 				}
 			}
-			b.ReportMetric(float64(stored), "records")
+			for b.Loop() {
+				b.ReportMetric(float64(recordsUntilFull(b, newStore(), changes)/len(records)), "workloads")
+			}
+			b.ReportMetric(float64(size), "B/workload")
 		})
 	}
 }
 
-func refusesAny(b *testing.B, store storage.Store, changes []storage.Change) bool {
+// recordsUntilFull writes ever smaller batches, as the store nears its limit.
+func recordsUntilFull(b *testing.B, store storage.Store, changes []storage.Change) (stored int) {
 	b.Helper()
-	results, err := store.Write(b.Context(), changes)
-	require.NoError(b, err)
-	for _, result := range results {
-		if errors.Is(result.Err, configmap.ErrFull) {
-			return true
+	for {
+		batch := changes[stored : stored+max(1, (len(changes)-stored)/8)]
+		results, err := store.Write(b.Context(), batch)
+		require.NoError(b, err)
+		for _, result := range results {
+			if result.Err != nil {
+				require.ErrorIs(b, result.Err, configmap.ErrFull)
+				return stored
+			}
 		}
-		require.NoError(b, result.Err)
+		stored += len(batch)
 	}
-	return false
+}
+
+// syntheticWorkload returns the records, and their total size, of a Deployment
+// that has run one pod on each node class for 30 days.
+func syntheticWorkload(b *testing.B, containers, classes int) (records []storage.Record, size int) {
+	b.Helper()
+	const step = 5 * time.Minute
+	store, random := memory.New(), rand.New(rand.NewPCG(1, 2))
+	r, err := recommender.New(recommender.Config{Store: store})
+	require.NoError(b, err)
+	start := time.Date(2026, time.January, 5, 0, 0, 0, 0, time.UTC)
+	for age := step; age <= 30*24*time.Hour; age += step {
+		for i := range containers * classes {
+			class := strconv.Itoa(i % classes)
+			require.NoError(b, r.Observe(recommender.Container{
+				Workload: recommender.NewWorkload("shop", "apps", "Deployment", "checkout"),
+				Name:     fmt.Sprint("app-", i/classes),
+				Pod:      "checkout-798b9f965d-67rl" + class,
+				Node:     recommender.Node{Class: "m5.xlarge-" + class, ClassLabels: corev1.LabelInstanceTypeStable, CPU: 4, Memory: 16 << 30},
+			}, recommender.Sample{
+				Time:   start.Add(age),
+				Window: step,
+				CPU:    recommender.Measured(0.2 * math.Exp(0.7*random.NormFloat64())),
+				Memory: recommender.Measured(3e8 * math.Exp(0.1*random.NormFloat64())),
+			}))
+		}
+	}
+	require.NoError(b, r.Save(b.Context()))
+	require.NoError(b, store.Scan(b.Context(), func(record storage.Record) error {
+		record.Value = slices.Clone(record.Value)
+		records, size = append(records, record), size+len(record.Key)+len(record.Value)
+		return nil
+	}))
+	return records, size
 }
