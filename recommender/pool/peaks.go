@@ -19,7 +19,8 @@ func (p *peaks) add(at time.Time, workers int) {
 	for len(kept) > 0 && kept[len(kept)-1].workers <= workers {
 		kept = kept[:len(kept)-1]
 	}
-	*p = append(kept, peak{at, workers})
+	kept = append(kept, peak{at, workers})
+	*p = kept
 }
 
 // since returns the most after the given time, or else the latest.
