@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	vpa "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
+	"k8s.io/autoscaler/vertical-pod-autoscaler/pkg/recommender/logic"
 	"k8s.io/autoscaler/vertical-pod-autoscaler/pkg/recommender/model"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
@@ -97,13 +98,23 @@ func TestThePercentilePolicyAgreesWithVPAOnItsCheckpoints(t *testing.T) {
 		// A checkpoint rounds the weights, so compare with VPA as it restarts from it.
 		restarted := model.NewAggregateContainerState()
 		require.NoError(t, restarted.LoadFromCheckpoint(status))
-		want := rival.VPAEstimator(rival.VPAMargin).GetRecommendedPodResources(model.ContainerNameToAggregateStateMap{"app": restarted})["app"].Target
+		// Where a bucket ends exactly at 90% of the weight, rounding picks the
+		// side, so take VPA's answers from just below and just above.
+		lowCores, lowBytes := vpaTargets(restarted, 0.9-1e-6)
+		highCores, highBytes := vpaTargets(restarted, 0.9+1e-6)
 
 		// VPA's buckets grow by 5% and podfit's are within 2%. VPA rounds down
 		// to whole millicores twice, and podfit rounds up.
 		const bucketErrors, rounding = 0.05 + 0.02, 0.003
-		wantCores := model.CoresFromCPUAmount(want[model.ResourceCPU])
-		require.InDelta(t, wantCores, got.CPU.Target, bucketErrors*wantCores+rounding)
-		require.InEpsilon(t, model.BytesFromMemoryAmount(want[model.ResourceMemory]), got.Memory.Target, bucketErrors)
+		require.GreaterOrEqual(t, got.CPU.Target, lowCores*(1-bucketErrors))
+		require.LessOrEqual(t, got.CPU.Target, highCores*(1+bucketErrors)+rounding)
+		require.GreaterOrEqual(t, got.Memory.Target, lowBytes*(1-bucketErrors))
+		require.LessOrEqual(t, got.Memory.Target, highBytes*(1+bucketErrors))
 	})
+}
+
+func vpaTargets(state *model.AggregateContainerState, percentile float64) (cores, size float64) {
+	cpu := logic.WithCPUMargin(rival.VPAMargin, logic.NewPercentileCPUEstimator(percentile))
+	memory := logic.WithMemoryMargin(rival.VPAMargin, logic.NewPercentileMemoryEstimator(percentile))
+	return model.CoresFromCPUAmount(cpu.GetCPUEstimation(state)), model.BytesFromMemoryAmount(memory.GetMemoryEstimation(state))
 }
