@@ -22,7 +22,6 @@ const (
 )
 
 var (
-	quantityField = regexp.MustCompile(`(^|\.)(min|max|podMinCPU|podMinMemory)$`)
 	// quantity is narrower than what Kubernetes parses, which would take hours over 1e-999999999.
 	quantity   = regexp.MustCompile(`^[+-]?(\d{1,20}(\.\d{0,20})?|\.\d{1,20})([numkMGTPE]|[KMGTPE]i|[eE][+-]?\d\d?)?$`)
 	milliBytes = regexp.MustCompile(`^\d{1,6}m$`)
@@ -91,7 +90,7 @@ func (d *document) check(node *yaml.Node, path string, depth int) error {
 		return fmt.Errorf("line %d: too deep or too large for a policy", node.Line)
 	case node.Kind == yaml.AliasNode:
 		return d.check(node.Alias, path, depth+1)
-	case node.Kind != yaml.ScalarNode && quantityField.MatchString(path):
+	case node.Kind != yaml.ScalarNode && holdsQuantity(path):
 		return d.blame(path, fmt.Errorf("%s wants a quantity such as 250m or 1.5Gi", path))
 	case node.Kind == yaml.MappingNode:
 		return d.checkFields(node, path, depth)
@@ -133,13 +132,18 @@ func (d *document) checkFields(node *yaml.Node, path string, depth int) error {
 
 func (d *document) checkScalar(node *yaml.Node, path string) error {
 	switch {
-	case node.Tag == "!!null" || !quantityField.MatchString(path):
+	case node.Tag == "!!null" || !holdsQuantity(path):
 	case !quantity.MatchString(node.Value) || node.Tag == "!!binary":
 		return d.blame(path, fmt.Errorf("%s is %.40q; want a quantity such as 250m or 1.5Gi", path, node.Value))
 	case strings.Contains(strings.ToLower(path), "memory") && milliBytes.MatchString(node.Value):
 		return d.blame(path, fmt.Errorf(`%s is %s, in thousandths of a byte; write "Mi" for mebibytes`, path, node.Value))
 	}
 	return nil
+}
+
+func holdsQuantity(path string) bool {
+	name := path[strings.LastIndexByte(path, '.')+1:]
+	return name == "min" || name == "max" || name == "podMinCPU" || name == "podMinMemory"
 }
 
 // blame adds a field's line to err. A path without list indexes, as JSON's

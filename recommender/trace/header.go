@@ -122,7 +122,7 @@ func newCSVReader(r io.Reader, separator rune) *csv.Reader {
 func columnNamed(name string) (column, bool) {
 	name = foldName(name)
 	for col := range columnCount {
-		if foldName(col.String()) == name {
+		if before, after, _ := strings.Cut(col.String(), "_"); name == before+after {
 			return col, true
 		}
 	}
