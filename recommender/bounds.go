@@ -35,7 +35,7 @@ func (q *question) bound(e *Estimate, source *track) {
 	}
 	doubt, least := 1.0, max(p.least, q.rule.min, e.OOMFloor)
 	if source != nil && !e.Basis.predicted() {
-		doubt, least = 4/(4+float64(source.periods)), max(least, source.peakFloor(q.res))
+		doubt, least = source.youth(), max(least, source.recentPeak(q.res))
 	}
 	e.Lower = min(e.Target, p.roundUp(max(e.Target*lowerShare, least)))
 	e.Upper = min(most, p.roundUp(e.Target*(upperShare+doubt)))

@@ -3,26 +3,9 @@ package recommender
 import (
 	"math"
 	"slices"
-	"time"
 )
 
-type profile struct {
-	least, unit                             float64
-	halfLife                                time.Duration
-	price, margin, volatility, youth        float64
-	recurringMargin, riseMargin, peakMargin float64
-	times, peakDays                         float64
-	headroom, fall, patience                float64
-	classTrust, nodeTrust                   float64
-}
-
-var profiles = [resourceCount]profile{
-	cpu: {least: 0.001, unit: 1000, halfLife: 48 * time.Hour, price: 15, margin: 1.1, volatility: 0.05, youth: 1,
-		recurringMargin: 1.05, riseMargin: 1.2, times: 4, headroom: 1.05, fall: 0.85, patience: 6, classTrust: 24, nodeTrust: 48},
-	memory: {least: 4 << 20, unit: 1, halfLife: 72 * time.Hour, price: 8, margin: 1.07, volatility: 0.2, youth: 1,
-		recurringMargin: 1.05, riseMargin: 1.1, peakMargin: 1.03, peakDays: 2, times: 3, headroom: 1.03, fall: 0.85, patience: 6, classTrust: 24, nodeTrust: 48},
-}
-
+// need is an amount of a resource, and what set it.
 type need struct {
 	value  float64
 	driver Driver
@@ -34,60 +17,104 @@ func (n *need) atLeast(value float64, driver Driver) {
 	}
 }
 
+// need is what the track's history calls for. It is worked out once a period.
 func (t *track) need(res resourceKind) need {
 	p := &profiles[res]
-	var mean, square float64
-	for value, share := range t.values.Descending() {
-		mean += value * share
-		square += value * value * share
+	// A memory peak that has not returned for two weeks no longer counts, however
+	// much weight it has left.
+	ceiling := math.Inf(1)
+	if res == memory && t.days.count >= fortnight {
+		ceiling = t.days.highest(fortnight) * (1 + accuracy)
 	}
-	level, least, above := 0.0, math.Inf(1), 0.0
-	for value, share := range t.values.Descending() {
-		if cost := math.Log(value) + p.price*above; cost < least {
-			level, least = value, cost
-		}
-		if above += share; above > 0.5 {
-			break
-		}
-	}
-	spread := min(1, math.Sqrt(max(0, square-mean*mean))/mean)
-	n := need{level * (p.margin + p.volatility*spread + p.youth/(4+float64(t.periods))), DriverUsage}
-	n.atLeast(t.days.recurring(int(p.times))*p.recurringMargin, DriverRecurring)
+	m := t.moments(ceiling)
+	// Where days differ, tomorrow's tail is longer than the histogram's.
+	unrest := t.days.unrest()
+	price := p.overrunPrice * (1 + unrestPrice*unrest)
+	margin := p.margin + p.volatilityMargin*min(1, m.deviation/m.mean) + p.youthMargin*t.youth()
+
+	n := need{t.cheapestLevel(ceiling, m, price) * margin, DriverUsage}
+	n.atLeast(m.mean*p.meanMargin, DriverUsage)
+	n.atLeast(t.days.recurring()*burstMargin(unrest), DriverRecurring)
 	n.atLeast(float64(slices.Min(t.recent[:]))*p.riseMargin, DriverRise)
-	n.atLeast(t.peakFloor(res), DriverRise)
+	n.atLeast(t.recentPeak(res)*burstMargin(unrest), DriverRise)
 	return n
 }
 
-func (t *track) peakFloor(res resourceKind) float64 {
-	p := &profiles[res]
-	return t.days.highest(int32(p.peakDays)) * p.peakMargin
-}
+// At full unrest an overrun costs 1 + unrestPrice times as much.
+const unrestPrice = 20
 
-type held struct {
-	need
-	below uint32
-}
+// burstMargin is the room over a load that has recurred or is under way.
+func burstMargin(unrest float64) float64 { return 1.05 + 0.1*unrest }
 
-func (h *held) reconsider(n need, p *profile) {
-	want := n.value * p.headroom
-	switch {
-	case n.value > h.value:
-		*h = held{need: need{max(want, h.value*1.105), n.driver}}
-	case want > h.value*p.fall:
-		h.below = 0
-	case h.below < uint32(p.patience):
-		h.below++
-	default:
-		*h = held{need: need{want, n.driver}}
+// moments describes the part of a histogram under a ceiling.
+type moments struct{ share, mean, deviation float64 }
+
+func (t *track) moments(ceiling float64) moments {
+	var total, sum, squares float64
+	for value, share := range t.values.Descending() {
+		if value <= ceiling {
+			total += share
+			sum += share * value
+			squares += share * value * value
+		}
 	}
+	if total == 0 {
+		return moments{share: 1, mean: math.SmallestNonzeroFloat64}
+	}
+	mean := sum / total
+	return moments{total, mean, math.Sqrt(max(0, squares/total-mean*mean))}
 }
 
+// cheapestLevel returns the request r with the least cost of
+//
+//	(r/mean)³/3 + price × (share of the time above r)
+//
+// Slack is counted against the container's own mean, so small and large
+// containers run the same risk. A tight distribution is covered whole, because
+// that is cheap, and a rare spike far above the rest is not.
+func (t *track) cheapestLevel(ceiling float64, m moments, price float64) (level float64) {
+	least, above := math.Inf(1), 0.0
+	for value, share := range t.values.Descending() {
+		if value > ceiling {
+			continue
+		}
+		overruns, relative := price*above/m.share, value/m.mean
+		if overruns >= least {
+			break
+		}
+		if cost := relative*relative*relative/3 + overruns; cost < least {
+			level, least = value, cost
+		}
+		above += share
+	}
+	return level
+}
+
+// youth falls from 1 towards 0 as periods are observed: it is a half after two
+// hours and a thirteenth after a day.
+func (t *track) youth() float64 { return 4 / (4 + float64(t.periods)) }
+
+// recentPeak is memory's highest value on the last two days observed, which no
+// answer goes under. It is zero for CPU, which can wait its turn.
+func (t *track) recentPeak(res resourceKind) float64 {
+	if res == cpu {
+		return 0
+	}
+	return t.days.highest(2)
+}
+
+// answer is the held answer, raised if the present is above it.
 func (t *track) answer(res resourceKind) need {
-	h := t.held
+	p, h := &profiles[res], t.held
 	if h.value == 0 {
-		h.reconsider(t.need(res), &profiles[res])
-	} else if peak := t.peakFloor(res); peak > h.value {
-		h.reconsider(need{peak, DriverRise}, &profiles[res])
+		h.reconsider(t.need(res), p)
+	}
+	present := t.recentPeak(res)
+	if res == cpu {
+		present = t.latestMean()
+	}
+	if present *= burstMargin(t.days.unrest()); present > h.value {
+		h.reconsider(need{present, DriverRise}, p)
 	}
 	return h.need
 }

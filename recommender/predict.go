@@ -2,26 +2,19 @@ package recommender
 
 import "math"
 
-const (
-	// maxWitnesses bounds the work of a prediction where classes are very many.
-	maxWitnesses = 48
-	// Sizes within sameSize of each other are one size.
-	sameSize = 1.15
-	// A line that climbs less than leastClimb over the sizes seen is noise.
-	leastClimb = 1.15
-	// Two lines whose relative errors are within equalFit fit equally well.
-	equalFit = 0.03
-	// maxMargin is the most that doubt multiplies a prediction by.
-	maxMargin = 2
-	// The margin grows by these shares for each doubling of size beyond those seen.
-	trendDoubt, flatDoubt, oneSizeDoubt = 0.12, 0.12, 0.3
-)
+// maxWitnesses bounds the work of a prediction where classes are very many.
+const maxWitnesses = 48
 
-// witness is a class that has history, as a point to fit a line to.
-type witness struct {
-	size   [resourceCount]float64
-	need   float64
-	weight float64
+// distanceMargin grows with how many doublings a size is beyond those seen:
+//
+//	doublings      1     2     3     4     5
+//	with a trend   1.04  1.16  1.36  1.64  2
+//	one size seen  1.3   1.6   1.9   2     2
+func distanceMargin(doublings float64, basis Basis) float64 {
+	if basis == BasisOneSize {
+		return min(2, 1+0.3*doublings)
+	}
+	return min(2, 1+0.04*doublings*doublings)
 }
 
 // predict returns what the other classes say of q.node, or no opinion if its
@@ -35,33 +28,35 @@ func (q *question) predict() opinion {
 	if len(witnesses) == 0 {
 		return opinion{}
 	}
-	o := opinion{need: highest, source: &q.history.workload.tracks[q.res]}
-	var lines [resourceCount]line
-	best, sizesDiffer := math.Inf(1), false
+	var seen [resourceCount]sizeRange
+	var curves [resourceCount]curve
+	best := math.Inf(1)
 	for dimension := range resourceCount {
-		l := &lines[dimension]
-		*l = fitLine(witnesses, dimension, q.node.size(dimension))
-		sizesDiffer = sizesDiffer || l.largest > l.smallest*sameSize
-		if l.explains {
-			best = min(best, l.misfit)
+		if seen[dimension] = sizesOf(witnesses, dimension); q.node.size(dimension) > 0 {
+			curves[dimension] = fitCurve(witnesses, dimension, seen[dimension])
+		}
+		if curves[dimension].explains {
+			best = min(best, curves[dimension].misfit)
 		}
 	}
+	o := opinion{need: need{driver: highest.driver}, source: &q.history.workload.tracks[q.res]}
 	if math.IsInf(best, 1) {
-		doubt := flatDoubt
-		if o.basis = BasisFlat; !sizesDiffer {
-			o.basis, doubt = BasisOneSize, oneSizeDoubt
+		if o.basis = BasisFlat; seen[cpu].oneSize() && seen[memory].oneSize() {
+			o.basis = BasisOneSize
 		}
-		o.trend = Trend{Intercept: o.value}
-		o.value *= min(maxMargin, 1+doubt*max(lines[cpu].above(), lines[memory].above()))
+		o.trend = Trend{Intercept: highest.value, Exponent: 1}
+		o.value = highest.value * distanceMargin(max(seen[cpu].above(q.node.CPU), seen[memory].above(q.node.Memory)), o.basis)
 		return o
 	}
-	o.value = 0
 	for dimension, basis := range [...]Basis{cpu: BasisTrendCores, memory: BasisTrendMemory} {
-		if l := &lines[dimension]; l.explains && l.misfit <= best+equalFit {
-			margin := l.shortfall * (1 + trendDoubt*max(l.above(), l.below()))
-			if value := l.at(l.asked) * min(maxMargin, margin); value > o.value {
-				o.value, o.basis, o.trend = value, basis, l.Trend
-			}
+		c, size := &curves[dimension], q.node.size(resourceKind(dimension))
+		if !c.explains || c.misfit > best+equalFit {
+			continue
+		}
+		// The scatter of the classes around the curve is the least doubt that is due.
+		margin := max(1+c.misfit, distanceMargin(seen[dimension].outside(size), basis))
+		if value := c.At(size) * margin; value > o.value {
+			o.value, o.basis, o.trend = value, basis, c.Trend
 		}
 	}
 	return o
@@ -71,9 +66,6 @@ func (q *question) predict() opinion {
 // highest need among them.
 func (q *question) witnesses(into []witness) (witnesses []witness, highest need) {
 	classes := q.history.classes
-	if !q.history.workload.tracks[q.res].known() {
-		return nil, need{}
-	}
 	stride := (len(classes) + maxWitnesses - 1) / maxWitnesses
 	for i := 0; i < len(classes); i += stride {
 		class := classes[i]
@@ -85,6 +77,9 @@ func (q *question) witnesses(into []witness) (witnesses []witness, highest need)
 		highest.atLeast(n.value, n.driver)
 		// Dividing by the need squared makes least squares weigh relative errors.
 		into = append(into, witness{[...]float64{class.node.CPU, class.node.Memory}, n.value, trust / (n.value * n.value)})
+	}
+	if !q.history.workload.tracks[q.res].known() {
+		return nil, need{}
 	}
 	return into, highest
 }

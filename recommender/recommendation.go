@@ -26,7 +26,7 @@ type Estimate struct {
 	// History is how much data stands behind the answer: the time that its
 	// samples cover, summed over pods.
 	History time.Duration
-	// Trend is the line that a prediction was read from; zero for other bases.
+	// Trend is the curve that a prediction was read from; zero for other bases.
 	Trend Trend
 	// OOMFloor is the least memory that recent OOM kills call for, in bytes,
 	// whether or not it raised Target; zero without any.
@@ -115,10 +115,17 @@ const (
 	DriverOOM Driver = "oom"
 )
 
-// Trend is need as a straight line over node size, which is in cores or in
-// bytes as the [Basis] says.
+// Trend is need as a function of node size, which is in cores or in bytes as the
+// [Basis] says: Intercept + Slope × size^Exponent.
 type Trend struct {
 	Intercept, Slope float64
+	// Exponent is 1 for a straight line, and less where need grows ever more slowly.
+	Exponent float64
+}
+
+// At returns the need on a node of the given size, without a margin for doubt.
+func (t Trend) At(size float64) float64 {
+	return t.Intercept + t.Slope*power(size, t.Exponent)
 }
 
 // Bound is a limit that can change a target. Bounds apply in this order.

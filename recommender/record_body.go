@@ -57,6 +57,7 @@ func (e *encoder) track(t *track) {
 	e.uint(t.pods)
 	e.float(t.seconds)
 	e.uint(uint64(t.open.index))
+	e.uint(uint64(t.open.elapsed))
 	e.float(t.open.sum)
 	e.float(t.open.seconds)
 	for _, mean := range t.recent {
@@ -65,11 +66,13 @@ func (e *encoder) track(t *track) {
 	drivers := storedDrivers()
 	e.float(t.held.value)
 	e.uint(uint64(slices.Index(drivers[:], t.held.driver)))
-	e.uint(uint64(t.held.below))
+	e.float32(t.held.waste)
 	e.uint(uint64(t.days.count))
 	for _, entry := range t.days.latest(keptDays) {
-		e.fixed32(uint32(entry.day))
-		e.float32(entry.value)
+		e.uint(uint64(entry.day))
+		e.float32(entry.high)
+		e.float32(entry.mean)
+		e.uint(uint64(entry.periods))
 	}
 	e.fixed32(0)
 	start := len(*e)
@@ -80,7 +83,7 @@ func (e *encoder) track(t *track) {
 func (d *decoder) track(t *track) {
 	t.periods = uint32(d.uint(math.MaxUint32))
 	t.samples, t.pods, t.seconds = d.uint(math.MaxInt64), d.uint(math.MaxInt64), d.float(maxStored)
-	t.open = openPeriod{index: int32(d.uint(math.MaxInt32)), sum: d.float(maxStored), seconds: d.float(maxStored)}
+	t.open = openPeriod{int32(d.uint(math.MaxInt32)), int32(d.uint(uint64(period))), d.float(maxStored), d.float(maxStored)}
 	if t.open.sum > 1.5*maxValue*t.open.seconds {
 		d.fail("a mean is out of range")
 	}
@@ -90,10 +93,10 @@ func (d *decoder) track(t *track) {
 	drivers := storedDrivers()
 	t.held.value = d.float(maxStored)
 	t.held.driver = drivers[d.uint(uint64(len(drivers)-1))]
-	t.held.below = uint32(d.uint(math.MaxUint32))
+	t.held.waste = d.float32()
 	t.days.count = int32(d.count(keptDays))
 	for i := range t.days.count {
-		t.days.entries[i] = dayHigh{int32(d.fixed32()), d.float32()}
+		t.days.entries[i] = daySummary{int32(d.uint(math.MaxInt32)), d.float32(), d.float32(), uint16(d.uint(math.MaxUint16))}
 	}
 	if err := t.values.UnmarshalBinary(d.bytes(int(d.fixed32() & math.MaxInt32))); err != nil {
 		d.fail(err.Error())

@@ -61,7 +61,7 @@ func (r *rule) need(t *track, res resourceKind) need {
 	switch {
 	case r.hpaTarget > 0:
 		n = need{t.quantile(0.5) / r.hpaTarget, DriverHPA}
-		n.atLeast(t.peakFloor(res), DriverRise)
+		n.atLeast(t.recentPeak(res), DriverRise)
 		return n
 	case r.quantile > 0:
 		n = need{t.quantile(r.quantile), DriverPercentile}
@@ -83,7 +83,7 @@ func (r *rule) atRisk(value float64, t *track, res resourceKind) float64 {
 	if r.risk == RiskLow {
 		return value + max(room/2, value/10)
 	}
-	return min(value, max(value-room/3, t.peakFloor(res)))
+	return min(value, max(value-room/3, t.recentPeak(res)))
 }
 
 func (t *track) quantile(q float64) float64 {

@@ -44,7 +44,9 @@ type track struct {
 
 // openPeriod sums the samples of the period that is being observed.
 type openPeriod struct {
-	index        int32
+	index int32
+	// elapsed is how far into the period its newest sample lies, in milliseconds.
+	elapsed      int32
 	sum, seconds float64
 }
 
@@ -67,6 +69,7 @@ func (t *track) advance(res resourceKind, value float64, seen sighting) {
 		t.open = openPeriod{index: index}
 		t.periods++
 	}
+	t.open.elapsed = max(t.open.elapsed, int32(seen.at-instant(t.open.index)*period))
 	t.open.sum += value * seen.seconds
 	t.open.seconds += seen.seconds
 	t.seconds += seen.seconds
@@ -77,13 +80,27 @@ func (t *track) advance(res resourceKind, value float64, seen sighting) {
 }
 
 func (t *track) closePeriod(res resourceKind) {
-	mean := t.open.sum / t.open.seconds
 	copy(t.recent[1:], t.recent[:])
-	t.recent[0] = float32(mean)
+	t.recent[0] = float32(t.open.sum / t.open.seconds)
 	if res == cpu && t.open.seconds >= period.seconds()/2 {
-		t.days.raise((instant(t.open.index) * period).day(), mean)
+		// A load of an hour fills one period and at least half of a neighbour. A
+		// shorter burst counts only for as much as its neighbour bears out.
+		this, before := t.recent[0], t.recent[1]
+		day := (instant(t.open.index) * period).day()
+		t.days.raise(day, float64(min(max(this, before), 2*min(this, before))))
+		t.days.addPeriod(day, this)
 	}
 	t.held.reconsider(t.need(res), &profiles[res])
+}
+
+// latestMean is about the mean of the last half hour: the open period, filled up
+// from the one before.
+func (t *track) latestMean() float64 {
+	if t.open.seconds == 0 {
+		return 0
+	}
+	open := float64(t.open.elapsed) / float64(period)
+	return open*t.open.sum/t.open.seconds + (1-open)*float64(t.recent[0])
 }
 
 // count adds weight to the histogram. Values far under the least answer share a
