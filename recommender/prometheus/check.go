@@ -12,7 +12,7 @@ import (
 
 // Finding is something that the server lacks. A fatal one is also the error
 // that [Source.Sync] returns.
-type Finding struct {
+type Finding struct { //nolint:errname // Most findings are warnings.
 	// Fatal means that no history can be read. Otherwise it is a warning.
 	Fatal bool
 	// Metric is the metric at fault.

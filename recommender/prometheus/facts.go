@@ -136,9 +136,9 @@ func (r *reader) addRaw(ctx context.Context, to facts, sc *schema, says []string
 	return err
 }
 
-// during returns the fact whose life overlaps the span most, or else lies
+// holding returns the fact whose life overlaps the span most, or else lies
 // nearest to it. Of two that overlap it alike, the newer has taken over.
-func during(candidates []*fact, life span) *fact {
+func holding(candidates []*fact, life span) *fact {
 	if len(candidates) == 0 {
 		return nil
 	}

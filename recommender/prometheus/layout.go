@@ -84,7 +84,7 @@ func (s *schema) findAliases(c Config) {
 			s.aliases[label] = []string{exported}
 		case s.cAdvisor:
 			candidates := []string{label, label + "_name"}
-			if label == s.subject && label == nodeLabel {
+			if label == nodeLabel && s.subject == nodeLabel {
 				candidates = append(candidates, instanceLabel)
 			}
 			s.aliases[label] = slices.DeleteFunc(candidates, func(name string) bool { return !s.has(name) })

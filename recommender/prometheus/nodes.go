@@ -88,7 +88,7 @@ func (n *nodes) nameOf(pod object, usage model.Metric, life span) string {
 	case slices.ContainsFunc(scheduled, func(info *fact) bool { return info.says[0] == instance }):
 		return instance
 	case len(scheduled) > 0:
-		return during(scheduled, life).says[0]
+		return holding(scheduled, life).says[0]
 	case strings.Contains(instance, ":"):
 		return "" // An address, not a node's name.
 	}
@@ -98,7 +98,7 @@ func (n *nodes) nameOf(pod object, usage model.Metric, life span) string {
 // of describes a pod's node. usage is the labels of one of its series, or nil.
 func (n *nodes) of(pod object, usage model.Metric, life span) recommender.Node {
 	name := n.nameOf(pod, usage, life)
-	listed := during(n.labels[topic{object: object{name: name}}], life)
+	listed := holding(n.labels[topic{object: object{name: name}}], life)
 	labelled := false
 	label := func(key string) (value string) {
 		if i := slices.Index(n.classKeys, key); i >= 0 {

@@ -38,7 +38,7 @@ func killsAre(want ...recommender.OOMKill) func(*testing.T, prometheus.Config) {
 		backfilled, _ := syncAt(t, c, later)
 		var got []recommender.OOMKill
 		for _, kill := range backfilled.kills {
-			assert.Equal(t, "shop/Deployment/web/app", kill.Container.String())
+			assert.Equal(t, "shop/Deployment/web/app", kill.String())
 			assert.Equal(t, "m.small", kill.Node.Class)
 			got = append(got, kill.OOMKill)
 		}
@@ -59,7 +59,9 @@ func TestOOMKillsCountOnce(t *testing.T) {
 	with := func(series ...promtest.Series) []promtest.Series {
 		return append(promtest.Without(twoHours(web("shop")).Series(), restarts), series...)
 	}
-	kill := func(minutes float64) recommender.OOMKill { return recommender.OOMKill{Time: at(minutes), Limit: 512 * mi} }
+	kill := func(minutes float64) recommender.OOMKill {
+		return recommender.OOMKill{Time: at(minutes), Limit: 512 * mi}
+	}
 	twice := func(t time.Time) float64 { return changing(0, at(33), 1)(t) + changing(0, at(50), 1)(t) }
 	sidecar := with(status(lastReason, at(30), end, one), status(lastFinished, at(30), end, constant(unix(at(29.5)))))
 	for i, s := range sidecar {

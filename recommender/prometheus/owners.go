@@ -76,7 +76,7 @@ func controllerOf(owned facts, o object, life span) (kind, name string, known bo
 		return kind == ""
 	})
 	if len(controllers) > 0 {
-		kind, name = controller(during(controllers, life))
+		kind, name = controller(holding(controllers, life))
 	}
 	return kind, name, len(all) > 0
 }

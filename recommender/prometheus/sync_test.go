@@ -70,7 +70,7 @@ func TestSync(t *testing.T) {
 	t.Run("gives the same at any concurrency", func(t *testing.T) {
 		for _, limit := range []int32{1, 2} {
 			var inFlight atomic.Int32
-			c := config(proxy(t, url, func(w http.ResponseWriter, r *http.Request, forward reply) {
+			c := config(proxy(t, url, func(w http.ResponseWriter, _ *http.Request, forward reply) {
 				assert.LessOrEqual(t, inFlight.Add(1), limit)
 				body := forward()
 				inFlight.Add(-1)

@@ -13,6 +13,9 @@ const (
 	maxGap = 20 * minute
 	// startup is the time after a start that the recommender reports apart.
 	startup = 2 * minute
+	// timestampSteps bounds a query for scrape times, whose cost grows with the
+	// square of its steps in Prometheus 2.42.
+	timestampSteps = 20
 )
 
 // series is the points of one container from one scrape target. A restart
@@ -83,22 +86,30 @@ func (r *reader) thinned(ctx context.Context) (seriesSet, set[object], error) {
 	// Before version 3, a range of a whole step takes in both its ends.
 	peak := "max_over_time(" + over(r.layout[memoryUsage].selector(r.namespaces), r.step-1) + ")"
 
-	var answers [3]model.Matrix
-	for i, expr := range []string{counter, peak, "timestamp(" + counter + ")"} {
-		var err error
-		if answers[i], err = r.stepped(ctx, expr, during); err != nil {
-			return nil, nil, err
-		}
-	}
 	all, scraped := seriesSet{}, map[*series]points{}
-	for _, s := range answers[0] {
+	counters, err := r.stepped(ctx, counter, during)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, s := range counters {
 		all.of(s.Metric).cpu = s.Values
 	}
-	for _, s := range answers[1] {
+	peaks, err := r.stepped(ctx, peak, during)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, s := range peaks {
 		all.of(s.Metric).memory = s.Values
 	}
-	for _, s := range answers[2] {
-		scraped[all.of(s.Metric)] = s.Values
+	for from := during.from; from < during.to; from += timestampSteps * r.step {
+		times, err := r.stepped(ctx, "timestamp("+counter+")", span{from, min(from+timestampSteps*r.step, during.to)})
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, s := range times {
+			one := all.of(s.Metric)
+			scraped[one] = append(scraped[one], s.Values...)
+		}
 	}
 	eventful := set[object]{}
 	for _, s := range all {

@@ -32,7 +32,7 @@ func assertSteady(t *testing.T, samples []observation) {
 	t.Helper()
 	require.NotEmpty(t, cores(samples))
 	for _, s := range samples {
-		assert.Equal(t, "shop/Deployment/web/app", s.Container.String())
+		assert.Equal(t, "shop/Deployment/web/app", s.String())
 		assert.Equal(t, recommender.Measured(200*mi), s.Memory)
 	}
 	for _, value := range cores(samples) {
@@ -151,9 +151,10 @@ func TestWhatASampleCarries(t *testing.T) {
 	slowStarter.Containers[0].CPU = changing(2, at(32), 0.015)
 	lateScrape := twoHours(slowStarter).Series()
 	for i, s := range lateScrape {
-		if s.Name == "kube_pod_container_state_started" {
+		switch s.Name {
+		case "kube_pod_container_state_started":
 			lateScrape[i].Values = constant(float64(at(30.5).Unix()))
-		} else if s.Name == cpuMetric {
+		case cpuMetric:
 			lateScrape[i] = promtest.Points(cpuMetric, s.Labels, at(31), time.Minute, 60, 120, 120.9, 121.8, 122.7)
 		}
 	}
