@@ -124,16 +124,14 @@ func withTimedKill(kills []kill, at, seen model.Time) []kill {
 // newRestart serves where kube-state-metrics exports no finish time. It
 // reports whether the last state at t shows a kill that the scrape before did not.
 func (s status) newRestart(t model.Time) (restart float64, isNew bool) {
-	earlier := s.scrapes.upTo(t - 1)
-	if len(earlier) == 0 {
+	if len(s.scrapes.upTo(t-1)) == 0 {
 		return 0, false
 	}
-	before := earlier.life().to
-	if now := s.restarts.at(t); now > s.restarts.upTo(t-1).at(t) {
-		return now, true
+	count := s.restarts.at(t)
+	if count > s.restarts.upTo(t-1).at(t) {
+		return count, true
 	}
-	shown := s.lastEnded.upTo(t - 1)
-	return s.restarts.at(t) + 1, shown.at(t) != 1 || shown.life().to < before
+	return count + 1, s.lastEnded.upTo(t-1).at(t) != 1
 }
 
 // timeAt returns the time that the point scraped at t holds.

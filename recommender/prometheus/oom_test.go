@@ -69,6 +69,8 @@ func TestOOMKillsCountOnce(t *testing.T) {
 			sidecar[i].Name = "kube_pod_init_container_" + name
 		}
 	}
+	sparse := status(lastReason, at(33), end, one)
+	sparse.Every = 5 * time.Minute
 	runScenarios(t, []scenario{
 		{"at their finish times", with(
 			status(lastReason, at(31), end, one), status(restarts, start, end, twice),
@@ -91,6 +93,7 @@ func TestOOMKillsCountOnce(t *testing.T) {
 			status(lastReason, start, end, constant(0)), status(restarts, start, end, twice),
 		), killsAre()},
 		{"and not for a kill of unknown age", with(status(lastReason, start, end, one), status(restarts, start, end, one)), killsAre()},
+		{"where the reason is missing from some scrapes", with(sparse, status(restarts, start, end, changing(0, at(33), 1))), killsAre(kill(33))},
 		{"in native sidecars", sidecar, killsAre(kill(29.5))},
 	})
 }
