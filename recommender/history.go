@@ -17,8 +17,10 @@ type history struct {
 	dropped      bool
 	rulesVersion uint64
 	rules        *rules
-	pods         podIndex
-	workload     series
+	// goneUntil is no earlier than the end of any series' gone.
+	goneUntil instant
+	pods      podIndex
+	workload  series
 	// classes is sorted, so that a prediction does not depend on their order of arrival.
 	classes []*series
 	nodes   map[nodeKey]*series
@@ -63,7 +65,7 @@ func newHistory(c *Container) *history {
 	h := new(history)
 	h.workload.init(h, nil, c, workloadDepth)
 	// The caller's strings may be slices of a buffer that should not be kept alive.
-	named, _, _ := parseRecordKey(h.workload.key)
+	named := splitRecordKey(h.workload.key)
 	h.key = historyKey{named.Workload, named.Name}
 	return h
 }
@@ -92,22 +94,24 @@ func (h *history) find(n *Node, want depth) *series {
 	return found
 }
 
-// lockLeaf returns the most specific series that the policy keeps for c, made if
-// need be, with its history locked.
-func (r *Recommender) lockLeaf(c *Container) (*series, error) {
-	h, err := r.lockOrCreate(c)
-	if err != nil {
-		return nil, err
+// serves reports whether s is the series that leafFor would return, with nothing to update.
+func (s *series) serves(c *Container, limit depth) bool {
+	if s.depth != c.finestDepth(limit) {
+		return false
 	}
+	n, own := &c.Node, &s.node
+	return s.depth == workloadDepth ||
+		own.Class == n.Class && own.ClassLabels == n.ClassLabels && own.CPU >= n.CPU && own.Memory >= n.Memory &&
+			(s.depth == classDepth || own.Name == n.Name)
+}
+
+// leafFor returns the most specific series that the policy keeps for c, made if need be.
+func (r *Recommender) leafFor(h *history, c *Container) (*series, error) {
 	leaf, err := r.grow(h, c, c.finestDepth(h.rules.depth))
-	if err != nil {
-		h.mu.Unlock()
-		return nil, err
-	}
-	for level := leaf; level.parent != nil; level = level.parent {
+	for level := leaf; err == nil && level.parent != nil; level = level.parent {
 		level.noteSize(&c.Node)
 	}
-	return leaf, nil
+	return leaf, err
 }
 
 // grow returns c's series at the given depth, and makes the ones that are missing.

@@ -27,21 +27,24 @@ func recordKey(c *Container, d depth) string {
 
 func namesInKey(d depth) int { return [...]int{4, 6, 7}[d] }
 
-// parseRecordKey undoes recordKey.
-func parseRecordKey(key string) (Container, depth, error) {
+// splitRecordKey undoes recordKey. The names share the key's memory.
+func splitRecordKey(key string) Container {
 	var names [7]string
-	count := 0
-	for name := range strings.SplitSeq(strings.TrimPrefix(key, keyPrefix), "/") {
-		if count < len(names) {
-			names[count], _ = url.PathUnescape(name) // a bad escape fails the comparison below
-		}
-		count++
+	rest := strings.TrimPrefix(key, keyPrefix)
+	for i := range names {
+		names[i], rest, _ = strings.Cut(rest, "/")
+		names[i], _ = url.PathUnescape(names[i]) // parseRecordKey finds a bad escape out
 	}
-	c := Container{
+	return Container{
 		Workload: Workload{Namespace: names[0], Kind: names[1], Name: names[2]},
 		Name:     names[3],
 		Node:     Node{ClassLabels: names[4], Class: names[5], Name: names[6]},
 	}
+}
+
+// parseRecordKey is splitRecordKey for a key that recordKey may not have made.
+func parseRecordKey(key string) (Container, depth, error) {
+	c := splitRecordKey(key)
 	if d := c.finestDepth(nodeDepth); c.Workload.Name != "" && recordKey(&c, d) == key {
 		return c, d, nil
 	}

@@ -30,6 +30,11 @@ func (r *Recommender) Load(ctx context.Context) error {
 		if doomed, ok := r.persistence.doomed[found.Key]; ok && doomed.version == found.Version {
 			return nil
 		}
+		// Most of a refresh is records that have not changed.
+		if s := r.seriesAt(found.Key); s != nil && s.stored.version == found.Version {
+			s.stored.load = r.persistence.loads
+			return nil
+		}
 		err := r.adopt(found)
 		if errors.Is(err, ErrTooManySeries) {
 			return err
@@ -60,7 +65,11 @@ func (r *Recommender) adopt(found storage.Record) error {
 	p := &r.persistence
 	rec, err := readRecord(found)
 	if err != nil {
-		r.noteUnreadable(found.Key)
+		// The series must not pass for deleted, nor the record be deleted for it.
+		delete(p.doomed, found.Key)
+		if s := r.seriesAt(found.Key); s != nil {
+			s.stored = stored{}
+		}
 		return err
 	}
 	if doomed, ok := p.doomed[found.Key]; ok && doomed.unsure && rec.writer == p.writer {
@@ -89,25 +98,28 @@ func (r *Recommender) adopt(found storage.Record) error {
 	return err
 }
 
-// noteUnreadable keeps a series whose record has gone bad from passing for deleted.
-func (r *Recommender) noteUnreadable(key string) {
-	delete(r.persistence.doomed, key)
-	c, d, err := parseRecordKey(key)
-	if err != nil {
-		return
+// seriesAt returns the series that has a key, or nil. Its history is not left
+// locked, so only its stored may be used.
+func (r *Recommender) seriesAt(key string) *series {
+	c := splitRecordKey(key)
+	h := r.lock(&c)
+	if h == nil {
+		return nil
 	}
-	if h := r.lock(&c); h != nil {
-		defer h.mu.Unlock()
-		if s := h.find(&c.Node, d); s.key == key {
-			s.stored = stored{}
-		}
+	defer h.mu.Unlock()
+	if s := h.find(&c.Node, c.finestDepth(nodeDepth)); s.key == key {
+		return s
 	}
+	return nil
 }
 
 func (s *series) replace(rec *record) {
 	s.retirePods(func(*pod) bool { return true })
 	s.content, s.dirty = rec.content, false
 	s.node.CPU, s.node.Memory = rec.nodeCPU, rec.nodeMemory
+	if s.gone != nil {
+		s.history.goneUntil = max(s.history.goneUntil, s.gone.end())
+	}
 	for _, p := range s.pods {
 		p.home = s
 	}

@@ -20,21 +20,42 @@ func (r *Recommender) observe(c *Container, s *Sample) (*pod, error) {
 	if err := checkNode(&c.Node); err != nil || !s.CPU.Valid && !s.Memory.Valid {
 		return nil, err
 	}
-	leaf, err := r.lockLeaf(c)
+	h, err := r.lockOrCreate(c)
 	if err != nil {
 		return nil, err
 	}
-	defer leaf.history.mu.Unlock()
-	at := instantOf(s.Time)
-	p := leaf.history.podOn(leaf, c.Pod, at)
-	if p == nil {
-		// The level is sampling all the pods that it can, but a peak is never missed.
-		if s.Memory.Valid {
-			leaf.notePeak(s.Memory.Value, at)
+	defer h.mu.Unlock()
+	at, id := instantOf(s.Time), podIDOf(c.Pod)
+	p := h.pods.get(id)
+	if p == nil || !p.home.serves(c, h.rules.depth) {
+		if p, err = r.place(h, c, s); p == nil {
+			return nil, err
 		}
-		return nil, nil
 	}
 	p.observe(s, at)
+	return p, nil
+}
+
+// place makes the entry of a pod that is new, or on another node than before. It
+// returns none if the sample can add no weight.
+func (r *Recommender) place(h *history, c *Container, s *Sample) (p *pod, err error) {
+	at, id := instantOf(s.Time), podIDOf(c.Pod)
+	leaf := h.find(&c.Node, c.finestDepth(h.rules.depth))
+	// A repeat must not bring back a pod that has since moved or gone.
+	probe := pod{home: leaf}
+	if old := h.pods.get(id); old != nil {
+		probe.covered = old.covered
+	}
+	if s.CPU.Valid && probe.news(cpuChannel, at, s.Window).length > 0 ||
+		s.Memory.Valid && probe.news(memoryChannel, at, s.Window).length > 0 {
+		if leaf, err = r.leafFor(h, c); err != nil {
+			return nil, err
+		}
+		p = h.podOn(leaf, id, at)
+	}
+	if p == nil && s.Memory.Valid {
+		leaf.notePeak(s.Memory.Value, at)
+	}
 	return p, nil
 }
 

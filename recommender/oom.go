@@ -30,15 +30,14 @@ func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
 	if err := cmp.Or(r.checkTime(kill.Time), checkAmount("the memory limit", kill.Limit), checkNode(&c.Node)); err != nil {
 		return err
 	}
-	leaf, err := r.lockLeaf(&c)
+	h, err := r.lockOrCreate(&c)
 	if err != nil {
 		return err
 	}
-	defer leaf.history.mu.Unlock()
-	defer r.dropUnused(leaf)
-	at, base := instantOf(kill.Time), kill.Limit
+	defer h.mu.Unlock()
+	at, id, base := instantOf(kill.Time), podIDOf(c.Pod), kill.Limit
 	moment := span{at - 1, at}
-	p := leaf.history.podOn(leaf, c.Pod, at)
+	p, leaf := h.pods.get(id), h.find(&c.Node, c.finestDepth(h.rules.depth))
 	if p != nil && p.covered[killChannel].overlap(moment) > 0 {
 		return nil
 	}
@@ -48,10 +47,19 @@ func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
 		base = leaf.usageAtKill(p)
 	}
 	if base == 0 {
+		r.dropUnused(leaf)
 		return nil
+	}
+	if leaf, err = r.leafFor(h, &c); err != nil {
+		return err
+	}
+	// A late kill does not move a pod back to the node that it has left.
+	if p == nil {
+		p = h.podOn(leaf, id, at)
 	}
 	if p != nil {
 		p.covered[killChannel].add(moment, podSpans)
+		p.home.dirty = true
 	}
 	leaf.addKill(oomFloor{at, min(max(base*oomStep, base+oomLeastStep), maxValue)})
 	return nil

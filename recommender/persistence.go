@@ -31,6 +31,9 @@ type stored struct {
 	load uint32
 }
 
+// exists reports whether there may be a record.
+func (s stored) exists() bool { return s.version != "" || s.unsure }
+
 // takeTurn waits for the turn at the store, which the caller must give back.
 func (r *Recommender) takeTurn(ctx context.Context) error {
 	if r.config.Store == nil {
@@ -47,7 +50,8 @@ func (r *Recommender) takeTurn(ctx context.Context) error {
 	r.expired = nil
 	r.mu.Unlock()
 	for _, s := range expired {
-		if s.stored.version != "" || s.stored.unsure {
+		// A successor that was saved meanwhile has taken the record over.
+		if next := r.seriesAt(s.key); s.stored.exists() && (next == nil || next.stored.version == "") {
 			p.doomed[s.key] = s.stored
 		}
 	}

@@ -52,21 +52,41 @@ type sighting struct {
 // claim marks the sample's window as covered, and returns the part that was not.
 func (p *pod) claim(ch channel, at instant, stated time.Duration) sighting {
 	own := &p.covered[ch]
+	// Nearly always the sample carries on where the pod's last one ended.
+	step := at - own.last.to
+	if step > 0 && step <= maxWindow && (stated == 0 || stated == time.Duration(step)*time.Millisecond) &&
+		!own.empty() && own.last.to >= p.home.history.goneUntil {
+		own.last.to = at
+		return sighting{at: at, seconds: step.seconds()}
+	}
+	n := p.news(ch, at, stated)
+	if n.length == 0 {
+		return sighting{}
+	}
+	first := own.empty()
+	own.add(n.window, podSpans)
+	return sighting{at: at, seconds: n.length.seconds(), first: first}
+}
+
+// novelty is a sample's window, and the length of the part that is not yet covered.
+type novelty struct {
+	window span
+	length instant
+}
+
+func (p *pod) news(ch channel, at instant, stated time.Duration) novelty {
+	own := &p.covered[ch]
 	length := firstWindow
 	if stated > 0 {
 		length = max(1, instant(stated.Milliseconds()))
+	} else if p.covers(ch, at) {
+		// Without a stated window the length is a guess, so the instant decides.
+		return novelty{}
 	} else if end, ok := own.lastEndBefore(at); ok {
 		length = at - end
 	}
 	window := span{at - min(length, maxWindow), at}
-	covered := max(own.overlap(window), p.home.goneOverlap(ch, window))
-	// Without a stated window the length is a guess, and the instant decides.
-	if covered == window.length() || stated == 0 && p.covers(ch, at) {
-		return sighting{}
-	}
-	seen := sighting{at: at, seconds: (window.length() - covered).seconds(), first: own.empty()}
-	own.add(window, podSpans)
-	return seen
+	return novelty{window, window.length() - max(own.overlap(window), p.home.goneOverlap(ch, window))}
 }
 
 func (p *pod) covers(ch channel, at instant) bool {

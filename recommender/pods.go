@@ -33,15 +33,19 @@ func (x podIndex) search(id podID) (position int, found bool) {
 	return low, low < len(x) && x[low].id == id
 }
 
-// podOn returns the named pod's entry on leaf, moving or making it if need be.
-// It returns nil if leaf has no room.
-func (h *history) podOn(leaf *series, name string, at instant) *pod {
-	id := podIDOf(name)
-	var old *pod
-	if i, found := h.pods.search(id); found {
-		if old = h.pods[i].pod; old.home == leaf {
-			return old
-		}
+func (x podIndex) get(id podID) *pod {
+	if i, found := x.search(id); found {
+		return x[i].pod
+	}
+	return nil
+}
+
+// podOn returns the pod's entry on leaf, moving or making it if need be. It
+// returns nil if leaf has no room.
+func (h *history) podOn(leaf *series, id podID, at instant) *pod {
+	old := h.pods.get(id)
+	if old != nil && old.home == leaf {
+		return old
 	}
 	if n := len(leaf.pods); n >= foldFrom && n%(foldFrom/4) == 0 {
 		leaf.foldPods(at - foldAfter)
@@ -101,6 +105,7 @@ func (s *series) addGone(covered *coverages) {
 		s.gone = new(coverages)
 	}
 	s.gone.addAll(covered, goneSpans)
+	s.history.goneUntil = max(s.history.goneUntil, covered.end())
 	s.dirty = true
 }
 

@@ -13,7 +13,8 @@ type Policy struct {
 	// KeyBy is the most specific level at which history is kept and used.
 	// Empty means LevelNode.
 	KeyBy Level `json:"keyBy,omitempty"`
-	// MinHistorySeconds is how much [Estimate.History] an answer needs to be ready.
+	// MinHistorySeconds is for how long, to within half an hour, a container must
+	// have been observed in any pod before its answers are ready.
 	MinHistorySeconds int32 `json:"minHistorySeconds,omitempty"`
 	// CPU and Memory apply to every container.
 	CPU    ResourcePolicy `json:"cpu,omitempty,omitzero"`

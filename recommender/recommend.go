@@ -73,7 +73,7 @@ func (q *question) estimate(e *Estimate) {
 	if o.source != nil {
 		e.Status, e.Target, e.Basis, e.Driver, e.Trend = StatusReady, o.value, o.basis, o.driver, o.trend
 		e.History = time.Duration(min(o.source.seconds, math.MaxInt64/2e9) * float64(time.Second))
-		if o.source.glimpsed() || o.source.seconds < q.history.rules.minHistory {
+		if o.source.glimpsed() || q.history.workload.tracks[q.res].observed() < q.history.rules.minHistory {
 			e.Status = StatusInsufficient
 		}
 	}

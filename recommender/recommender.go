@@ -118,11 +118,14 @@ func (r *Recommender) each(visit func(*history)) {
 // compact lets go of dropped histories. It holds mu for a moment only.
 func (r *Recommender) compact() {
 	before := r.snapshot()
-	kept := make([]*history, 0, len(before))
-	r.each(func(h *history) { kept = append(kept, h) })
+	kept := slices.DeleteFunc(slices.Clone(before), func(h *history) bool {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		return h.dropped
+	})
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(kept) < len(before) && slices.Equal(r.all, before) {
-		r.all = kept
+	if n := len(before); len(kept) < n && len(r.all) >= n && r.all[n-1] == before[n-1] {
+		r.all = append(kept, r.all[n:]...)
 	}
 }

@@ -39,8 +39,7 @@ func (s *series) init(h *history, parent *series, c *Container, d depth) {
 	s.history, s.parent, s.depth, s.key = h, parent, d, recordKey(c, d)
 	if parent != nil {
 		parent.children++
-		named, _, _ := parseRecordKey(s.key)
-		s.node = named.Node
+		s.node = splitRecordKey(s.key).Node
 	}
 	for res := range resourceCount {
 		s.tracks[res] = newTrack(res)

@@ -26,12 +26,12 @@ func (r *Recommender) ObserveSummary(c Container, s Summary) error {
 	if s.To.Before(s.From) {
 		return fmt.Errorf("%w: the summary ends before it begins", ErrInvalidValue)
 	}
-	c.Node = Node{}
-	level, err := r.lockLeaf(&c)
+	h, err := r.lockOrCreate(&c)
 	if err != nil {
 		return err
 	}
-	defer level.history.mu.Unlock()
+	defer h.mu.Unlock()
+	level := &h.workload
 	defer r.dropUnused(level)
 
 	whole := span{instantOf(s.From) - firstWindow, instantOf(s.To)}

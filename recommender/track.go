@@ -114,5 +114,10 @@ func (t *track) recount(res resourceKind, from, to, seconds float64, at time.Tim
 	_ = t.values.Move(max(from, lowest), max(to, lowest), seconds, at) // checked on entry
 }
 
+// observed is for how many seconds any pod has been watched, to within a period.
+func (t *track) observed() float64 {
+	return min(t.seconds, float64(t.periods)*period.seconds())
+}
+
 // glimpsed reports whether most pods were seen just once.
 func (t *track) glimpsed() bool { return t.samples < 2*t.pods }

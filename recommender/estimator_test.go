@@ -1,0 +1,192 @@
+package recommender_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/podfit/podfit/recommender"
+)
+
+func TestNoDataIsAStateAndNotZero(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	assert.Equal(t, recommender.Recommendation{}, r.Recommend(web))
+	require.NoError(t, r.Observe(web, recommender.Sample{Time: monday, CPU: recommender.Measured(0)}))
+	got := r.Recommend(web)
+	assert.Equal(t, 0.001, got.CPU.Target)
+	assert.Equal(t, recommender.StatusNoData, got.Memory.Status)
+}
+
+func TestSmallAndLargeContainersAreSizedAlike(t *testing.T) {
+	for _, need := range []struct{ cores, bytes float64 }{{0.004, 5 * mi}, {0.25, 300 * mi}, {900, 3000 * gi}} {
+		r := newRecommender(t, recommender.Config{})
+		feed(t, r, 0, day, pods{web: steady(need.cores, need.bytes)})
+		got := r.Recommend(web)
+		assertSized(t, need.cores, got.CPU)
+		assertSized(t, need.bytes, got.Memory)
+		assert.Equal(t, recommender.BasisWorkload, got.Memory.Basis)
+		assert.InDelta(t, day, got.Memory.History, float64(step))
+	}
+}
+
+func TestARecurringLoadIsCoveredWhenItReturns(t *testing.T) {
+	tests := map[string]struct {
+		days        func(weekday time.Duration) bool
+		from, hours time.Duration
+		seen        time.Duration
+	}{
+		"office hours":                 {func(d time.Duration) bool { return d < 5 }, 9 * time.Hour, 8, week},
+		"an hour each weekday":         {func(d time.Duration) bool { return d < 5 }, 2 * time.Hour, 1, week},
+		"an hour off the half hour":    {func(d time.Duration) bool { return d < 5 }, 2*time.Hour + 15*time.Minute, 1, week},
+		"two hours each Friday":        {func(d time.Duration) bool { return d == 4 }, 14 * time.Hour, 2, 2 * week},
+		"up to midnight each Saturday": {func(d time.Duration) bool { return d == 5 }, 23 * time.Hour, 1, 2 * week},
+	}
+	for name, tc := range tests {
+		t.Run(name, func(t *testing.T) {
+			use := func(since time.Duration) (float64, float64) {
+				if clock := since % day; tc.days(since%week/day) && clock >= tc.from && clock < tc.from+tc.hours*time.Hour {
+					return 4, 4 * gi
+				}
+				return 0.1, 200 * mi
+			}
+			r := newRecommender(t, recommender.Config{})
+			feed(t, r, 0, tc.seen, pods{web: use})
+			// A pod made at any hour may still be running when the load returns.
+			for since := tc.seen; since < tc.seen+2*week; since += time.Hour {
+				got := r.Recommend(web)
+				require.GreaterOrEqual(t, got.CPU.Target, 4.0, "at %v", since)
+				require.GreaterOrEqual(t, got.Memory.Target, 4.0*gi, "at %v", since)
+				feed(t, r, since, since+time.Hour, pods{web: use})
+			}
+		})
+	}
+}
+
+func TestAWeeklyMemoryPeakOfOneSampleIsCovered(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	feed(t, r, 0, 3*week, pods{web: func(since time.Duration) (float64, float64) {
+		if since%week == time.Hour {
+			return 1, 20 * gi
+		}
+		return 1, 100 * mi
+	}})
+	assert.GreaterOrEqual(t, r.Recommend(web).Memory.Target, 20.0*gi)
+}
+
+func TestOneShortCPUSpikeDoesNotSetTheRequest(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	feed(t, r, 0, 3*day, pods{web: func(since time.Duration) (float64, float64) {
+		if since == 2*day+time.Hour {
+			return 8, gi
+		}
+		return 0.2, gi
+	}})
+	assertSized(t, 0.2, r.Recommend(web).CPU)
+}
+
+func TestALastingRiseIsFollowedWithinAnHourAndAFallWithinTwoWeeks(t *testing.T) {
+	for _, factor := range []float64{1.6, 4, 50} {
+		t.Run(fmt.Sprint(factor), func(t *testing.T) {
+			low, high := pods{web: steady(0.2, 200*mi)}, pods{web: steady(0.2*factor, 200*mi*factor)}
+			r := newRecommender(t, recommender.Config{})
+			rise, fall := 3*week, 6*week+20*time.Hour
+			feed(t, r, 0, rise, low)
+			feed(t, r, rise, rise+time.Hour, high)
+			assertSized(t, 0.2*factor, r.Recommend(web).CPU)
+			assert.GreaterOrEqual(t, r.Recommend(web).Memory.Target, 200*mi*factor)
+			feed(t, r, rise+time.Hour, fall, high)
+			feed(t, r, fall, fall+2*week, low)
+			assertSized(t, 0.2, r.Recommend(web).CPU)
+			assertSized(t, 200*mi, r.Recommend(web).Memory)
+		})
+	}
+}
+
+func TestNoiseLeavesTheAnswerNearlyStill(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	noisy := pods{web: func(time.Duration) (float64, float64) {
+		return 1 + 0.1*random.NormFloat64(), gi * (1 + 0.02*random.NormFloat64())
+	}}
+	r := newRecommender(t, recommender.Config{})
+	feed(t, r, 0, 3*day, noisy)
+	first := r.Recommend(web)
+	for since := 3 * day; since < 10*day; since += time.Hour {
+		feed(t, r, since, since+time.Hour, noisy)
+		require.InEpsilon(t, first.CPU.Target, r.Recommend(web).CPU.Target, 0.1)
+		require.InEpsilon(t, first.Memory.Target, r.Recommend(web).Memory.Target, 0.12)
+	}
+}
+
+func TestAGapIsNotZeroUsageAndCostsNoTrust(t *testing.T) {
+	pod := replica(web, class(4, 16), 1)
+	r := newRecommender(t, recommender.Config{})
+	feed(t, r, 0, week, pods{pod: steady(1, gi)})
+	before := r.Recommend(pod)
+	feed(t, r, 4*week, 4*week+4*time.Hour, pods{pod: steady(0.1, 100*mi)})
+	after := r.Recommend(pod)
+	assert.Equal(t, recommender.BasisClass, after.CPU.Basis)
+	assert.Greater(t, after.CPU.History, before.CPU.History)
+	assert.GreaterOrEqual(t, after.CPU.Target, 1.0)
+	assert.GreaterOrEqual(t, after.Memory.Target, 1.0*gi)
+}
+
+func TestJobsSeenOnlyOnceAreInsufficientData(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	job := web
+	for run := range 50 {
+		job.Pod = fmt.Sprint("run-", run)
+		require.NoError(t, r.Observe(job, sample(time.Duration(3*run)*time.Hour, 0.01, 5*mi)))
+	}
+	got := r.Recommend(job).Memory
+	assert.Equal(t, recommender.StatusInsufficient, got.Status)
+	assert.Less(t, got.Upper, 3*got.Target)
+}
+
+func TestTheStartupPeakIsReportedApart(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	for minutes := range time.Duration(2 * 24 * 60) {
+		s := sample((minutes+1)*time.Minute, 0.015, gi)
+		if s.Started = monday; minutes == 0 {
+			s.CPU.Value = 2
+		}
+		require.NoError(t, r.Observe(web, s))
+	}
+	assertSized(t, 0.015, r.Recommend(web).CPU)
+	assert.Equal(t, 2.0, r.Recommend(web).CPU.StartupPeak)
+}
+
+func TestUsagePinnedAtTheLimitIsALowerBound(t *testing.T) {
+	target := func(limit float64) float64 {
+		r := newRecommender(t, recommender.Config{})
+		for since := step; since < day; since += step {
+			s := sample(since, 0.5, gi)
+			s.CPULimit = limit
+			require.NoError(t, r.Observe(web, s))
+		}
+		return r.Recommend(web).CPU.Target
+	}
+	assert.Equal(t, target(0), target(2))
+	assert.Greater(t, target(0.5), 1.1*target(0))
+}
+
+func TestASummaryGivesAnswersAndCountsOnce(t *testing.T) {
+	summary := recommender.Summary{
+		From: monday, To: monday.Add(week),
+		CPU:         []recommender.WeightedValue{{Value: 0.5, Weight: 9}, {Value: 0.6, Weight: 1}},
+		MemoryPeaks: []recommender.WeightedValue{{Value: gi, Weight: 1}},
+	}
+	r := newRecommender(t, recommender.Config{})
+	require.NoError(t, r.ObserveSummary(web, summary))
+	once := answers(r)
+	require.NoError(t, r.ObserveSummary(web, summary))
+	assert.Equal(t, once, answers(r))
+
+	pod := replica(web, class(4, 16), 1)
+	feed(t, r, week, week+time.Hour, pods{pod: steady(0.05, 100*mi)})
+	assert.Greater(t, r.Recommend(pod).Memory.Target, 0.8*gi, "an idle hour does not outweigh a week")
+	assertSized(t, 0.6, r.Recommend(web).CPU)
+}

@@ -1,0 +1,146 @@
+package recommender_test
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/podfit/podfit/recommender"
+)
+
+// fleetOf returns two days of one pod on each class, needing what law says.
+func fleetOf(t *testing.T, law func(recommender.Node) float64, classes ...recommender.Node) *recommender.Recommender {
+	all := pods{}
+	for _, node := range classes {
+		all[replica(logs, node, 1)] = steady(law(node)/gi, law(node))
+	}
+	r := newRecommender(t, recommender.Config{})
+	feed(t, r, 0, 2*day, all)
+	return r
+}
+
+func byCores(n recommender.Node) float64  { return (50 + 20*n.CPU) * mi }
+func byMemory(n recommender.Node) float64 { return 100*mi + n.Memory/100 }
+func flat(recommender.Node) float64       { return 100 * mi }
+
+func TestANewClassIsPredictedFromWhatNeedFollows(t *testing.T) {
+	seen := []recommender.Node{class(2, 8), class(4, 32), class(8, 16), class(32, 128)}
+	for name, tc := range map[string]struct {
+		law   func(recommender.Node) float64
+		basis recommender.Basis
+	}{
+		"cores":         {byCores, recommender.BasisTrendCores},
+		"memory":        {byMemory, recommender.BasisTrendMemory},
+		"root of cores": {func(n recommender.Node) float64 { return 80 * mi * math.Sqrt(n.CPU) }, recommender.BasisTrendCores},
+		"neither":       {flat, recommender.BasisFlat},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := fleetOf(t, tc.law, seen...)
+			for _, node := range []recommender.Node{class(1, 4), class(16, 128), class(64, 128), class(48, 256)} {
+				got := r.Recommend(on(logs, node))
+				assert.Equal(t, tc.basis, got.Memory.Basis)
+				assert.Equal(t, tc.basis, got.CPU.Basis)
+				assertSized(t, tc.law(node), got.Memory)
+				assertSized(t, tc.law(node)/gi, got.CPU)
+			}
+		})
+	}
+}
+
+func TestWhereCoresAndMemoryFitEquallyTheLargerIsTaken(t *testing.T) {
+	r := fleetOf(t, byCores, class(2, 8), class(8, 32), class(16, 64))
+	manyCores, muchMemory := r.Recommend(on(logs, class(32, 32))).Memory, r.Recommend(on(logs, class(8, 128))).Memory
+	assert.Equal(t, recommender.BasisTrendCores, manyCores.Basis)
+	assert.Equal(t, recommender.BasisTrendMemory, muchMemory.Basis)
+	assert.InEpsilon(t, manyCores.Target, muchMemory.Target, 1e-6)
+}
+
+func TestTheMarginWidensWithDistanceUpToDouble(t *testing.T) {
+	r := fleetOf(t, byCores, class(2, 16), class(4, 16))
+	last := 1.0
+	for _, cores := range []float64{8, 16, 64, 128} {
+		got := r.Recommend(on(logs, class(cores, 64))).Memory
+		margin := got.Target / got.Trend.At(cores)
+		assert.Greater(t, margin, last)
+		last = margin
+	}
+	far := r.Recommend(on(logs, class(1024, 4096))).Memory
+	assert.InEpsilon(t, 2, far.Target/far.Trend.At(1024), 1e-6)
+}
+
+func TestOneSizeGivesNoTrendAndSaysSo(t *testing.T) {
+	r := fleetOf(t, flat, class(4, 16))
+	own := r.Recommend(on(logs, class(4, 16))).Memory.Target
+	got := r.Recommend(on(logs, class(96, 384))).Memory
+	assert.Equal(t, recommender.BasisOneSize, got.Basis)
+	assert.InEpsilon(t, 2*own, got.Target, 1e-6)
+	assert.Equal(t, own, r.Recommend(on(logs, class(2, 8))).Memory.Target)
+}
+
+func TestAClassOfUnknownSizeGetsTheWorkloadsAnswer(t *testing.T) {
+	r := fleetOf(t, byCores, class(2, 8), class(8, 32))
+	assert.Equal(t, r.Recommend(logs), r.Recommend(on(logs, recommender.Node{Class: "unknown"})))
+}
+
+func TestAFewLargeNodesAndManySmallOnesEachGetTheirOwnSize(t *testing.T) {
+	small, large, all := class(2, 8), class(64, 256), pods{}
+	for n := range 100 {
+		if n < 95 {
+			all[replica(logs, small, n)] = steady(0.05, 100*mi)
+		} else {
+			all[replica(logs, large, n)] = steady(1, 1.5*gi)
+		}
+	}
+	r := newRecommender(t, recommender.Config{})
+	feed(t, r, 0, 2*time.Hour, all)
+	assertSized(t, 100*mi, r.Recommend(on(logs, small)).Memory)
+	assertSized(t, 1.5*gi, r.Recommend(on(logs, large)).Memory)
+	assert.Equal(t, recommender.BasisClass, r.Recommend(replica(logs, large, 1000)).Memory.Basis, "a new node")
+	assert.Equal(t, recommender.BasisNode, r.Recommend(replica(logs, large, 99)).Memory.Basis)
+}
+
+func TestAYoungLevelLeansOnTheOneAboveUntilItHasEarnedTrust(t *testing.T) {
+	for name, tc := range map[string]struct {
+		pod, ask     recommender.Container
+		early, later recommender.Basis
+	}{
+		"class": {replica(logs, class(16, 64), 1), on(logs, class(16, 64)), recommender.BasisTrendCores, recommender.BasisClass},
+		"node":  {replica(logs, class(8, 16), 2), replica(logs, class(8, 16), 2), recommender.BasisClass, recommender.BasisNode},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := fleetOf(t, byCores, class(2, 8), class(4, 32), class(8, 16))
+			quiet := pods{tc.pod: steady(0.01, 20*mi)}
+			feed(t, r, 2*day, 2*day+2*step, quiet)
+			early := r.Recommend(tc.ask).Memory
+			assert.Equal(t, tc.early, early.Basis)
+			assert.Greater(t, early.Target, byCores(tc.pod.Node))
+			feed(t, r, 2*day+2*step, 3*day, quiet)
+			assert.Equal(t, tc.later, r.Recommend(tc.ask).Memory.Basis)
+			assertSized(t, 20*mi, r.Recommend(tc.ask).Memory)
+		})
+	}
+}
+
+func TestAYoungClassThatNeedsMoreThanPredictedGetsItAtOnce(t *testing.T) {
+	r := fleetOf(t, flat, class(2, 8), class(8, 32))
+	feed(t, r, 2*day, 2*day+2*step, pods{replica(logs, class(4, 16), 1): steady(1, gi)})
+	assertSized(t, gi, r.Recommend(on(logs, class(4, 16))).Memory)
+}
+
+func TestTheSameClassNameFromOtherLabelsIsAnotherClass(t *testing.T) {
+	r := fleetOf(t, flat, class(4, 16))
+	other := class(4, 16)
+	other.ClassLabels = "pool"
+	assert.Equal(t, recommender.BasisOneSize, r.Recommend(on(logs, other)).Memory.Basis)
+}
+
+func TestOnlyDaemonSetsAndStaticPodsKeepNodeHistory(t *testing.T) {
+	etcd := recommender.Container{Workload: recommender.StaticPodWorkload("kube-system", "etcd-n1", "n1")}
+	for c, levels := range map[recommender.Container]int{web: 2, logs: 3, etcd: 3} {
+		r := newRecommender(t, recommender.Config{})
+		feed(t, r, 0, step, pods{replica(c, class(4, 16), 1): steady(1, gi)})
+		assert.Len(t, r.Series(), levels, c)
+	}
+}

@@ -1,0 +1,153 @@
+package recommender_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/storage/memory"
+)
+
+// event is a sample or an OOM kill.
+type event struct {
+	container recommender.Container
+	sample    recommender.Sample
+	kill      bool
+}
+
+func (e event) apply(t require.TestingT, r *recommender.Recommender) {
+	if e.kill {
+		require.NoError(t, r.ObserveOOM(e.container, recommender.OOMKill{Time: e.sample.Time, Limit: e.sample.Memory.Value + 1}))
+	} else {
+		require.NoError(t, r.Observe(e.container, e.sample))
+	}
+}
+
+// events draws history with gaps, stragglers, pods that move and extreme values.
+func events(t *rapid.T) []event {
+	amount := rapid.OneOf(rapid.Float64Range(0, 4), rapid.Float64Range(0, 1<<50))
+	nodes := rapid.SampledFrom([]recommender.Node{{}, {Class: "bare"}, class(2, 8), class(8, 16), class(64, 512)})
+	gaps := rapid.SampledFrom([]time.Duration{0, time.Second, step, step, step, time.Hour, 9 * time.Hour, 2 * day, -40 * time.Minute, -day})
+	var since time.Duration
+	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) event {
+		since += gaps.Draw(t, "gap")
+		e := event{
+			container: replica(rapid.SampledFrom([]recommender.Container{web, logs}).Draw(t, "workload"), nodes.Draw(t, "node"), rapid.IntRange(0, 1).Draw(t, "n")),
+			sample:    sample(since, amount.Draw(t, "cores"), amount.Draw(t, "bytes")),
+			kill:      rapid.IntRange(0, 15).Draw(t, "kill") == 15,
+		}
+		e.container.Pod = fmt.Sprint(rapid.IntRange(0, 3).Draw(t, "pod"))
+		e.sample.Window = rapid.SampledFrom([]time.Duration{0, 0, time.Second, step}).Draw(t, "window")
+		e.sample.CPU.Valid = rapid.IntRange(0, 5).Draw(t, "no cpu") < 5
+		return e
+	}), 30, 300).Draw(t, "events")
+}
+
+func TestStoppingAndReloadingAnywhereGivesTheSameAnswers(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		all, config := events(t), recommender.Config{Store: memory.New()}
+		nonstop, stopping := newRecommender(t, recommender.Config{}), newRecommender(t, config)
+		every := rapid.IntRange(5, 60).Draw(t, "every")
+		for i, e := range all {
+			e.apply(t, nonstop)
+			e.apply(t, stopping)
+			if i%every == 0 {
+				require.NoError(t, stopping.Save(t.Context()))
+				stopping = newRecommender(t, config)
+				require.NoError(t, stopping.Load(t.Context()))
+			}
+		}
+		require.Equal(t, answers(nonstop), answers(stopping))
+	})
+}
+
+func TestObservingTheSameHistoryAgainChangesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		all, r := events(t), newRecommender(t, recommender.Config{})
+		// Of two different samples for one pod and time, either could be the repeat.
+		for i := range all {
+			all[i].container.Pod += all[i].container.Node.Name
+		}
+		for _, e := range all {
+			e.apply(t, r)
+		}
+		once := answers(r)
+		for _, e := range all {
+			e.apply(t, r)
+		}
+		require.Equal(t, once, answers(r))
+	})
+}
+
+func TestEveryAnswerIsFiniteAndOrdered(t *testing.T) {
+	rules := rapid.SampledFrom([]resourcePolicy{
+		{}, {Risk: recommender.RiskHigh}, {Risk: recommender.RiskLow, MarginPercent: 1000}, {Percentile: 1}, {HPATargetPercent: 1000},
+		{Min: quantity("1Ti")}, {Max: quantity("1u")}, {MaxNodePercent: 1},
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		r := newRecommender(t, recommender.Config{Policy: policy{CPU: rules.Draw(t, "cpu"), Memory: rules.Draw(t, "memory")}})
+		for _, e := range events(t) {
+			e.apply(t, r)
+			for _, node := range []recommender.Node{e.container.Node, class(1e-9, 1e5), class(1e9, 0), class(math.NaN(), -1)} {
+				got := r.Recommend(on(e.container, node))
+				for _, e := range []recommender.Estimate{got.CPU, got.Memory} {
+					if e.Known() && !(0 < e.Lower && e.Lower <= e.Target && e.Target <= e.Upper && e.Upper <= 3*e.Target && e.Basis != "" && e.Driver != "") {
+						t.Fatalf("on %+v: %+v", node, e)
+					}
+				}
+			}
+		}
+	})
+}
+
+// The model is a second recommender that gets the same samples with nothing going on beside.
+func TestConcurrentUseAgreesWithSerialUse(t *testing.T) {
+	store := memory.New()
+	r, model := loaded(t, store), newRecommender(t, recommender.Config{})
+	ctx, stop := context.WithCancel(t.Context())
+	var meddlers, observers sync.WaitGroup
+	ancient := replica(logs, class(2, 8), 1)
+	for _, meddle := range []func(){
+		func() { assert.NoError(t, r.Save(t.Context())) },
+		func() { assert.NoError(t, r.Load(t.Context())) },
+		func() { r.Expire(monday) },
+		func() { assert.NoError(t, r.Observe(ancient, sample(-100*day, 1, gi))) },
+		func() { answers(r) },
+		func() {
+			assert.NoError(t, r.SetPolicy(logs.Workload, &policy{MinHistorySeconds: int32(len(r.Series()))}))
+		},
+	} {
+		meddlers.Go(func() {
+			for ctx.Err() == nil {
+				meddle()
+				time.Sleep(50 * time.Microsecond)
+			}
+		})
+	}
+	for worker := range 4 {
+		observers.Go(func() {
+			c := logs
+			c.Workload.Name = fmt.Sprint("agent-", worker)
+			for i := range 3000 {
+				pod, s := replica(c, class(float64(1+i%3), 8), i%7), sample(time.Duration(i)*time.Minute, float64(i%11), float64(i%13)*mi)
+				assert.NoError(t, r.Observe(pod, s))
+				assert.NoError(t, model.Observe(pod, s))
+			}
+		})
+	}
+	observers.Wait()
+	stop()
+	meddlers.Wait()
+	r.Expire(monday)
+	require.NoError(t, r.Save(t.Context()))
+	assert.Equal(t, answers(model), answers(r))
+	assert.Equal(t, answers(model), answers(loaded(t, store)))
+}
