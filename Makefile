@@ -31,7 +31,7 @@ export PATH := $(PATH)$(addprefix :,$(lastword $(sort $(wildcard /usr/lib/postgr
 needs = for program in $(1); do command -v $$program >/dev/null || \
 	{ echo "SKIP: the tests that need $$program; install $(2)"; break; }; done
 
-.PHONY: test e2e lint api api-check bench fuzz
+.PHONY: test e2e lint code-check api api-check bench fuzz
 
 test:
 	@test -n "$(RACE)" || echo "SKIP: the race detector; install a C compiler"
@@ -50,7 +50,9 @@ e2e:
 	@$(call needs,initdb postgres,PostgreSQL)
 	@cd examples/controller && $(GO_TEST) ./e2e/...
 
-lint: $(GOLANGCI_LINT) api-check
+lint: code-check api-check
+
+code-check: $(GOLANGCI_LINT)
 	@status=0; for module in $(MODULES); do \
 		echo "lint $$module"; \
 		go -C $$module vet $(RACE) ./... || status=1; \
