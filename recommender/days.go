@@ -74,6 +74,17 @@ func (d *days) highest(n int32) float64 {
 	return float64(most)
 }
 
+// highestAround returns the highest value of a day and the one before.
+func (d *days) highestAround(day int32) float64 {
+	var most float32
+	for _, e := range d.latest(keptDays) {
+		if e.day == day || e.day == day-1 {
+			most = max(most, e.high)
+		}
+	}
+	return float64(most)
+}
+
 // recurring returns the highest value that has been coming back: on three of the
 // latest eight days, or on the same weekday two weeks running.
 func (d *days) recurring() float64 {

@@ -33,7 +33,7 @@ func (t *track) need(res resourceKind) need {
 	margin := p.margin + p.volatilityMargin*min(1, m.deviation/m.mean) + p.youthMargin*t.youth()
 
 	n := need{t.cheapestLevel(ceiling, m, price) * margin, DriverUsage}
-	n.atLeast(m.mean*p.meanMargin, DriverUsage)
+	n.atLeast(t.quantile(0.5)*p.medianMargin, DriverUsage)
 	n.atLeast(t.days.recurring()*burstMargin(unrest), DriverRecurring)
 	n.atLeast(float64(slices.Min(t.recent[:]))*p.riseMargin, DriverRise)
 	n.atLeast(t.recentPeak(res)*burstMargin(unrest), DriverRise)

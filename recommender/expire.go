@@ -58,12 +58,12 @@ func (r *Recommender) expire(s *series) {
 	if s.foldPods(s.lastSeen + 1); s.parent != nil && s.gone != nil {
 		s.parent.addGone(s.gone)
 	}
-	r.drop(s)
-	if r.config.Store != nil {
-		r.mu.Lock()
-		r.expired = append(r.expired, s)
-		r.mu.Unlock()
+	if p := &r.persistence; r.config.Store != nil {
+		p.expiredMu.Lock()
+		p.expired = append(p.expired, s)
+		p.expiredMu.Unlock()
 	}
+	r.drop(s)
 }
 
 func (s *series) describe() Series {

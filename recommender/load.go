@@ -27,9 +27,6 @@ func (r *Recommender) Load(ctx context.Context) error {
 		if !isHistoryKey(found.Key) {
 			return nil
 		}
-		if doomed, ok := r.persistence.doomed[found.Key]; ok && doomed.version == found.Version {
-			return nil
-		}
 		// Most of a refresh is records that have not changed.
 		if s := r.seriesAt(found.Key); s != nil && s.stored.version == found.Version {
 			s.stored.load = r.persistence.loads
@@ -66,30 +63,31 @@ func (r *Recommender) adopt(found storage.Record) error {
 	rec, err := readRecord(found)
 	if err != nil {
 		// The series must not pass for deleted, nor the record be deleted for it.
-		delete(p.doomed, found.Key)
+		delete(r.doomed(), found.Key)
 		if s := r.seriesAt(found.Key); s != nil {
 			s.stored = stored{}
 		}
 		return err
 	}
-	if doomed, ok := p.doomed[found.Key]; ok && doomed.unsure && rec.writer == p.writer {
-		p.doomed[found.Key] = stored{version: found.Version}
-		return nil
-	}
-	delete(p.doomed, found.Key)
 	h, err := r.lockOrCreate(&rec.container)
 	if err != nil {
 		return err
 	}
 	defer h.mu.Unlock()
-	s, err := r.grow(h, &rec.container, rec.depth)
-	if err != nil {
-		return err
+	// claim takes the record's version for s, and reports whether it was s's own.
+	claim := func(s *series) bool {
+		own := s.stored.version == found.Version || s.stored.unsure && rec.writer == p.writer
+		s.stored = stored{version: found.Version, load: p.loads}
+		return own
 	}
-	current := s.stored.version == found.Version || s.stored.unsure && rec.writer == p.writer
-	s.stored = stored{version: found.Version, load: p.loads}
-	if current {
+	if expired := r.doomed()[found.Key]; expired != nil && claim(expired) {
+		r.dropUnused(&h.workload)
 		return nil
+	}
+	delete(p.doomed, found.Key)
+	s, err := r.grow(h, &rec.container, rec.depth)
+	if err != nil || claim(s) {
+		return err
 	}
 	if s.dirty {
 		err = ErrSuperseded

@@ -44,7 +44,7 @@ func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
 	// Gone pods' kills cannot be told apart. A stated limit gives the same floor
 	// again, which is harmless, but a peak may have grown.
 	if base == 0 && leaf.goneOverlap(killChannel, moment) == 0 {
-		base = leaf.usageAtKill(p)
+		base = leaf.usageAtKill(p, at)
 	}
 	if base == 0 {
 		r.dropUnused(leaf)
@@ -66,12 +66,13 @@ func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
 }
 
 // usageAtKill returns the best guess at what a pod used when it was killed.
-func (s *series) usageAtKill(p *pod) float64 {
-	if p != nil && p.memoryLimit > 0 {
+func (s *series) usageAtKill(p *pod, at instant) float64 {
+	// A limit that was sampled much later may have been raised because of the kill.
+	if p != nil && p.memoryLimit > 0 && p.covered[memoryChannel].last.to <= at+minute {
 		return p.memoryLimit
 	}
 	for level := s; level != nil; level = level.parent {
-		if peak := level.tracks[memory].days.highest(2); peak > 0 {
+		if peak := level.tracks[memory].days.highestAround(at.day()); peak > 0 {
 			return peak
 		}
 	}

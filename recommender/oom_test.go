@@ -38,7 +38,7 @@ func TestAKillIsAFloorHoweverManyReplicasAreHealthy(t *testing.T) {
 		assert.Equal(t, 125.0*mi, got.Target)
 		assert.Equal(t, 125.0*mi, got.Lower)
 		assert.Equal(t, recommender.DriverOOM, got.Driver)
-		assert.Less(t, maps.Collect(got.Adjustments.All())[recommender.BoundOOM], 60.0*mi)
+		assert.Less(t, maps.Collect(got.Adjustments.All())[recommender.BoundOOM], 70.0*mi)
 	}
 }
 
@@ -91,6 +91,16 @@ func TestAKillWithoutAStatedLimitStepsUpFromWhatIsKnown(t *testing.T) {
 	require.NoError(t, r.Observe(web, limited))
 	kill(t, r, web, 2*time.Hour, 0)
 	assert.Equal(t, 2.5*gi, r.Recommend(web).Memory.OOMFloor)
+}
+
+func TestALimitRaisedAfterAKillIsNotTakenForTheOneThatKilled(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	feed(t, r, 0, time.Hour, pods{web: steady(1, 256*mi)})
+	raised := sample(3*day, 1, 300*mi)
+	raised.MemoryLimit = gi
+	require.NoError(t, r.Observe(web, raised))
+	kill(t, r, web, time.Hour, 0)
+	assert.Equal(t, 320.0*mi, r.Recommend(web).Memory.OOMFloor)
 }
 
 func TestAKillHoldsForAWeekAndThenFades(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/podfit/podfit/storage"
@@ -11,51 +12,55 @@ import (
 
 // persistence is the state of loading and saving, which take turns.
 type persistence struct {
-	// turn holds a token while a call is at the store. It guards the fields below
+	// turn holds a token while a call is at the store. It guards loads, doomed
 	// and every series' stored, and unlike a mutex it can be waited for with a context.
 	turn chan struct{}
 	// writer goes into every record, so that a write whose reply was lost is recognised.
 	writer uint64
 	// loads counts the loads begun.
-	loads uint32
-	// doomed holds, by key, the records of expired series until they are deleted.
-	doomed map[string]stored
+	loads  uint32
+	doomed map[string]*series
+
+	// expired is how Expire hands series over without waiting for a turn.
+	expiredMu sync.Mutex
+	expired   []*series
 }
 
 // stored is what is known of a series' record.
 type stored struct {
 	version storage.Version
-	// unsure is set after a write of unknown outcome.
+	// unsure is set from the start of a write until one is known to be done.
 	unsure bool
 	// load is the last load that found the record.
 	load uint32
 }
-
-// exists reports whether there may be a record.
-func (s stored) exists() bool { return s.version != "" || s.unsure }
 
 // takeTurn waits for the turn at the store, which the caller must give back.
 func (r *Recommender) takeTurn(ctx context.Context) error {
 	if r.config.Store == nil {
 		return ErrNoStore
 	}
-	p := &r.persistence
 	select {
-	case p.turn <- struct{}{}:
+	case r.persistence.turn <- struct{}{}:
+		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	r.mu.Lock()
-	expired := r.expired
-	r.expired = nil
-	r.mu.Unlock()
-	for _, s := range expired {
-		// A successor that was saved meanwhile has taken the record over.
-		if next := r.seriesAt(s.key); s.stored.exists() && (next == nil || next.stored.version == "") {
-			p.doomed[s.key] = s.stored
+}
+
+// doomed returns, by key, the expired series whose records are yet to be deleted.
+// It is complete for a history that the caller has locked.
+func (r *Recommender) doomed() map[string]*series {
+	p := &r.persistence
+	p.expiredMu.Lock()
+	defer p.expiredMu.Unlock()
+	for _, s := range p.expired {
+		if s.stored.version != "" || s.stored.unsure {
+			p.doomed[s.key] = s
 		}
 	}
-	return nil
+	p.expired = nil
+	return p.doomed
 }
 
 func (r *Recommender) endTurn() { <-r.persistence.turn }

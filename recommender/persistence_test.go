@@ -242,7 +242,7 @@ func TestADamagedRecordIsReportedAndLeftUntilForgotten(t *testing.T) {
 	feed(t, r, day, 2*day, pods{web: steady(1, gi)})
 	assert.ErrorIs(t, r.Save(t.Context()), recommender.ErrDamagedRecord)
 	r.Expire(monday.Add(100 * day))
-	assert.ErrorIs(t, r.Save(t.Context()), recommender.ErrDamagedRecord)
+	require.NoError(t, r.Save(t.Context()))
 	assert.Equal(t, record.Value, records(t, store)[webKey].Value)
 
 	feed(t, r, 100*day, 101*day, pods{web: steady(1, gi)})

@@ -25,7 +25,7 @@ type event struct {
 
 func (e event) apply(t require.TestingT, r *recommender.Recommender) {
 	if e.kill {
-		require.NoError(t, r.ObserveOOM(e.container, recommender.OOMKill{Time: e.sample.Time, Limit: e.sample.Memory.Value + 1}))
+		require.NoError(t, r.ObserveOOM(e.container, recommender.OOMKill{Time: e.sample.Time, Limit: max(1, e.sample.Memory.Value)}))
 	} else {
 		require.NoError(t, r.Observe(e.container, e.sample))
 	}

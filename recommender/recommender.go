@@ -22,8 +22,6 @@ type Recommender struct {
 	// all holds the histories too, with some that have been dropped. Elements
 	// are never overwritten, so a long walk needs mu only to read the slice.
 	all []*history
-	// expired holds series whose records the next save deletes.
-	expired []*series
 
 	persistence persistence
 }
@@ -40,7 +38,7 @@ func New(config Config) (*Recommender, error) {
 	r := &Recommender{
 		config:      config,
 		histories:   map[historyKey]*history{},
-		persistence: persistence{turn: make(chan struct{}, 1), writer: rand.Uint64(), doomed: map[string]stored{}},
+		persistence: persistence{turn: make(chan struct{}, 1), writer: rand.Uint64(), doomed: map[string]*series{}},
 	}
 	r.policies.init(&config.Policy)
 	return r, nil

@@ -101,14 +101,15 @@ func (s *saver) encode(list []*series) {
 	h := list[0].history
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	doomed := s.doomed()
 	for _, one := range list {
 		// A series that came back after expiry waits for its old record to go.
-		if _, doomed := s.persistence.doomed[one.key]; doomed || one.dropped {
+		if one.dropped || doomed[one.key] != nil {
 			continue
 		}
 		start := len(s.buffer)
 		s.buffer = appendRecord(s.buffer, one, s.persistence.writer)
-		one.dirty = false
+		one.dirty, one.stored.unsure = false, true
 		s.series = append(s.series, one)
 		s.changes = append(s.changes, storage.Change{Key: one.key, Value: slices.Clip(s.buffer[start:]), Expect: one.stored.version})
 	}
@@ -130,7 +131,6 @@ func (s *saver) flush(ctx context.Context) error {
 		one.history.mu.Lock()
 		one.dirty = true
 		one.history.mu.Unlock()
-		one.stored.unsure = true
 		switch {
 		case err != nil:
 		case errors.Is(results[i].Err, storage.ErrConflict):
@@ -170,12 +170,12 @@ func (s *saver) settle(ctx context.Context, conflicts []*series) error {
 // deleteDoomed deletes the records of expired series. The second pass is for
 // those whose version a lost reply had hidden.
 func (s *saver) deleteDoomed(ctx context.Context) error {
-	doomed := s.persistence.doomed
+	doomed := s.doomed()
 	keys := slices.Sorted(maps.Keys(doomed))
 	for pass := 0; pass < 2 && len(keys) > 0; pass++ {
 		changes := make([]storage.Change, len(keys))
 		for i, key := range keys {
-			changes[i] = storage.Change{Key: key, Delete: true, Expect: doomed[key].version}
+			changes[i] = storage.Change{Key: key, Delete: true, Expect: doomed[key].stored.version}
 		}
 		results, err := s.write(ctx, changes)
 		if err != nil {
@@ -214,7 +214,7 @@ func (s *saver) settleDeletes(ctx context.Context, keys []string) (again []strin
 			continue
 		}
 		err := s.adopt(found[i])
-		if _, ours := s.persistence.doomed[key]; ours {
+		if s.persistence.doomed[key] != nil {
 			again = append(again, key)
 		} else if err == nil {
 			err = ErrSuperseded
