@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -17,6 +18,10 @@ const (
 	progressDelay    = 300 * time.Millisecond
 	progressInterval = 100 * time.Millisecond
 )
+
+// secretURL matches a URL, and apart from that its credentials and its query,
+// which a message about a misplaced argument would repeat.
+var secretURL = regexp.MustCompile(`(://)(?:\S*@)?([^\s?"]*)(?:\?[^\s"]*)?`)
 
 // console writes warnings, the final error and, on a terminal, progress.
 type console struct {
@@ -61,5 +66,14 @@ func (c *console) fail(err error) {
 
 func (c *console) say(message string) {
 	c.endProgress()
-	fmt.Fprintln(c.out, "podfit:", report.Printable(message))
+	fmt.Fprintln(c.out, "podfit:", report.Printable(secretURL.ReplaceAllString(message, "$1$2")))
+}
+
+// someOf keeps a list of names short enough to read.
+func someOf(names []string) string {
+	const most = 5
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }

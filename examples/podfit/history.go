@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 
+	"github.com/podfit/podfit/internal/policyfile"
 	"github.com/podfit/podfit/internal/report"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/recommender/trace"
@@ -19,17 +20,25 @@ import (
 
 // historyFlags says where a command's history comes from and where it is kept.
 type historyFlags struct {
-	trace, state, policy fileFlag
-	retention            model.Duration
-	prune                bool
-	forget               []string
+	trace, checkpoints, state, policy fileFlag
+	prometheus                        prometheusFlags
+	classifier                        recommender.Classifier
+	retention                         model.Duration
+	// dryRun leaves the state as it is. Only without it are there prune and forget.
+	dryRun bool
+	prune  bool
+	forget []string
 }
 
 // history is all that is known of the workloads.
 type history struct {
 	*recommender.Recommender
+	policy *policyfile.File
+	state  *stateFile
 	// current is the requests of running pods, from the sources that know them.
 	current report.Current
+	// all is every series that was read, the idle ones too.
+	all []recommender.Series
 	// asOf is the time of the newest sample.
 	asOf time.Time
 }
@@ -37,30 +46,58 @@ type history struct {
 // source adds usage to a history. After an error nothing is saved.
 type source func(context.Context, *history) error
 
-func addHistoryFlags(cmd *cobra.Command) *historyFlags {
-	f := &historyFlags{retention: model.Duration(recommender.DefaultRetention)}
-	addTraceFlag(cmd, &f.trace)
-	addPolicyFlag(cmd, &f.policy)
+func addHistoryFlags(cmd *cobra.Command, dryRun bool) *historyFlags {
+	f := &historyFlags{retention: model.Duration(recommender.DefaultRetention), dryRun: dryRun}
 	flags := cmd.Flags()
-	flags.Var(&f.state, "state", "load history from `FILE` first, and save it there last")
+	flags.SortFlags = false
+	addTraceFlag(cmd, &f.trace)
+	f.prometheus.addTo(cmd)
+	flags.Var(&f.checkpoints, "vpa-checkpoints", "import history from a kubectl dump `FILE` of VerticalPodAutoscalers and their checkpoints")
+	if dryRun {
+		flags.Var(&f.state, "state", "load history from `FILE`, which is not changed")
+	} else {
+		flags.Var(&f.state, "state", "load history from `FILE` first, and save it there last")
+		flags.BoolVar(&f.prune, "prune", false, "delete what is idle for --retention from the state")
+		flags.StringArrayVar(&f.forget, "forget", nil, "delete the damaged or newer record with this `KEY` from the state (repeatable)")
+	}
 	flags.Var(&f.retention, "retention", "leave out what has been idle for this `DURATION` at the newest sample")
-	flags.BoolVar(&f.prune, "prune", false, "also delete what is idle from the state")
-	flags.StringArrayVar(&f.forget, "forget", nil, "delete the damaged or newer record with this `KEY` from the state (repeatable)")
+	addPolicyFlag(cmd, &f.policy)
+	flags.Var((*labelsFlag)(&f.classifier.Labels), "class-label", "class nodes by this `LABEL` instead of their instance type (repeatable)")
 	return f
 }
 
+const sourceFlags = "--trace, --prometheus, --vpa-checkpoints or --state"
+
+func (f *historyFlags) hasSource() bool {
+	return f.trace != "" || f.checkpoints != "" || f.prometheus.config.URL != ""
+}
+
 // sources returns those that the flags name, in the order in which to read them.
-func (f *historyFlags) sources(env *environment) []source {
+func (f *historyFlags) sources(env *environment) ([]source, error) {
 	var sources []source
+	if f.checkpoints != "" {
+		sources = append(sources, func(_ context.Context, h *history) error { return env.readCheckpoints(f.checkpoints, h) })
+	}
 	if f.trace != "" {
 		sources = append(sources, func(ctx context.Context, h *history) error {
 			var requests report.RequestLog
-			err := env.readTrace(ctx, f.trace, h, trace.Options{OnRequests: requests.Observe})
+			err := env.readTrace(ctx, f.trace, h, trace.Options{Classifier: f.classifier, OnRequests: requests.Observe})
 			maps.Copy(h.current, requests.Current())
 			return err
 		})
 	}
-	return sources
+	if f.prometheus.config.URL == "" {
+		return sources, f.prometheus.checkUnused()
+	}
+	server, err := f.prometheus.newServer(env, f.classifier)
+	if err != nil {
+		return nil, err
+	}
+	sources = append(sources, server.readUsage)
+	if !f.dryRun {
+		sources = append(sources, server.readRequests)
+	}
+	return sources, nil
 }
 
 // load reads the state and then the sources, and saves the state if all went
@@ -72,22 +109,23 @@ func (f *historyFlags) load(ctx context.Context, env *environment) (_ *history, 
 	case f.retention <= 0:
 		return nil, errors.New("--retention must be above zero")
 	}
-	policy, err := readPolicy(f.policy)
-	if err != nil {
-		return nil, err
-	}
-	sources := f.sources(env)
-	state, err := f.openState(env.console, len(sources) > 0)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, state.close()) }()
-
 	h := &history{current: report.Current{}}
-	if h.Recommender, err = policy.New(recommender.Config{Store: state, Now: env.now, Retention: time.Duration(f.retention)}); err != nil {
+	if h.policy, err = env.readPolicy(f.policy); err != nil {
 		return nil, err
 	}
-	if err := state.load(ctx, h.Recommender); err != nil {
+	sources, err := f.sources(env)
+	if err != nil {
+		return nil, err
+	}
+	if h.state, err = f.openState(env.console); err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, h.state.close()) }()
+
+	if h.Recommender, err = h.policy.New(recommender.Config{Store: h.state, Now: env.now, Retention: time.Duration(f.retention)}); err != nil {
+		return nil, err
+	}
+	if err := h.state.load(ctx, h.Recommender); err != nil {
 		return nil, err
 	}
 	for _, read := range sources {
@@ -95,24 +133,28 @@ func (f *historyFlags) load(ctx context.Context, env *environment) (_ *history, 
 			return nil, err
 		}
 	}
-	series := h.Series()
+	h.all = h.Series()
+	h.asOf = newest(h.all)
+	return h, f.saveAndExpire(ctx, env.console, h)
+}
+
+func newest(series []recommender.Series) (at time.Time) {
 	for _, s := range series {
-		if s.LastSeen.After(h.asOf) {
-			h.asOf = s.LastSeen
+		if s.LastSeen.After(at) {
+			at = s.LastSeen
 		}
 	}
-	env.warnOfMisspellings(f.policy, policy, series)
-	return h, f.saveAndExpire(ctx, env.console, h, state)
+	return at
 }
 
 // saveAndExpire gives the same answers with and without --prune: the flag only
 // decides whether the state is saved before or after idle history is dropped.
-func (f *historyFlags) saveAndExpire(ctx context.Context, console *console, h *history, state *stateFile) error {
+func (f *historyFlags) saveAndExpire(ctx context.Context, console *console, h *history) error {
 	var idle []recommender.Series
 	if f.prune {
 		idle = h.Expire(h.asOf)
 	}
-	if err := state.save(ctx, h.Recommender); err != nil {
+	if err := h.state.save(ctx, h.Recommender); err != nil {
 		return err
 	}
 	fate := "left out and deleted from the state"
@@ -142,4 +184,9 @@ func idleNames(idle []recommender.Series) []string {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// classLabels returns the ClassLabels of a node that has the classifier's labels.
+func classLabels(c recommender.Classifier) string {
+	return c.Node("", func(key string) string { return key }, 0, 0).ClassLabels
 }

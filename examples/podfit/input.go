@@ -4,13 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/podfit/podfit/internal/policyfile"
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/recommender/checkpoint"
 	"github.com/podfit/podfit/recommender/trace"
 )
 
@@ -40,17 +44,39 @@ func addPolicyFlag(cmd *cobra.Command, path *fileFlag) {
 	cmd.Flags().Var(path, "policy", "follow the policy in a YAML or JSON `FILE`")
 }
 
-func (env *environment) readTrace(ctx context.Context, path fileFlag, into recommender.Observer, options trace.Options) error {
-	input := env.stdin
-	options.Name, options.Now = "standard input", env.now()
-	if path != "-" {
-		file, err := os.Open(string(path))
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		input, options.Name = file, string(path)
+// open returns a file, or standard input for "-", and what to call it.
+func (env *environment) open(path fileFlag) (input io.ReadCloser, name string, err error) {
+	switch {
+	case path != "-":
+		input, err = os.Open(string(path))
+		return input, string(path), err
+	case env.stdin == nil:
+		return nil, "", errors.New("only one input can be - (standard input)")
 	}
+	input, env.stdin = io.NopCloser(env.stdin), nil
+	return input, "standard input", nil
+}
+
+// read puts the input's name before an error from parse.
+func (env *environment) read(path fileFlag, parse func(io.Reader) error) error {
+	input, name, err := env.open(path)
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	if err := parse(input); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+func (env *environment) readTrace(ctx context.Context, path fileFlag, into recommender.Observer, options trace.Options) error {
+	input, name, err := env.open(path)
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	options.Name, options.Now = name, env.now()
 	options.OnProgress = func(checked, delivered int) {
 		if delivered == 0 {
 			env.console.progress("Checking the trace: %d rows", checked)
@@ -71,18 +97,63 @@ func (env *environment) readTrace(ctx context.Context, path fileFlag, into recom
 }
 
 // readPolicy returns the default policy for an empty path.
-func readPolicy(path fileFlag) (*policyfile.File, error) {
+func (env *environment) readPolicy(path fileFlag) (policy *policyfile.File, err error) {
 	if path == "" {
 		return &policyfile.File{}, nil
 	}
-	file, err := os.Open(string(path))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	policy, err := policyfile.Read(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return policy, nil
+	err = env.read(path, func(r io.Reader) (err error) {
+		policy, err = policyfile.Read(r)
+		return err
+	})
+	return policy, err
 }
+
+// readCheckpoints warns of the checkpoints without a workload, unless that is all of them.
+func (env *environment) readCheckpoints(path fileFlag, into checkpoint.Observer) error {
+	return env.read(path, func(r io.Reader) error {
+		all, err := checkpoint.Read(r)
+		if err != nil {
+			return err
+		}
+		var usable []checkpoint.Checkpoint
+		var orphans []string
+		for _, c := range all {
+			if c.Workload.Name == "" {
+				orphans = append(orphans, c.Namespace+"/"+c.Name)
+			} else {
+				usable = append(usable, c)
+			}
+		}
+		switch {
+		case len(all) == 0:
+			return errors.New("none of the checkpoints has samples yet")
+		case len(usable) == 0:
+			return errors.New("no checkpoint has its VerticalPodAutoscaler, which names the workload; dump both kinds together: " + dumpCheckpoints)
+		case len(orphans) > 0:
+			env.console.warn("left out the checkpoints whose VerticalPodAutoscaler is not in the dump: %s", someOf(orphans))
+		}
+		_, err = checkpoint.Import(into, usable)
+		return err
+	})
+}
+
+const dumpCheckpoints = "kubectl get verticalpodautoscalers,verticalpodautoscalercheckpoints -A -o json"
+
+// labelsFlag is label keys, repeated or joined by commas.
+type labelsFlag []string
+
+func (f *labelsFlag) Set(text string) error {
+	for key := range strings.SplitSeq(text, ",") {
+		if key = strings.TrimSpace(key); len(validation.IsQualifiedName(key)) > 0 {
+			return fmt.Errorf("%q is not a label's key, such as example.com/pool", key)
+		}
+		if !slices.Contains(*f, key) {
+			*f = append(*f, key)
+		}
+	}
+	return nil
+}
+
+func (f *labelsFlag) String() string { return strings.Join(*f, ",") }
+
+func (*labelsFlag) Type() string { return "label" }

@@ -3,6 +3,8 @@
 //
 //	podfit demo
 //	podfit recommend --trace usage.csv.gz --state history.db
+//	podfit recommend --prometheus http://localhost:9090
+//	podfit plan --objects cluster.yaml --state history.db
 //	podfit replay --trace usage.csv.gz
 //
 // docs/cli.md describes the commands, and docs/traces.md their input.
@@ -23,6 +25,7 @@ func main() {
 
 // environment is what a command has of the world, apart from files.
 type environment struct {
+	// stdin is nil once an input has taken it.
 	stdin   io.Reader
 	stdout  io.Writer
 	console *console
@@ -37,7 +40,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newDemoCommand(env), newRecommendCommand(env), newReplayCommand(env))
+	root.AddCommand(newDemoCommand(env), newRecommendCommand(env), newPlanCommand(env), newReplayCommand(env))
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -119,7 +119,7 @@ func fleet(hours int) string { return fleetHeader + strings.Join(fleetRows(hours
 
 func TestMisuseGetsOneMessageThatNamesTheCause(t *testing.T) {
 	for args, cause := range map[string]string{
-		"recommend":                             "give --trace or --state",
+		"recommend":                             "give --trace, --prometheus",
 		"replay":                                "give --trace",
 		"recommenx":                             "Did you mean this? recommend",
 		"recommend --trace absent.csv":          "absent.csv",

@@ -3,12 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/podfit/podfit/internal/quantity"
 	"github.com/podfit/podfit/internal/report"
 	"github.com/podfit/podfit/recommender"
 )
@@ -17,18 +16,19 @@ func newRecommendCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "recommend",
 		Short: "Recommend requests for each container and node class",
-		Example: `  podfit recommend --trace usage.csv.gz --state history.db
+		Example: `  podfit recommend --prometheus http://localhost:9090
+  podfit recommend --trace usage.csv.gz --state history.db
   podfit recommend --state history.db --for-node big,96,192Gi --output html > report.html`,
 		Args: cobra.NoArgs,
 	}
 	var options report.Options
-	flags, output := addHistoryFlags(cmd), addRecommendOutputFlag(cmd)
+	flags, output := addHistoryFlags(cmd, false), addRecommendOutputFlag(cmd)
 	cmd.Flags().Var((*forNodeFlag)(&options.ForNodes), "for-node", "add rows for a node `CLASS,CPU,MEMORY` that need not exist (repeatable)")
 	cmd.Flags().BoolVar(&options.Nodes, "nodes", false, "add a row for each node of a DaemonSet or static pod")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if flags.state == "" && len(flags.sources(env)) == 0 {
-			return errors.New("there is no history to read; give --trace or --state, or try podfit demo")
+		if flags.state == "" && !flags.hasSource() {
+			return errors.New("there is no history to read; give " + sourceFlags + ", or try podfit demo")
 		}
 		h, err := flags.load(cmd.Context(), env)
 		if err != nil {
@@ -36,6 +36,10 @@ func newRecommendCommand(env *environment) *cobra.Command {
 		}
 		if h.asOf.IsZero() {
 			return errors.New("there is no readable history to recommend from")
+		}
+		env.warnOfMisspellings(flags.policy, h.policy, h.all)
+		for i := range options.ForNodes {
+			options.ForNodes[i].ClassLabels = classLabels(flags.classifier)
 		}
 		options.AsOf, options.Current = h.asOf, h.current
 		return output.write(report.NewRecommendations(h, options), env.stdout)
@@ -55,9 +59,6 @@ func addRecommendOutputFlag(cmd *cobra.Command) *outputFlag[*report.Recommendati
 // forNodeFlag is --for-node.
 type forNodeFlag []recommender.Node
 
-// nodeSize has no exponents, over which ParseQuantity can take hours.
-var nodeSize = regexp.MustCompile(`^[\d.]{1,20}[A-Za-z]{0,2}$`)
-
 func (f *forNodeFlag) Set(text string) error {
 	// A class that several labels define has commas of its own.
 	parts := strings.Split(text, ",")
@@ -66,7 +67,7 @@ func (f *forNodeFlag) Set(text string) error {
 		return errors.New("want CLASS,CPU,MEMORY, such as big,96,192Gi")
 	}
 	node := recommender.Node{Class: strings.TrimSpace(strings.Join(parts[:last-1], ","))}
-	node.CPU, node.Memory = parseNodeSize(parts[last-1]), parseNodeSize(parts[last])
+	node.CPU, node.Memory = quantity.Value(parts[last-1]), quantity.Value(parts[last])
 	switch {
 	case node.Class == "" || len(node.Class) > 253:
 		return errors.New("the class needs a name of 1 to 253 bytes")
@@ -82,18 +83,6 @@ func (f *forNodeFlag) Set(text string) error {
 	}
 	*f = append(*f, node)
 	return nil
-}
-
-// parseNodeSize returns zero for what is not a quantity.
-func parseNodeSize(text string) float64 {
-	if text = strings.TrimSpace(text); !nodeSize.MatchString(text) {
-		return 0
-	}
-	quantity, err := resource.ParseQuantity(text)
-	if err != nil {
-		return 0
-	}
-	return quantity.AsApproximateFloat64()
 }
 
 func (*forNodeFlag) String() string { return "" }

@@ -74,7 +74,7 @@ func sameFile(a, b fileFlag) bool {
 
 // replay adds each decision to timeline, unless that is nil.
 func (f *replayFlags) replay(ctx context.Context, env *environment, timeline *report.Timeline) (result replay.Result, err error) {
-	policy, err := readPolicy(f.policy)
+	policy, err := env.readPolicy(f.policy)
 	if err != nil {
 		return result, err
 	}

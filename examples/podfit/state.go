@@ -24,10 +24,13 @@ type stateFile struct {
 	console  *console
 	// store is nil while the file does not exist.
 	store *bolt.Store
+	// watermarks waits for the history to be saved.
+	watermarks []storage.Change
 }
 
-func (f *historyFlags) openState(console *console, hasSources bool) (*stateFile, error) {
-	s := &stateFile{path: string(f.state), readOnly: !hasSources && !f.prune && len(f.forget) == 0, forget: f.forget, console: console}
+func (f *historyFlags) openState(console *console) (*stateFile, error) {
+	writes := !f.dryRun && (f.hasSource() || f.prune || len(f.forget) > 0)
+	s := &stateFile{path: string(f.state), readOnly: !writes, forget: f.forget, console: console}
 	if s.path == "" {
 		return s, nil
 	}
@@ -36,8 +39,11 @@ func (f *historyFlags) openState(console *console, hasSources bool) (*stateFile,
 		return s, s.open()
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return nil, err
-	case !hasSources:
-		return nil, fmt.Errorf("%s: the state file is missing or empty; give a source of usage, such as --trace, to create it", s.path)
+	case !f.hasSource():
+		return nil, fmt.Errorf("%s: the state file is missing or empty; podfit recommend creates it from --trace or --prometheus", s.path)
+	case f.dryRun:
+		console.warn("%s: the state file is missing or empty, and a dry run does not create it", s.path)
+		return s, nil
 	}
 	if _, err := os.Stat(filepath.Dir(s.path)); err != nil {
 		return nil, fmt.Errorf("%s: cannot create the state file: %w", s.path, err)
@@ -87,8 +93,8 @@ func (s *stateFile) save(ctx context.Context, r *recommender.Recommender) error 
 		}
 	}
 	err := r.Save(ctx)
-	if failed, partial := errors.AsType[recommender.RecordErrors](err); partial && !slices.ContainsFunc(failed, isNews) {
-		return nil
+	if failed, partial := errors.AsType[recommender.RecordErrors](err); err == nil || partial && !slices.ContainsFunc(failed, isNews) {
+		err = s.saveWatermarks(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.path, err)

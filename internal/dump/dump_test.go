@@ -1,8 +1,6 @@
 package dump
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -10,10 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
-
-	"github.com/podfit/podfit/internal/testenv"
-	"github.com/podfit/podfit/recommender"
-	"github.com/podfit/podfit/target"
 )
 
 var documents = []string{`
@@ -22,7 +16,7 @@ kind: Pod
 metadata:
   name: web-1-a
   namespace: shop
-  labels: {commit: "12e34567"}
+  labels: {max: "12e34567"}
   ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-1, controller: true}]
 spec:
   nodeName: n1
@@ -63,6 +57,8 @@ func forms(tb testing.TB) map[string]string {
 		"JSON stream":        strings.Join(objects, "\n"),
 		"documents":          "# saved\n---\n" + strings.Join(documents, "---\n") + "---\n",
 		"every object twice": yamlList + "---\n" + yamlList,
+		"appended outputs":   strings.Join(documents[:3], "") + "---\n" + strings.Join(documents[3:], "---\n"),
+		"aliases":            strings.NewReplacer("name: web-1-a", "name: web-1-a\n  annotations: {a: &node n1}", "nodeName: n1", "nodeName: *node").Replace(strings.Join(documents, "---\n")),
 		"CRLF":               crlf,
 		"byte order mark":    "\ufeff" + jsonList,
 		"UTF-16LE":           must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(crlf))),
@@ -88,90 +84,59 @@ func TestEveryFormGivesTheSameObjects(t *testing.T) {
 	for name, text := range forms(t) {
 		t.Run(name, func(t *testing.T) {
 			var objects Objects
-			require.NoError(t, objects.Read("dump", strings.NewReader(text)))
+			require.NoError(t, objects.Read(strings.NewReader(text)))
 			assertShop(t, &objects)
 		})
 	}
 }
 
 func TestSeveralFilesJoin(t *testing.T) {
-	var paths []string
+	var objects Objects
 	for _, document := range documents {
-		path := filepath.Join(t.TempDir(), "dump.yaml")
-		require.NoError(t, os.WriteFile(path, []byte(document), 0o600))
-		paths = append(paths, path)
+		require.NoError(t, objects.Read(strings.NewReader(document)))
 	}
-	objects, err := ReadFiles(paths...)
-	require.NoError(t, err)
-	assertShop(t, objects)
-
-	_, err = ReadFiles("missing.yaml")
-	assert.ErrorContains(t, err, "missing.yaml")
+	assertShop(t, &objects)
 }
 
-func TestBadDumpsNameTheFileAndTheCauseAndAddNothing(t *testing.T) {
+func TestBadDumpsNameTheCauseAndAddNothing(t *testing.T) {
 	withCPU := func(cpu string) string { return strings.Replace(documents[0], "0.5", cpu, 1) }
 	list := forms(t)["JSON List"]
 	for _, c := range []struct{ text, want string }{
 		{"", "it is empty"},
 		{"NAME READY\nweb-1 1/1\n", "not a Kubernetes object"},
-		{documents[0] + "---\na: b\n c: d\n", "document 2: error converting YAML to JSON: yaml: line 2"},
-		{list[:len(list)/2], "document 1"},
+		{documents[0] + "---\na: b\n c: d\n", "document 2: yaml: line 2"},
+		{list[:len(list)/2], "cut short"},
 		{"apiVersion: v1\nitems: []\n", "cut short"},
 		{"kind: Pod\nmetadata: {name: a}\n", "Pod a has no apiVersion"},
 		{"apiVersion: v1\nkind: PodList\nitems: [{}]\n", "item 1: a Pod has no name"},
-		{withCPU("lots"), "Pod web-1-a: quantities must match"},
-		{withCPU(`"1e-999999999"`), "exponent"},
+		{withCPU("lots"), "Pod web-1-a: cpu is \"lots\""},
+		{withCPU(`"1e-999999999"`), "want a quantity"},
+		{withCPU(`"` + strings.Repeat("9", 1<<20) + `"`), "want a quantity"},
+		{strings.Replace(list, `"cpu":`, `"cpu":1e-999999999,"cpu":`, 1), "want a quantity"},
+		{"{apiVersion: v1, kind: LimitRange, metadata: {name: a}, spec: {limits: [{max: {cpu: '1e-999999999'}}]}}", "want a quantity"},
+		{"a: &a " + strings.Repeat("x", 1<<16) + "\nb: [" + strings.Repeat("*a,", 1<<10) + "]", "aliases repeat too much"},
+		{"a: &a [1,1,1,1,1,1,1,1]\nb: &b [*a,*a,*a,*a,*a,*a,*a,*a]\nc: &c [*b,*b,*b,*b,*b,*b,*b,*b]\nd: [*c,*c,*c,*c,*c,*c,*c,*c]", "aliases repeat too much"},
+		{"a: &a [*a]", "aliases repeat too much"},
 		{strings.Repeat(`{"kind":"List","items":[`, 9) + strings.Repeat("]}", 9), "nested more than 4"},
 		{"a: " + strings.Repeat("[", 20000), "depth"},
 	} {
 		var objects Objects
-		err := objects.Read("pods.yaml", strings.NewReader(c.text))
-		require.ErrorContains(t, err, "pods.yaml: ")
+		err := objects.Read(strings.NewReader(c.text))
 		require.ErrorContains(t, err, c.want)
 		assert.Empty(t, objects.Pods())
 	}
 }
 
-func TestOversizedDumpIsRefused(t *testing.T) {
-	err := new(Objects).readDocuments(strings.NewReader(strings.Repeat("#", 1<<20+1)), 1<<20)
-	assert.ErrorContains(t, err, "larger than 1 MiB")
-}
-
-func TestEveryPodOfARealClusterResolvesOrSaysWhyNot(t *testing.T) {
-	objects, err := ReadFiles(testenv.Data(t, "minikube/pods.yaml"), testenv.Data(t, "minikube/nodes.yaml"))
-	require.NoError(t, err)
-	resolver := objects.Resolver()
-	kinds := map[string]int{}
-	for _, pod := range objects.Pods() {
-		resolved, err := resolver.Resolve(t.Context(), &pod)
-		if pod.Spec.NodeName != "" {
-			assert.Equal(t, "14cpu-8Gi", resolved.Node().Class, pod.Name)
-		}
-		if err != nil { // the dump holds no ReplicaSets or Jobs
-			require.ErrorIs(t, err, target.ErrOwnerNotFound)
-			assert.Zero(t, resolved.Workload)
-			kinds["missing "+resolved.Owners[0].Kind]++
-			continue
-		}
-		kinds[resolved.Workload.Kind]++
-		if resolved.Workload.Kind == recommender.KindStaticPod {
-			assert.Equal(t, pod.Labels["component"], resolved.Workload.Name)
-		}
-	}
-	assert.Equal(t, map[string]int{
-		recommender.KindStaticPod: 4, "DaemonSet": 3, "StatefulSet": 2, "Pod": 3, "missing ReplicaSet": 7, "missing Job": 6,
-	}, kinds)
-}
-
 func FuzzRead(f *testing.F) {
-	for _, text := range forms(f) {
+	// Short seeds, since the engine spends its time on minimising what grows from long ones.
+	for _, text := range documents {
 		f.Add(text)
 	}
+	f.Add(`{"apiVersion":"v1","kind":"PodList","items":[{"metadata":{"name":"a"},"spec":{"overhead":{"cpu":1e-9}}}]}`)
+	f.Add("kind: &a List\nitems: [{kind: *a}]\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		var objects Objects
-		if err := objects.Read("dump", strings.NewReader(text)); err != nil {
-			require.ErrorContains(t, err, "dump: ")
+		if err := objects.Read(strings.NewReader(text)); err != nil {
 			require.Empty(t, objects.Pods())
 		}
 		resolver := objects.Resolver()

@@ -39,8 +39,8 @@ func (o *Objects) add(raw []byte, list header, depth int) error {
 		return errors.New("it has no kind; is the file cut short?")
 	case !strings.HasSuffix(h.Kind, "List"):
 		return o.addObject(raw, &h)
-	case depth == MaxListDepth:
-		return fmt.Errorf("lists are nested more than %d deep", MaxListDepth)
+	case depth == maxListDepth:
+		return fmt.Errorf("lists are nested more than %d deep", maxListDepth)
 	}
 	for i, item := range h.Items {
 		if err := o.add(item, h, depth+1); err != nil {

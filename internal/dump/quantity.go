@@ -4,45 +4,64 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"regexp"
-	"strconv"
+
+	"github.com/podfit/podfit/internal/quantity"
 )
 
-var hugeExponent = regexp.MustCompile(`^\s*[-+]?[0-9.]*[eE][-+]?0*[1-9][0-9]{3,}\s*$`)
-
-// checkQuantities refuses a quantity such as 1e-999999999, whose digits the
-// parser of quantities would write out in full. Elsewhere such text is harmless:
-// a commit hash in a label can look the same.
+// checkQuantities refuses what is no quantity, or is one such as 1e-999999999
+// that would stall the decoder. It goes by tokens, as the decoder parses each
+// copy of a repeated field.
 func checkQuantities(raw []byte) error {
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.UseNumber()
-	var tree any
-	if err := decoder.Decode(&tree); err != nil {
-		return err
-	}
-	return checkTree(tree, false)
+	return checkValue(decoder, "", false)
 }
 
-func checkTree(tree any, isQuantity bool) error {
-	switch node := tree.(type) {
-	case map[string]any:
-		for field, child := range node {
-			if err := checkTree(child, isQuantity || holdsQuantities(field)); err != nil {
-				return err
-			}
-		}
-	case []any:
-		for _, child := range node {
-			if err := checkTree(child, false); err != nil {
-				return err
-			}
-		}
+func checkValue(decoder *json.Decoder, field string, isQuantity bool) error {
+	if holdsText(field) && !isQuantity {
+		return decoder.Decode(new(json.RawMessage))
+	}
+	token, err := decoder.Token()
+	if err != nil {
+		return err
+	}
+	switch token := token.(type) {
+	case json.Delim:
+		return checkChildren(decoder, token == '{', isQuantity)
 	case string, json.Number:
-		if text := fmt.Sprint(node); isQuantity && hugeExponent.MatchString(text) {
-			return fmt.Errorf("quantity %s has an exponent of more than three digits", strconv.Quote(text))
+		if text := fmt.Sprint(token); isQuantity && !quantity.Valid(text) {
+			return fmt.Errorf("%.100s is %.40q; want a quantity such as 250m or 1.5Gi", field, text)
 		}
 	}
 	return nil
+}
+
+func checkChildren(decoder *json.Decoder, named, isQuantity bool) error {
+	for decoder.More() {
+		field := ""
+		if named {
+			token, err := decoder.Token()
+			if err != nil {
+				return err
+			}
+			field = fmt.Sprint(token)
+		}
+		// A LimitRange's "limits" is a list of rules, not of quantities.
+		if err := checkValue(decoder, field, named && (isQuantity || holdsQuantities(field))); err != nil {
+			return err
+		}
+	}
+	_, err := decoder.Token()
+	return err
+}
+
+// holdsText reports whether a field's keys are the user's, such as a label "max".
+func holdsText(field string) bool {
+	switch field {
+	case "metadata", "nodeSelector", "matchLabels", "selector", "volumeAttributes", "options":
+		return true
+	}
+	return false
 }
 
 func holdsQuantities(field string) bool {

@@ -1,54 +1,33 @@
 package dump
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"os"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	"github.com/podfit/podfit/internal/textfile"
 )
 
 const (
-	// MaxBytes is the most that one file may hold.
-	MaxBytes = 1 << 30
-	// MaxListDepth is how deeply Lists may hold Lists. Within an object, the YAML
-	// and JSON parsers allow 10,000 levels, and bound what aliases expand to.
-	MaxListDepth = 4
+	maxBytes = 1 << 30
+	// maxListDepth is how deeply Lists may hold Lists. Within an object, the YAML
+	// and JSON parsers allow 10,000 levels.
+	maxListDepth = 4
 )
 
-// ReadFiles reads the named files, in order.
-func ReadFiles(paths ...string) (*Objects, error) {
-	objects := new(Objects)
-	for _, path := range paths {
-		if err := objects.readFile(path); err != nil {
-			return nil, err
-		}
-	}
-	return objects, nil
-}
-
-func (o *Objects) readFile(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return o.Read(path, file)
-}
-
 // Read adds the objects of one dump: Lists, typed lists or single objects, in
-// any number of documents, in UTF-8 or, with a byte order mark, UTF-16. An
-// error begins with name, and adds nothing.
-func (o *Objects) Read(name string, r io.Reader) error {
+// any number of documents. After an error it has added nothing.
+func (o *Objects) Read(r io.Reader) error {
 	var read Objects
-	if err := read.readDocuments(r, MaxBytes); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+	if err := read.readDocuments(r); err != nil {
+		return err
 	}
 	merge(&o.pods, read.pods)
 	merge(&o.nodes, read.nodes)
@@ -66,29 +45,53 @@ func merge[T any](into *map[key]T, from map[key]T) {
 	}
 }
 
-func (o *Objects) readDocuments(r io.Reader, maxBytes int64) error {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+func (o *Objects) readDocuments(r io.Reader) error {
+	text, err := textfile.ReadAll(r, maxBytes)
 	if err != nil {
 		return err
 	}
-	if int64(len(text)) > maxBytes {
-		return fmt.Errorf("it is larger than %d MiB; dump one namespace to a file", maxBytes>>20)
-	}
-	decoder := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 4096)
+	next := documentsOf(text)
 	empty := true
 	for number := 1; ; number++ {
-		var document json.RawMessage
-		err := decoder.Decode(&document)
+		document, err := next()
 		switch {
 		case errors.Is(err, io.EOF) && empty:
 			return errors.New("it is empty; want the output of kubectl get -o yaml or -o json")
 		case errors.Is(err, io.EOF):
 			return nil
-		case err == nil && len(document) > 0 && string(document) != "null":
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			err = errors.New("the file is cut short")
+		case err == nil && string(document) != "null":
 			empty, err = false, o.add(document, header{}, 0)
 		}
-		if err != nil {
-			return fmt.Errorf("document %d: %w", number, err)
+		if err != nil && number > 1 {
+			err = fmt.Errorf("document %d: %w", number, err)
 		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// documentsOf returns a function that gives the next document as JSON, or io.EOF.
+func documentsOf(text []byte) func() ([]byte, error) {
+	if textfile.IsJSON(text) {
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		return func() ([]byte, error) {
+			var document json.RawMessage
+			err := decoder.Decode(&document)
+			return document, textfile.WithLine(err, text)
+		}
+	}
+	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(textfile.SeparateYAML(text))))
+	return func() ([]byte, error) {
+		document, err := reader.Read()
+		if err == nil {
+			err = checkAliases(document)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return yaml.YAMLToJSON(document)
 	}
 }

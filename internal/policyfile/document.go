@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/podfit/podfit/internal/quantity"
 )
 
 // No policy comes near these limits. They keep a hostile file cheap.
@@ -22,8 +24,6 @@ const (
 )
 
 var (
-	// quantity is narrower than what Kubernetes parses, which would take hours over 1e-999999999.
-	quantity   = regexp.MustCompile(`^[+-]?(\d{1,20}(\.\d{0,20})?|\.\d{1,20})([numkMGTPE]|[KMGTPE]i|[eE][+-]?\d\d?)?$`)
 	milliBytes = regexp.MustCompile(`^\d{1,6}m$`)
 	jsonString = regexp.MustCompile(`"([^"\\]|\\.)*"`)
 	listIndex  = regexp.MustCompile(`\[\d+\]`)
@@ -133,7 +133,7 @@ func (d *document) checkFields(node *yaml.Node, path string, depth int) error {
 func (d *document) checkScalar(node *yaml.Node, path string) error {
 	switch {
 	case node.Tag == "!!null" || !holdsQuantity(path):
-	case !quantity.MatchString(node.Value) || node.Tag == "!!binary":
+	case !quantity.Valid(node.Value) || node.Tag == "!!binary":
 		return d.blame(path, fmt.Errorf("%s is %.40q; want a quantity such as 250m or 1.5Gi", path, node.Value))
 	case strings.Contains(strings.ToLower(path), "memory") && milliBytes.MatchString(node.Value):
 		return d.blame(path, fmt.Errorf(`%s is %s, in thousandths of a byte; write "Mi" for mebibytes`, path, node.Value))

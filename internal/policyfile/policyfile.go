@@ -14,6 +14,7 @@ import (
 
 	strictjson "sigs.k8s.io/json"
 
+	"github.com/podfit/podfit/internal/textfile"
 	"github.com/podfit/podfit/recommender"
 )
 
@@ -34,12 +35,9 @@ type Entry struct {
 
 // Read returns a valid File, or an error that names the line and the field.
 func Read(r io.Reader) (*File, error) {
-	content, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
+	content, err := textfile.ReadAll(r, maxFileSize)
 	if err != nil {
 		return nil, err
-	}
-	if len(content) > maxFileSize {
-		return nil, errors.New("the file is over 1 MiB")
 	}
 	doc, err := parseDocument(content)
 	if err != nil {

@@ -42,7 +42,7 @@ func (c *container) needChart(res resource) *chart {
 		out.addLine(plotter.XYs{{Y: oneSize.Target}, {X: right, Y: oneSize.Target}}, draw.LineStyle{Color: orange, Width: 1.2, Dashes: []vg.Length{4, 3}})
 	}
 	if trend := unseen.Trend; trend != (recommender.Trend{}) && unseen.Basis != recommender.BasisOneSize {
-		out.addLine(plotter.XYs{{Y: trend.Intercept}, {X: right, Y: trend.Intercept + trend.Slope*right}}, draw.LineStyle{Color: blue, Width: 1})
+		out.addLine(curveOf(trend, right), draw.LineStyle{Color: blue, Width: 1})
 	}
 	var labels plotter.XYLabels
 	for _, r := range classes {
@@ -65,6 +65,17 @@ func (c *container) needChart(res resource) *chart {
 	out.X.Min, out.X.Max, out.Y.Min, out.Y.Max = 0, right, 0, top
 	out.X.Tick.Marker, out.X.Label.Text = resourceTicks(along, right), "node "+along.String()
 	return out
+}
+
+// curveOf has its points closest near zero, where a trend bends most.
+func curveOf(trend recommender.Trend, right float64) plotter.XYs {
+	const segments = 32
+	points := make(plotter.XYs, segments+1)
+	for i := range points {
+		size := right * float64(i*i) / (segments * segments)
+		points[i] = plotter.XY{X: size, Y: trend.At(size)}
+	}
+	return points
 }
 
 func (c *chart) addLabels(labels plotter.XYLabels, offset vg.Point) {

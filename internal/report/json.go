@@ -59,6 +59,7 @@ type jsonEstimate struct {
 type jsonTrend struct {
 	Intercept float64 `json:"intercept"`
 	Slope     float64 `json:"slope"`
+	Exponent  float64 `json:"exponent"`
 }
 
 type jsonBound struct {

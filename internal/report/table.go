@@ -107,6 +107,11 @@ func (r *row) notesOn(res resource) []string {
 	if words := predictionInWords(estimate.Basis); words != "" {
 		notes = append(notes, words)
 	}
+	return append(notes, boundsInWords(res, estimate)...)
+}
+
+func boundsInWords(res resource, estimate *recommender.Estimate) []string {
+	var notes []string
 	for bound, before := range estimate.Adjustments.All() {
 		switch bound {
 		case recommender.BoundFloor:

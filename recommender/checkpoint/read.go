@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v2"
 
+	"github.com/podfit/podfit/internal/textfile"
 	"github.com/podfit/podfit/recommender"
 )
 
@@ -64,7 +65,7 @@ func targetsOf(objects []object) (map[vpaName]recommender.Workload, error) {
 }
 
 func readObjects(dump io.Reader) ([]object, error) {
-	data, err := io.ReadAll(io.LimitReader(dump, maxJSONBytes+1))
+	data, err := textfile.ReadAll(dump, maxJSONBytes)
 	if err != nil {
 		return nil, fmt.Errorf("reading the dump: %w", err)
 	}
@@ -81,7 +82,7 @@ func readObjects(dump io.Reader) ([]object, error) {
 		case errors.Is(err, io.ErrUnexpectedEOF):
 			return nil, fmt.Errorf("the dump is cut short: %w", err)
 		case err != nil:
-			return nil, withLine(err, data)
+			return nil, textfile.WithLine(err, data)
 		}
 		objects = append(objects, next...)
 	}
@@ -90,24 +91,11 @@ func readObjects(dump io.Reader) ([]object, error) {
 // decoderFor returns a function that decodes the next document. YAML is not
 // turned into JSON first, because that would expand every alias in it.
 func decoderFor(data []byte) (decodeFunc, error) {
-	text := bytes.TrimPrefix(data, []byte("\ufeff"))
-	switch isJSON := bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")); {
-	case len(data) > maxJSONBytes:
-		return nil, fmt.Errorf("the dump is over %d MiB; dump one namespace at a time", maxJSONBytes>>20)
-	case isJSON:
-		return json.NewDecoder(bytes.NewReader(text)).Decode, nil
+	switch {
+	case textfile.IsJSON(data):
+		return json.NewDecoder(bytes.NewReader(data)).Decode, nil
 	case len(data) > maxYAMLBytes:
 		return nil, fmt.Errorf("the dump is over %d MiB of YAML; use -o json", maxYAMLBytes>>20)
 	}
-	return yaml.NewDecoder(bytes.NewReader(text)).Decode, nil
-}
-
-// withLine adds the line to a JSON syntax error. YAML's errors have their own.
-func withLine(err error, data []byte) error {
-	syntax, ok := errors.AsType[*json.SyntaxError](err)
-	if !ok {
-		return err
-	}
-	line := 1 + bytes.Count(data[:min(syntax.Offset, int64(len(data)))], []byte("\n"))
-	return fmt.Errorf("json: line %d: %w", line, err)
+	return yaml.NewDecoder(bytes.NewReader(textfile.SeparateYAML(data))).Decode, nil
 }

@@ -26,7 +26,7 @@ var errTooLarge = errors.New("query is too large or too slow")
 type client struct {
 	api              v1.API
 	http             *http.Client
-	address          string // without a password
+	address          string // without credentials or a query
 	timeout, backoff time.Duration
 	// degraded is set once retries have not made an answer complete. Waiting
 	// for every later answer too would take hours.
@@ -50,11 +50,12 @@ func newClient(c Config) (*client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("HTTP settings: %w", err)
 	}
+	shown := address.Scheme + "://" + address.Host + address.Path
 	apiClient, err := api.NewClient(api.Config{Address: c.URL, Client: httpClient})
 	if err != nil {
-		return nil, fmt.Errorf("client for %s: %w", address.Redacted(), err)
+		return nil, fmt.Errorf("client for %s: %w", shown, err)
 	}
-	return &client{api: v1.NewAPI(apiClient), http: httpClient, address: address.Redacted(), timeout: c.Timeout, backoff: c.Backoff}, nil
+	return &client{api: v1.NewAPI(apiClient), http: httpClient, address: shown, timeout: c.Timeout, backoff: c.Backoff}, nil
 }
 
 // rest ends a series of requests. It leaves no goroutine behind.
@@ -96,6 +97,9 @@ func (c *client) try(ctx context.Context, send request) (warning string, err err
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	warnings, err := send(ctx)
+	if transport, ok := errors.AsType[*url.Error](err); ok {
+		err = transport.Err // The URL may hold a token.
+	}
 	// Remarks on the expression share the field with reports of missing data.
 	warnings = slices.DeleteFunc(warnings, func(w string) bool { return strings.HasPrefix(w, "PromQL ") })
 	return strings.Join(warnings, "; "), err
@@ -112,8 +116,10 @@ func tooLarge(err error) bool {
 	return !throttled(refusal) && (refusal.Type == v1.ErrExec || refusedForSize.MatchString(refusal.Msg+refusal.Detail))
 }
 
-func throttled(refusal *v1.Error) bool {
-	return refusal.Type == v1.ErrClient && strings.HasSuffix(refusal.Msg, " 429")
+func throttled(refusal *v1.Error) bool { return refusedWith(refusal, "429") }
+
+func refusedWith(refusal *v1.Error, statuses ...string) bool {
+	return refusal.Type == v1.ErrClient && slices.Contains(statuses, strings.TrimPrefix(refusal.Msg, "client error: "))
 }
 
 func mayPass(err error) bool {
@@ -127,7 +133,10 @@ func detail(err error) string {
 	switch {
 	case !ok:
 		return ""
-	case refusal.Type == v1.ErrBadResponse:
+	case refusedWith(refusal, "401", "403"):
+		// The body may repeat what was sent.
+		return " (check the credentials, and any tenant header)"
+	case refusal.Type == v1.ErrBadResponse, refusedWith(refusal, "404", "405"):
 		return " (is this the address of a Prometheus API?)"
 	case refusal.Detail == "":
 		return ""

@@ -75,7 +75,7 @@ func TestAServerThatCannotBeReadGivesAnErrorThatNamesTheCause(t *testing.T) {
 		body, want string
 		attempts   int32
 	}{
-		{http.StatusUnauthorized, "no org id", "401 (no org id)", 1},
+		{http.StatusUnauthorized, "user:secret is refused", "401 (check the credentials", 1},
 		{http.StatusBadRequest, `{"status":"error","errorType":"bad_data","error":"parse error"}`, "parse error", 1},
 		{http.StatusOK, "<html>", "is this the address of a Prometheus API?", 4},
 		{http.StatusBadGateway, "", "502", 4},

@@ -51,7 +51,7 @@ func (r *row) reading(col column) recommender.Reading {
 	return recommender.Measured(r.numbers[col])
 }
 
-func (r *row) container() recommender.Container {
+func (r *row) container(classLabels string) recommender.Container {
 	var names [colTime]string
 	col, start := colNamespace, 0
 	for i := range len(r.names) {
@@ -59,16 +59,15 @@ func (r *row) container() recommender.Container {
 			names[col], col, start = r.names[start:i], col+1, i+1
 		}
 	}
-	var instanceType func(string) string
-	if class := names[colNodeClass]; class != "" {
-		instanceType = func(string) string { return class }
+	node := recommender.Node{Name: names[colNode], Class: names[colNodeClass], ClassLabels: classLabels, CPU: r.reading(colNodeCPU).Value, Memory: r.reading(colNodeMemory).Value}
+	if node.Class == "" {
+		node = recommender.Classifier{}.Node(node.Name, nil, node.CPU, node.Memory)
 	}
-	cores, bytes := r.reading(colNodeCPU).Value, r.reading(colNodeMemory).Value
 	return recommender.Container{
 		Workload: recommender.NewWorkload(names[colNamespace], "", names[colKind], names[colWorkload]),
 		Name:     names[colContainer],
 		Pod:      names[colPod],
-		Node:     recommender.Classifier{}.Node(names[colNode], instanceType, cores, bytes),
+		Node:     node,
 	}
 }
 

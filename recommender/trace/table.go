@@ -9,17 +9,22 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/podfit/podfit/internal/textfile"
 )
 
-// maxRowSize is the longest row, in bytes.
-const maxRowSize = 1 << 20
+const (
+	// maxRowSize is the longest row, in bytes.
+	maxRowSize = 1 << 20
+	bufferSize = 32 << 10
+)
 
 var errRowTooLong = errors.New("the row is over 1 MiB long; is a quote left open?")
 
 // table yields the rows of data below the header.
 type table struct {
 	header *header
-	text   *text
+	text   *textfile.Reader
 	// budget is renewed for each row, because csv.Reader has no limit of its own.
 	budget *budgetReader
 	csv    *csv.Reader
@@ -27,7 +32,10 @@ type table struct {
 }
 
 func openTable(r io.Reader) (*table, error) {
-	decoded, err := openText(r)
+	decoded, err := textfile.NewReader(r)
+	if errors.Is(err, textfile.ErrZip) {
+		return nil, fmt.Errorf("%w; save the table as CSV", err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -81,8 +89,8 @@ func (t *table) explain(err error) error {
 // blame returns err, unless the gzip stream turns out to be damaged: then that
 // is the cause, and the bad row only its symptom.
 func (t *table) blame(err error) error {
-	if t.text.compressed {
-		if _, damage := io.CopyN(io.Discard, t.text, maxRowSize); errors.Is(damage, errGzip) {
+	if t.text.Compressed() {
+		if _, damage := io.CopyN(io.Discard, t.text, maxRowSize); errors.Is(damage, textfile.ErrGzip) {
 			return atLine(t.line, damage)
 		}
 	}

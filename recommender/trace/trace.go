@@ -28,6 +28,9 @@ type Options struct {
 	// Now, unless zero, makes a time over an hour past it an error that wraps
 	// [recommender.ErrFutureTime].
 	Now time.Time
+	// Classifier says which node labels the column node_class stands for, so
+	// that its classes are those that other sources find with the same one.
+	Classifier recommender.Classifier
 	// TempDir holds the rows of a long trace between checking and delivery.
 	// Empty means [os.TempDir].
 	TempDir string
@@ -65,7 +68,8 @@ const progressRows = 4096
 func Read(ctx context.Context, r io.Reader, into recommender.Observer, opts Options) (Stats, error) {
 	rows := &sorter{dir: opts.TempDir, batchSize: batchSize}
 	defer rows.close()
-	pass := reading{opts: opts, rows: rows, into: into}
+	labelled := opts.Classifier.Node("", func(key string) string { return key }, 0, 0)
+	pass := reading{opts: opts, rows: rows, into: into, classLabels: labelled.ClassLabels}
 	err := pass.check(ctx, r)
 	if err == nil {
 		err = pass.deliver(ctx)
@@ -82,6 +86,8 @@ type reading struct {
 	rows  *sorter
 	into  recommender.Observer
 	stats Stats
+	// classLabels goes with each class that the trace names.
+	classLabels string
 }
 
 func (p *reading) check(ctx context.Context, r io.Reader) error {
@@ -137,7 +143,7 @@ func (p *reading) deliver(ctx context.Context) error {
 }
 
 func (p *reading) observe(r *row) error {
-	container, at := r.container(), r.at()
+	container, at := r.container(p.classLabels), r.at()
 	sample := recommender.Sample{Time: at, CPU: r.reading(colCPU), Memory: r.reading(colMemory)}
 	if sample.CPU.Valid || sample.Memory.Valid {
 		if err := p.into.Observe(container, sample); err != nil {

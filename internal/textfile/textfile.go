@@ -1,4 +1,6 @@
-package trace
+// Package textfile reads text as people save it: plain or gzip, UTF-8 or
+// UTF-16, with any line ends.
+package textfile
 
 import (
 	"bufio"
@@ -12,25 +14,50 @@ import (
 	"unicode/utf8"
 )
 
-const bufferSize = 32 << 10
+const (
+	bufferSize    = 32 << 10
+	byteOrderMark = "\ufeff"
+)
 
-var errGzip = errors.New("the gzip data is truncated or damaged")
+// ErrGzip means compressed data that cannot be read to its end.
+var ErrGzip = errors.New("the gzip data is truncated or damaged")
 
-// text is a file's content as UTF-8, with "\n" at the end of each line.
-type text struct {
+// ErrZip means an archive, which a workbook is too.
+var ErrZip = errors.New("this is a zip archive or a workbook")
+
+// ReadAll returns the text of r, less any byte order mark, unless it is longer
+// than limit bytes.
+func ReadAll(r io.Reader, limit int) ([]byte, error) {
+	text, err := NewReader(r)
+	if err != nil {
+		return nil, err
+	}
+	content, err := io.ReadAll(io.LimitReader(text, int64(limit)+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(content) > limit {
+		return nil, fmt.Errorf("the file is over %d MiB", limit>>20)
+	}
+	return bytes.TrimLeft(content, byteOrderMark), nil
+}
+
+// Reader yields a file's content as UTF-8, with "\n" at the end of each line.
+type Reader struct {
 	from       io.Reader
 	compressed bool
 	afterCR    bool
 }
 
-func openText(r io.Reader) (*text, error) {
+// NewReader tells the form of r from its first bytes.
+func NewReader(r io.Reader) (*Reader, error) {
 	source := bufio.NewReaderSize(r, bufferSize)
 	start, err := peek(source)
-	t := &text{compressed: bytes.HasPrefix(start, []byte("\x1f\x8b"))}
+	t := &Reader{compressed: bytes.HasPrefix(start, []byte("\x1f\x8b"))}
 	if t.compressed {
 		unzipped, zipErr := gzip.NewReader(source)
 		if zipErr != nil {
-			return nil, fmt.Errorf("%w: %w", errGzip, zipErr)
+			return nil, fmt.Errorf("%w: %w", ErrGzip, zipErr)
 		}
 		source = bufio.NewReaderSize(gzipReader{unzipped}, bufferSize)
 		start, err = peek(source)
@@ -45,7 +72,7 @@ func openText(r io.Reader) (*text, error) {
 	case begins("\xfe\xff"):
 		t.from = &utf16Reader{from: source, order: binary.BigEndian}
 	case begins("PK\x03\x04"):
-		return nil, errors.New("this is a zip archive or a workbook; save the table as CSV")
+		return nil, ErrZip
 	}
 	return t, nil
 }
@@ -58,7 +85,10 @@ func peek(r *bufio.Reader) ([]byte, error) {
 	return start, err
 }
 
-func (t *text) Read(p []byte) (int, error) {
+// Compressed reports whether the file is gzip.
+func (t *Reader) Compressed() bool { return t.compressed }
+
+func (t *Reader) Read(p []byte) (int, error) {
 	n, err := t.from.Read(p)
 	if !t.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
 		return n, err
@@ -81,7 +111,7 @@ type gzipReader struct{ from io.Reader }
 func (g gzipReader) Read(p []byte) (int, error) {
 	n, err := g.from.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = fmt.Errorf("%w: %w", errGzip, err)
+		err = fmt.Errorf("%w: %w", ErrGzip, err)
 	}
 	return n, err
 }

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/podfit/podfit/internal/dump"
+	"github.com/podfit/podfit/internal/plan"
+	"github.com/podfit/podfit/internal/report"
+	"github.com/podfit/podfit/recommender"
+)
+
+const dumpObjects = "kubectl get pods,jobs,replicasets,nodes,limitranges -A -o yaml"
+
+func newPlanCommand(env *environment) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "plan --objects FILE...",
+		Short: "Show what each pod of a kubectl dump would be created with",
+		Long: "Show each pod's workload, its node class, and the resources that it would be created with,\n" +
+			"or why it would be left alone. This is a dry run: it changes neither a cluster nor the state.",
+		Example: "  " + dumpObjects + " > cluster.yaml\n  podfit plan --objects cluster.yaml --prometheus http://localhost:9090",
+	}
+	var paths []string
+	var options plan.Options
+	cmd.Flags().StringArrayVar(&paths, "objects", nil, "read the objects from one or more YAML or JSON `FILE`s; - is standard input")
+	flags := addHistoryFlags(cmd, true)
+	cmd.Flags().Var((*labelsFlag)(&options.GroupBy), "group-by", "take bare pods and one-off Jobs with the same value of this `LABEL` as one workload (repeatable)")
+	output := addOutputFlag(cmd, []format[report.Plan]{{"table", report.Plan.WriteTable}, {"json", report.Plan.WriteJSON}}...)
+
+	cmd.RunE = func(cmd *cobra.Command, morePaths []string) error {
+		if len(paths) == 0 {
+			return errors.New("there are no pods to plan for; give --objects with what this prints: " + dumpObjects)
+		}
+		objects := new(dump.Objects)
+		for _, path := range slices.Concat(paths, morePaths) {
+			if err := env.read(fileFlag(path), objects.Read); err != nil {
+				return err
+			}
+		}
+		if len(objects.Pods()) == 0 {
+			return errors.New("the objects hold no pod; want what this prints: " + dumpObjects)
+		}
+		h, err := flags.load(cmd.Context(), env)
+		if err != nil {
+			return err
+		}
+		options.Classifier, options.Namespaces = flags.classifier, flags.prometheus.config.Namespaces
+		planned, err := plan.Make(cmd.Context(), objects, h.Recommender, options)
+		if err != nil {
+			return err
+		}
+		env.warnOfMisspellings(flags.policy, h.policy, slices.Concat(h.all, planned.Containers()))
+		warnOfGaps(env.console, planned, h, flags.classifier)
+		return output.write(planned.Pods, env.stdout)
+	}
+	return cmd
+}
+
+// warnOfGaps says what to add or correct for a fuller plan.
+func warnOfGaps(console *console, planned *plan.Plan, h *history, classifier recommender.Classifier) {
+	if len(planned.MissingKinds) > 0 {
+		console.warn("some pods name objects that were not given; add to --objects what this prints: kubectl get %s -A -o yaml", strings.Join(planned.MissingKinds, ","))
+	}
+	switch {
+	case len(h.all) == 0:
+		console.warn("there is no history to size the pods by; give %s", sourceFlags)
+	case planned.Matched == 0:
+		console.warn("the history matches no pod: it has %s, while the pods have %s", someOf(planned.Unmatched), someOf(namesOf(planned.Containers())))
+	case len(planned.Unmatched) > 0:
+		console.warn("some history matches no pod: %s", someOf(planned.Unmatched))
+	}
+	var others []string
+	for _, s := range h.all {
+		switch labels := s.Container.Node.ClassLabels; {
+		case s.Level != recommender.LevelClass:
+		case labels == classLabels(classifier):
+			return
+		case labels == "":
+			others = append(others, "without --class-label")
+		default:
+			others = append(others, fmt.Sprintf("with --class-label %s", labels))
+		}
+	}
+	if len(others) > 0 {
+		console.warn("the history's node classes do not match the pods', because they were made %s", slices.Max(others))
+	}
+}
+
+func namesOf(series []recommender.Series) []string {
+	names := []string{"no known workload"}
+	if len(series) > 0 {
+		names = nil
+	}
+	for _, s := range series {
+		names = append(names, s.Container.String())
+	}
+	return names
+}

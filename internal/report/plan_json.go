@@ -1,0 +1,50 @@
+package report
+
+import (
+	"io"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+type jsonPod struct {
+	Namespace           string          `json:"namespace"`
+	Pod                 string          `json:"pod"`
+	Kind                string          `json:"kind"`
+	Workload            string          `json:"workload"`
+	NodeClass           string          `json:"nodeClass"`
+	PossibleNodeClasses []string        `json:"possibleNodeClasses,omitempty"`
+	Changed             bool            `json:"changed"`
+	Reasons             []string        `json:"reasons"`
+	Containers          []jsonContainer `json:"containers"`
+}
+
+type jsonContainer struct {
+	Name     string              `json:"name"`
+	Requests corev1.ResourceList `json:"requests"`
+	Limits   corev1.ResourceList `json:"limits"`
+}
+
+// WriteJSON writes a row for each pod. No list or map in it is null.
+func (p Plan) WriteJSON(w io.Writer) error {
+	pods := []jsonPod{}
+	for _, pod := range p {
+		row := jsonPod{
+			Namespace: pod.Namespace, Pod: pod.Name, Kind: pod.Workload.Kind, Workload: pod.Workload.Name,
+			Changed: pod.Fitted != nil, Reasons: pod.reasons(), Containers: []jsonContainer{},
+		}
+		if classes := pod.classes(); len(classes) == 1 {
+			row.NodeClass = classes[0]
+		} else {
+			row.PossibleNodeClasses = classes
+		}
+		for _, c := range pod.changes() {
+			container := jsonContainer{c.name, corev1.ResourceList{}, corev1.ResourceList{}}
+			maps.Copy(container.Requests, c.after.Requests)
+			maps.Copy(container.Limits, c.after.Limits)
+			row.Containers = append(row.Containers, container)
+		}
+		pods = append(pods, row)
+	}
+	return writeJSON(w, map[string][]jsonPod{"pods": pods})
+}
