@@ -36,7 +36,7 @@ func TestPlanHasOneShapeForAPodThatChangesAndOneThatDoesNot(t *testing.T) {
 	trace, policy := inShop("DaemonSet,logs,app,1,1Gi"), "cpu: {max: 70m}\nmemory: {controlled: false}"
 	objects := []string{node("n1", "m.large", "2", "8Gi"), pod("logs-a", "DaemonSet/logs", "nodeName: n1, "+app("requests: {cpu: 1}")), pod("bare", "", app("limits: {cpu: 2}"))}
 	pods := planWith(t, trace, policy, objects).pods(t)
-	assert.Equal(t, []string{"there is no history"}, pods["bare"].Reasons)
+	assert.Contains(t, pods["bare"].Reasons, "app: cpu is left as it is: there is no history")
 	assert.Empty(t, pods["bare"].Containers[0].Requests)
 
 	table := planWith(t, trace, policy, objects, "-o", "table").stdout

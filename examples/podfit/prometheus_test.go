@@ -45,12 +45,16 @@ func fromPrometheus(address, cluster string, more ...string) []string {
 	return append([]string{"recommend", "--prometheus", address, "--matcher", "cluster=" + cluster, "--end", "2026-01-06", "-o", "json"}, more...)
 }
 
+func proxyTo(t *testing.T, address string) http.Handler {
+	to, err := url.Parse(address)
+	assert.NoError(t, err)
+	return httputil.NewSingleHostReverseProxy(to)
+}
+
 // inFrontOf returns a server that passes on to address what handle has not answered.
 func inFrontOf(t *testing.T, address string, handle func(http.ResponseWriter, *http.Request) (answered bool)) *httptest.Server {
 	t.Helper()
-	to, err := url.Parse(address)
-	require.NoError(t, err)
-	proxy := httputil.NewSingleHostReverseProxy(to)
+	proxy := proxyTo(t, address)
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(strings.NewReader(string(body)))
@@ -187,8 +191,11 @@ func testIncompleteAnswers(t *testing.T, address string) {
 			return false
 		case strings.Contains(query, "resource_requests"):
 			http.Error(w, `{"status":"error","errorType":"bad_data","error":"no requests"}`, http.StatusBadRequest)
-		case strings.Contains(query, "resource_limits") || strings.Contains(query, "state_started"):
-			fmt.Fprint(w, `{"status":"success","warnings":["a store is down"],"data":{"resultType":"matrix","result":[]}}`)
+		case strings.Contains(query, "state_started"):
+			answer := httptest.NewRecorder()
+			r.Header.Set("Accept-Encoding", "identity")
+			proxyTo(t, address).ServeHTTP(answer, r)
+			fmt.Fprint(w, strings.Replace(answer.Body.String(), "{", `{"warnings":["a store is down"],`, 1))
 		default:
 			return false
 		}

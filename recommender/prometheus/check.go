@@ -99,7 +99,7 @@ func (s *Source) noSeries(ctx context.Context, sc *schema, history span, remedy 
 	case existsIn(sc.selector(nil), span{0, history.from}):
 		remedy = "it has older ones, so ask for a longer history"
 	case len(s.matchers) > 0 && existsIn(sc.name, history):
-		remedy = "it has some that do not match " + strings.Join(s.matchers, ",") + ", so correct the matcher"
+		remedy = "it has some that do not match " + strings.Join(s.matchers, ",") + ", so correct the matcher, or " + remedy
 	}
 	return Finding{Fatal: true, Metric: sc.name, Problem: problem, Remedy: remedy}
 }
