@@ -1,6 +1,10 @@
 package target
 
 import (
+	"fmt"
+	"math"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/podspec"
@@ -26,6 +30,23 @@ type Advice struct {
 type ContainerAdvice struct {
 	Name string
 	recommender.Recommendation
+}
+
+// String gives each target with its basis and driver, for an event or a log line:
+// "app: cpu 120m (class, usage), memory 300Mi (class, oom)".
+func (a Advice) String() string {
+	parts := make([]string, len(a.Containers))
+	for i, c := range a.Containers {
+		parts[i] = fmt.Sprintf("%s: cpu %s, memory %s", c.Name, explain(&c.CPU, 0.001, "m"), explain(&c.Memory, 1<<20, "Mi"))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func explain(e *recommender.Estimate, unit float64, suffix string) string {
+	if e.Status != recommender.StatusReady {
+		return "(" + e.Status.String() + ")"
+	}
+	return fmt.Sprintf("%.0f%s (%s, %s)", math.Round(e.Target/unit), suffix, e.Basis, e.Driver)
 }
 
 // Recommend asks about the containers that the pod has now, and no others.

@@ -28,7 +28,7 @@ func (r *Resolver) findNodes(ctx context.Context, pod *corev1.Pod, t *Target) er
 		t.anywhere = false
 		if classIndex(t.Nodes, named) < 0 {
 			// An autoscaler may yet add such a node, of a size that we cannot know.
-			t.Nodes, t.Allocatable = append(t.Nodes, named), nil
+			t.Nodes, t.Allocatable, t.LargestNode = append(t.Nodes, named), nil, ""
 		}
 	}
 	slices.SortFunc(t.Nodes, func(a, b recommender.Node) int { return cmp.Compare(a.Class, b.Class) })
@@ -74,6 +74,9 @@ func (r *Resolver) findPossibleNodes(nodes []corev1.Node, place *placement, t *T
 	t.anywhere = !slices.ContainsFunc(ruledOut, func(node recommender.Node) bool { return classIndex(t.Nodes, node) < 0 })
 }
 
+// Describe returns a node's name, class and size, as the recommender takes them.
+func (r *Resolver) Describe(node *corev1.Node) recommender.Node { return r.describe(node.Name, node) }
+
 func (r *Resolver) describe(name string, node *corev1.Node) recommender.Node {
 	return r.Classifier.Node(name, func(key string) string { return node.Labels[key] },
 		valueOf(node.Status.Capacity, corev1.ResourceCPU), valueOf(node.Status.Capacity, corev1.ResourceMemory))
@@ -97,6 +100,11 @@ func classIndex(classes []recommender.Node, node recommender.Node) int {
 }
 
 func (t *Target) widenAllocatable(node *corev1.Node) {
+	// A cache lists in no fixed order, so names break a tie.
+	memory, most := valueOf(node.Status.Allocatable, corev1.ResourceMemory), valueOf(t.Allocatable, corev1.ResourceMemory)
+	if memory > most || memory == most && node.Name < t.LargestNode {
+		t.LargestNode = node.Name
+	}
 	for _, name := range [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
 		if valueOf(node.Status.Allocatable, name) > valueOf(t.Allocatable, name) {
 			if t.Allocatable == nil {

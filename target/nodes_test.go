@@ -181,3 +181,19 @@ func TestAdviceCoversSidecarsButNotInitContainers(t *testing.T) {
 	require.Len(t, advice.Containers, 2)
 	assert.Equal(t, []string{"proxy", "app"}, []string{advice.Containers[0].Name, advice.Containers[1].Name})
 }
+
+func TestLargestNodeDoesNotDependOnTheOrderOfTheList(t *testing.T) {
+	twin := newNode("l0", "cpu=64 memory=256Gi", map[string]string{instanceType: "large"})
+	for _, nodes := range [][]corev1.Node{append(fleet(), twin), append([]corev1.Node{twin}, fleet()...)} {
+		resolver := newResolver(nil, nodes...)
+		assert.Equal(t, "l0", resolve(t, resolver, placed("StatefulSet", corev1.PodSpec{})).LargestNode)
+		assert.Equal(t, "s1", resolve(t, resolver, placed("DaemonSet", requiring(named("s1")))).LargestNode)
+		assert.Empty(t, resolve(t, resolver, placed("StatefulSet", requiring(needs(instanceType, "In", "small", "huge")))).LargestNode)
+	}
+}
+
+func TestDescribeGivesTheNodeThatAPodResolvesTo(t *testing.T) {
+	resolver := newResolver(nil, fleet()...)
+	resolved := resolve(t, resolver, placed("DaemonSet", requiring(named("s1"))))
+	assert.Equal(t, resolved.Node(), resolver.Describe(&fleet()[0]))
+}

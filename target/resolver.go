@@ -47,6 +47,9 @@ type Target struct {
 	// Allocatable is the most CPU and the most memory that any of those nodes
 	// offers to pods; nil if that is not known.
 	Allocatable corev1.ResourceList
+	// LargestNode names the one of them with the most allocatable memory. What
+	// its DaemonSets request is a fair guess at what a pod cannot have of Allocatable.
+	LargestNode string
 	// Unchangeable is why no controller can change the pod, [ErrStaticPod], or nil.
 	Unchangeable error
 
@@ -63,6 +66,14 @@ func (r *Resolver) Resolve(ctx context.Context, pod *corev1.Pod) (Target, error)
 	var t Target
 	err := errors.Join(r.findWorkload(ctx, pod, &t), r.findNodes(ctx, pod, &t))
 	return t, err
+}
+
+// Workload is the first half of Resolve. It reads no nodes, so it suits deciding
+// whether a pod is of interest at all.
+func (r *Resolver) Workload(ctx context.Context, pod *corev1.Pod) (recommender.Workload, error) {
+	var t Target
+	err := r.findWorkload(ctx, pod, &t)
+	return t.Workload, err
 }
 
 // Node returns the pod's node, or the only class that it may run on. It is zero

@@ -182,3 +182,15 @@ func TestCheckReferenceSaysWhatWasMeant(t *testing.T) {
 		}
 	}
 }
+
+func TestWorkloadAloneReadsNoNodes(t *testing.T) {
+	resolver := newResolver(shop)
+	resolver.Nodes = func(context.Context) ([]corev1.Node, error) { return nil, errors.New("nodes were read") }
+	workload, err := resolver.Workload(t.Context(), podOf("apps/v1", "ReplicaSet", "api-1"))
+	require.NoError(t, err)
+	assert.Equal(t, "shop/Deployment/api", workload.String())
+
+	workload, err = resolver.Workload(t.Context(), podOf("apps/v1", "ReplicaSet", "gone"))
+	assert.ErrorIs(t, err, target.ErrOwnerNotFound)
+	assert.Zero(t, workload)
+}

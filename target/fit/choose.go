@@ -26,9 +26,13 @@ func (s *slot) policySpan(u unit) span {
 	return policy
 }
 
-// needsOOMRaise reports whether the container was killed at about its present limit.
-func (s *slot) needsOOMRaise(u unit) bool {
-	return s.current[limit] > 0 && u.fromFloat(s.estimate.OOMFloor) > s.current[limit]
+func (s *slot) needsOOMRaise(u unit) bool { return s.killedUnder(s.current[limit], u) }
+
+// killedUnder reports whether a container that has run out of memory would do so
+// again under a limit. The kill's floor fades, but the need that it revealed may not.
+func (s *slot) killedUnder(limit amount, u unit) bool {
+	e := s.estimate
+	return limit > 0 && e.OOMFloor > 0 && u.fromFloat(max(e.OOMFloor, e.Lower)) > limit
 }
 
 // tracksRequest reports whether the limit is to equal the request.

@@ -29,7 +29,11 @@ func TestLimits(t *testing.T) {
 		"an OOM kill raises the memory limit": {
 			pod: app("memory=50Mi", "memory=100Mi"), targets: "memory=125Mi oom=125Mi", want: "125Mi / 125Mi", cause: fit.CauseOOM},
 		"an OOM kill at a lower limit leaves it": {
-			pod: app("memory=50Mi", "memory=1Gi"), targets: "memory=2Gi oom=320Mi", want: "1Gi / 1Gi", cause: fit.CauseLimit},
+			pod: app("memory=50Mi", "memory=1Gi"), targets: "memory=1100Mi oom=320Mi", want: "1Gi / 1Gi", cause: fit.CauseLimit},
+		"a faded OOM kill raises a limit that is under the need": {
+			pod: app("memory=50Mi", "memory=1Gi"), targets: "memory=2Gi oom=320Mi", want: "2Gi / 2Gi", cause: fit.CauseOOM},
+		"keep outweighs a faded OOM kill": {
+			pod: app("memory=50Mi", "memory=1Gi"), targets: "memory=2Gi oom=320Mi", policy: keep, want: "1Gi / 1Gi"},
 		"keep outweighs an OOM kill": {
 			pod: app("memory=50Mi", "memory=100Mi"), targets: "memory=125Mi oom=125Mi", policy: keep, want: "100Mi / 100Mi"},
 		"a ratio is kept in readable values": {

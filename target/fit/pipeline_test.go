@@ -114,6 +114,37 @@ func TestSlowStarterKeepsItsCPULimitAndReportsItsStartApart(t *testing.T) {
 	assert.Equal(t, "1", result.Containers[0].Resources.Limits.Cpu().String())
 }
 
+func TestLimitStaysRaisedAfterTheKillHasFadedIfUsageIsAboveIt(t *testing.T) {
+	for name, test := range map[string]struct {
+		killed bool
+		usage  string
+		raised bool
+	}{
+		"usage above the limit":  {killed: true, usage: "memory=600Mi", raised: true},
+		"usage under the limit":  {killed: true, usage: "memory=300Mi"},
+		"no kill to account for": {usage: "memory=600Mi"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c, pod := newCluster(t, recommender.Policy{}), app("memory=256Mi", "memory=512Mi")
+			c.run(pod, 1, list("memory=300Mi"))
+			if test.killed {
+				resolved, err := c.resolver.Resolve(t.Context(), pod)
+				require.NoError(t, err)
+				require.NoError(t, c.rec.ObserveOOM(resolved.Container(pod, "app"), recommender.OOMKill{Time: c.now, Limit: 512 << 20}))
+			}
+			c.run(app("memory=256Mi", "memory=1Gi"), 20*24, list(test.usage))
+
+			result, err := c.size(pod, fit.Options{})
+			require.NoError(t, err)
+			if limit := result.Containers[0].Resources.Limits.Memory().Value(); test.raised {
+				assert.Greater(t, limit, int64(600<<20))
+			} else {
+				assert.Equal(t, int64(512<<20), limit)
+			}
+		})
+	}
+}
+
 func BenchmarkResolveRecommendFit(b *testing.B) {
 	c, pod := newCluster(b, recommender.Policy{}), twins("cpu=500m memory=512Mi", "memory=1Gi")
 	c.run(pod, 8*24, list("cpu=120m memory=300Mi"))

@@ -26,7 +26,7 @@ func (s *slot) requestWorthwhile(u unit) bool {
 
 func (s *slot) limitWorthwhile(u unit) bool {
 	before, after := s.original[limit], s.value[limit]
-	if before != absent && after > before && u.fromFloat(s.estimate.OOMFloor) > before {
+	if after > before && s.killedUnder(before, u) {
 		return true
 	}
 	// Otherwise a limit only follows its request, unless it has yet to meet it.
