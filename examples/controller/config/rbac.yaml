@@ -1,0 +1,67 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: podfit
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: podfit
+rules:
+  - apiGroups: [""]
+    resources: [pods, nodes, limitranges, resourcequotas]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets, daemonsets]
+    verbs: [list, watch]
+  - apiGroups: [batch]
+    resources: [cronjobs, jobs]
+    verbs: [list, watch]
+  - apiGroups: [metrics.k8s.io]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [pods/resize]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: podfit
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podfit}
+subjects:
+  - {kind: ServiceAccount, name: podfit}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: podfit
+rules:
+  # RBAC cannot limit create to a name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [podfit]
+    verbs: [get, update]
+  # These two are for --storage=configmap.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [podfit-0, podfit-1, podfit-2, podfit-3, podfit-4, podfit-5, podfit-6, podfit-7,
+      podfit-8, podfit-9, podfit-10, podfit-11, podfit-12, podfit-13, podfit-14, podfit-15]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: podfit
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: podfit}
+subjects:
+  - {kind: ServiceAccount, name: podfit}

@@ -1,0 +1,33 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: podfit
+spec:
+  selector: {app.kubernetes.io/name: podfit}
+  ports:
+    - {name: webhook, port: 443, targetPort: webhook}
+    - {name: metrics, port: 8080, targetPort: metrics}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: podfit
+  annotations:
+    cert-manager.io/inject-ca-from: podfit/podfit-webhook
+webhooks:
+  - name: pods.podfit.io
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    # A controller that is down or slow must not keep a pod from being created.
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    clientConfig:
+      service: {namespace: podfit, name: podfit, path: /size-pod}
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [podfit]}
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE]
+        resources: [pods]

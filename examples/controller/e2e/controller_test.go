@@ -1,0 +1,40 @@
+package e2e
+
+import "testing"
+
+// TestController shares one control plane. Each scenario has its own namespace
+// and nodes, and can be run alone. All usage is synthetic.
+func TestController(t *testing.T) {
+	w := newWorld(t)
+	t.Run("one leader", func(t *testing.T) {
+		s := scenario{w, w.startReplica(t)}
+		s.leader.awaitLead(t)
+		w.routeWebhook(t, s.leader)
+		t.Run("sizing", func(t *testing.T) {
+			for name, test := range map[string]func(*testing.T){
+				"a DaemonSet gets a size for each instance type and a prediction for a new one": s.daemonSetAcrossTypes,
+				"twin CronJobs with the same labels get their own sizes":                        s.twinCronJobs,
+				"a static pod is reported and untouched while others are served":                s.staticPod,
+				"a running pod is resized in its QoS class and an OOM kill raises its memory":   s.resizeInPlace,
+				"a LimitRange and a quota never cost a DaemonSet its pod":                       s.limitRangeAndQuota,
+				"a Pending pod that does not fit its node is shrunk":                            s.pendingPod,
+				"a pod that may go anywhere leaves room for the DaemonSets":                     s.roomForDaemons,
+				"annotations choose the mode and the policy":                                    s.annotations,
+				"a kill counts although its pod is deleted at once":                             s.killedAndDeleted,
+			} {
+				t.Run(name, func(t *testing.T) { t.Parallel(); test(t) })
+			}
+		})
+		t.Run("a follower admits from its cache and reloads its certificate", s.follower)
+		t.Run("the next leader gives the answers of one that was killed", s.failover)
+	})
+	t.Run("history outlives a restart in a file", w.restartWithBolt)
+	t.Run("history outlives a restart in PostgreSQL", w.restartWithPostgres)
+	t.Run("a workload that opts in gets its past from Prometheus", w.backfill)
+	t.Run("random pods that are accepted are still accepted when fitted", w.randomPods)
+}
+
+type scenario struct {
+	*world
+	leader *replica
+}

@@ -1,0 +1,121 @@
+package e2e
+
+import (
+	"encoding/json"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/tools/cache"
+	metricsv1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	"github.com/podfit/podfit/internal/podtest"
+)
+
+const (
+	metricsPath = "/apis/metrics.k8s.io/v1beta1"
+	// The metrics API plays the last twelve hours over and over, one step to a request.
+	step, steps = 30 * time.Minute, 24
+)
+
+// metricsAPI serves synthetic usage through the real API server's aggregation, and so under its RBAC.
+type metricsAPI struct {
+	pods cache.Store
+	end  time.Time
+
+	mu    sync.Mutex
+	usage map[string]*playback // by namespace
+}
+
+type playback struct {
+	usage  func(*corev1.Pod) string
+	served int
+}
+
+func startMetricsAPI(t *testing.T, w *world, pods cache.Store) *metricsAPI {
+	m := &metricsAPI{pods: pods, end: time.Now(), usage: map[string]*playback{}}
+	mux := http.NewServeMux()
+	mux.HandleFunc(metricsPath, func(to http.ResponseWriter, _ *http.Request) {
+		writeJSON(to, metav1.APIResourceList{GroupVersion: metricsv1.SchemeGroupVersion.String(), APIResources: []metav1.APIResource{
+			{Name: "pods", Kind: "PodMetrics", Namespaced: true, Verbs: []string{"list"}},
+		}})
+	})
+	mux.HandleFunc(metricsPath+"/pods", m.list)
+	mux.HandleFunc(metricsPath+"/namespaces/{namespace}/pods", m.list)
+	server := httptest.NewTLSServer(mux)
+	t.Cleanup(server.Close)
+
+	w.create(t, &corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "metrics"},
+		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "127.0.0.1"},
+	}, &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": map[string]any{"name": "v1beta1.metrics.k8s.io"},
+		"spec": map[string]any{
+			"group": "metrics.k8s.io", "version": "v1beta1", "groupPriorityMinimum": 100, "versionPriority": 100, "insecureSkipTLSVerify": true,
+			"service": map[string]any{"namespace": metav1.NamespaceSystem, "name": "metrics", "port": server.Listener.Addr().(*net.TCPAddr).Port},
+		},
+	}})
+	eventually(t, func(c *assert.CollectT) {
+		assert.NoError(c, w.Client.Discovery().RESTClient().Get().AbsPath(metricsPath, "pods").Do(t.Context()).Error())
+	})
+	return m
+}
+
+func writeJSON[T any](to http.ResponseWriter, value T) {
+	to.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(to).Encode(value)
+}
+
+func (m *metricsAPI) list(to http.ResponseWriter, request *http.Request) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	asked := func(namespace string) bool {
+		only := request.PathValue("namespace")
+		return only == "" || only == namespace
+	}
+	list := metricsv1.PodMetricsList{TypeMeta: metav1.TypeMeta{APIVersion: metricsv1.SchemeGroupVersion.String(), Kind: "PodMetricsList"}}
+	for _, object := range m.pods.List() {
+		pod := object.(*corev1.Pod)
+		if play := m.usage[pod.Namespace]; play != nil && asked(pod.Namespace) && pod.Status.Phase == corev1.PodRunning {
+			list.Items = append(list.Items, metricsv1.PodMetrics{
+				ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+				Timestamp:  metav1.NewTime(m.end.Add(time.Duration(play.served%steps+1-steps) * step)),
+				Window:     metav1.Duration{Duration: step},
+				Containers: []metricsv1.ContainerMetrics{{Name: "app", Usage: podtest.List(play.usage(pod))}},
+			})
+		}
+	}
+	for namespace, play := range m.usage {
+		if asked(namespace) {
+			play.served++
+		}
+	}
+	writeJSON(to, list)
+}
+
+// play gives each running pod of a namespace twelve hours of steady usage, and
+// returns when the controller has read all of it. Nothing is served afterwards.
+func (m *metricsAPI) play(t *testing.T, namespace string, usage func(*corev1.Pod) string) {
+	t.Helper()
+	play := &playback{usage: usage}
+	m.mu.Lock()
+	m.usage[namespace] = play
+	m.mu.Unlock()
+	eventually(t, func(c *assert.CollectT) {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		// The controller asks again only once it has observed the answer before.
+		if assert.Greater(c, play.served, steps) {
+			delete(m.usage, namespace)
+		}
+	})
+}
+
+func steady(usage string) func(*corev1.Pod) string { return func(*corev1.Pod) string { return usage } }

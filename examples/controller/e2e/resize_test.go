@@ -1,0 +1,102 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+func (s scenario) resizeInPlace(t *testing.T) {
+	namespace := s.Namespace(t)
+	s.addNode(t, namespace, 16)
+	guaranteed := deployment(namespace, "guaranteed", "in-place", "", "cpu=100m memory=2Gi")
+	burstable := deployment(namespace, "burstable", "in-place", "cpu=1 memory=50Mi", "memory=512Mi")
+	s.create(t, guaranteed, burstable, deployment(namespace, "best-effort", "in-place", "", ""))
+	s.running(t, namespace, 3)
+	current := func(c require.TestingT, app string) *corev1.Pod {
+		pods := s.pods(c, namespace, client.MatchingLabels{"app": app})
+		require.Len(c, pods, 1)
+		return &pods[0]
+	}
+	uids := map[string]types.UID{guaranteed.Name: current(t, guaranteed.Name).UID, burstable.Name: current(t, burstable.Name).UID}
+
+	const usage = "cpu=90m memory=200Mi"
+	s.metrics.play(t, namespace, steady(usage))
+	for app, class := range map[string]corev1.PodQOSClass{guaranteed.Name: corev1.PodQOSGuaranteed, burstable.Name: corev1.PodQOSBurstable} {
+		var pod *corev1.Pod
+		eventually(t, func(c *assert.CollectT) {
+			pod = current(c, app)
+			assertSizedFor(c, pod, usage, 2)
+			assert.Equal(c, resources(pod), pod.Status.ContainerStatuses[0].Resources)
+		})
+		assert.Equal(t, class == corev1.PodQOSGuaranteed, equality.Semantic.DeepEqual(resources(pod).Requests, resources(pod).Limits))
+
+		limit := resources(pod).Limits.Memory().Value()
+		s.killForMemory(t, pod)
+		eventually(t, func(c *assert.CollectT) {
+			pod = current(c, app)
+			assert.Greater(c, resources(pod).Requests.Memory().Value(), limit)
+		})
+		assert.Less(t, resources(pod).Limits.Memory().Value(), limit*3/2, "one kill is one step")
+		assert.Equal(t, class, pod.Status.QOSClass)
+		assert.Equal(t, uids[app], pod.UID)
+	}
+	s.awaitEvent(t, namespace, "Resized", `memory limit 512Mi -> \d+Mi.*ran out of memory`)
+	s.awaitEvent(t, namespace, "NeedsNewPod", "BestEffort")
+	assert.Empty(t, resources(current(t, "best-effort")).Requests)
+	assert.Empty(t, s.events(t, namespace, "ResizeFailed"))
+}
+
+func (s scenario) killedAndDeleted(t *testing.T) {
+	namespace := s.Namespace(t)
+	s.addNode(t, namespace, 4)
+	web := deployment(namespace, "web", "create", "memory=32Mi", "memory=100Mi")
+	s.create(t, web)
+	pod := s.running(t, namespace, 1)[0]
+	s.killForMemory(t, &pod)
+	s.deletePods(t, namespace)
+	eventually(t, func(c *assert.CollectT) {
+		assertSizedFor(c, s.admit(c, sibling(&pod, &web.Spec.Template)), "memory=101Mi", 1.5)
+	})
+}
+
+func (s scenario) pendingPod(t *testing.T) {
+	namespace := s.Namespace(t)
+	s.addNode(t, namespace, 4)
+	agent := daemonSet(namespace, "agent", "report", "cpu=3 memory=100Mi", "")
+	s.create(t, agent)
+	s.running(t, namespace, 1)
+	s.metrics.play(t, namespace, steady("cpu=1500m memory=100Mi"))
+
+	// A second node of that type has one core left, which is less than the template and the target.
+	blocker := barePod(namespace, "blocker", "", "cpu=3")
+	blocker.Spec.NodeName = s.addEmptyNode(t, namespace, 4)
+	s.create(t, blocker)
+	s.openNode(t, blocker.Spec.NodeName)
+	s.awaitEvent(t, namespace, "FailedScheduling", "Insufficient cpu")
+	pending := &s.pods(t, namespace, client.MatchingFields{"spec.nodeName": ""})[0]
+
+	s.annotate(t, agent, modeKey, "create")
+	s.running(t, namespace, 3)
+	require.NoError(t, s.admin.Get(t.Context(), client.ObjectKeyFromObject(pending), pending))
+	assertRequests(t, pending, "cpu=1")
+	s.awaitEvent(t, namespace, "Resized", "cpu request 3 -> 1.*the node has no more room")
+}
+
+func (s scenario) roomForDaemons(t *testing.T) {
+	namespace := s.Namespace(t)
+	s.addNode(t, namespace, 2)
+	web := deployment(namespace, "web", "create", "memory=1Gi", "")
+	s.create(t, daemonSet(namespace, "agent", "", "memory=1Gi", ""), web)
+	s.running(t, namespace, 2)
+	s.metrics.play(t, namespace, steady("memory=7500Mi"))
+
+	require.NoError(t, s.admin.Delete(t.Context(), &s.pods(t, namespace, client.MatchingLabels{"app": "web"})[0]))
+	s.running(t, namespace, 2)
+	assertRequests(t, &s.pods(t, namespace, client.MatchingLabels{"app": "web"})[0], "memory=7Gi")
+}

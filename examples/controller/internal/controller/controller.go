@@ -1,0 +1,142 @@
+// Package controller is a complete controller on top of podfit.
+//
+// Every replica loads history and answers the webhook (admit.go). The leader
+// also samples and saves (history.go, sample.go) and resizes (resize.go). All
+// of them start from a pod that has opted in (optin.go), and read the cluster
+// through a cache (cluster.go).
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/klog/v2"
+	metricsclient "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/podfit/podfit/recommender"
+)
+
+type controller struct {
+	options
+	manager    manager.Manager
+	cluster    *cluster
+	podMetrics metricsclient.PodMetricsesGetter
+	reporter   *reporter
+
+	rec       *recommender.Recommender
+	workloads workloads
+	// loaded is set once the cache and the history are there.
+	loaded atomic.Bool
+	usage  atomic.Pointer[usageByPod]
+}
+
+// Main runs the controller with the process's arguments until it is signalled.
+func Main() {
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	logger := logr.FromSlogHandler(slog.Default().Handler())
+	ctrl.SetLogger(logger)
+	klog.SetLogger(logger)
+	if err := run(ctrl.SetupSignalHandler(), os.Args[1:]); err != nil {
+		slog.Error("stopped", "err", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string) error {
+	o, err := parseOptions(args)
+	if err != nil {
+		return err
+	}
+	c, err := newController(ctx, o)
+	if err != nil {
+		return err
+	}
+	// A recovered panic would refuse the pod, whereas a failed call is ignored.
+	hooks := c.manager.GetWebhookServer()
+	hooks.Register("/size-pod", &admission.Webhook{Handler: admission.HandlerFunc(c.admit), RecoverPanic: new(false)})
+	metrics.Registry.MustRegister(podOutcomes, failures, targetCollector{c.rec})
+	err = errors.Join(
+		c.manager.Add(onEveryReplica{c.follow}),
+		c.manager.Add(manager.RunnableFunc(c.lead)),
+		c.manager.AddHealthzCheck("ping", healthz.Ping),
+		c.manager.AddReadyzCheck("webhook", hooks.StartedChecker()),
+		c.manager.AddReadyzCheck("history", c.checkLoaded),
+	)
+	if err != nil {
+		return err
+	}
+	slog.Info("watching pods that opt in", "annotation", modeAnnotation, "namespaces", cmp.Or(strings.Join(o.namespaces, ","), "all"),
+		"storage", o.storage, "minHistory", o.minHistory, "backfill", o.prometheusURL != "")
+	return c.manager.Start(ctx)
+}
+
+func newController(ctx context.Context, o options) (*controller, error) {
+	config, err := ctrl.GetConfig()
+	if err != nil {
+		return nil, err
+	}
+	clientset, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	store, err := o.openStore(ctx, clientset)
+	if err != nil {
+		return nil, err
+	}
+	c := &controller{options: o, reporter: newReporter(clientset)}
+	c.usage.Store(&usageByPod{})
+	if c.podMetrics, err = metricsclient.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	c.rec, err = recommender.New(recommender.Config{
+		Store: store, Policy: o.defaultPolicy(), Now: time.Now, SaveInterval: o.saveInterval,
+		OnError: func(err error) { logFailure("saving history", err) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.workloads = workloads{rec: c.rec, byKey: map[recommender.Workload]workloadState{}}
+	c.manager, err = manager.New(config, manager.Options{
+		Cache:                  cacheOptions(o.namespaces),
+		WebhookServer:          webhook.NewServer(webhook.Options{Host: o.webhookHost, Port: o.webhookPort, CertDir: o.certDir}),
+		Metrics:                server.Options{BindAddress: o.metricsAddress},
+		HealthProbeBindAddress: o.healthAddress,
+		LeaderElection:         o.leaderElect, LeaderElectionID: "podfit", LeaderElectionNamespace: o.ownNamespace,
+		LeaderElectionReleaseOnCancel: true,
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.cluster, err = newCluster(ctx, c.manager.GetCache(), &o)
+	if err == nil && o.prometheusURL != "" {
+		_, err = c.newSource(ctx, nil) // a bad URL or matcher shows now, not at the first backfill
+	}
+	return c, err
+}
+
+func (c *controller) checkLoaded(*http.Request) error {
+	if !c.loaded.Load() {
+		return errors.New("history is not loaded yet")
+	}
+	return nil
+}
+
+type onEveryReplica struct{ manager.RunnableFunc }
+
+func (onEveryReplica) NeedLeaderElection() bool { return false }
