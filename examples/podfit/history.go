@@ -24,6 +24,8 @@ type historyFlags struct {
 	prometheus                        prometheusFlags
 	classifier                        recommender.Classifier
 	retention                         model.Duration
+	// liveNode, if set, knows the nodes whose labels Prometheus lacks.
+	liveNode func(name string) (recommender.Node, bool)
 	// dryRun leaves the state as it is. Only without it are there prune and forget.
 	dryRun bool
 	prune  bool
@@ -89,7 +91,8 @@ func (f *historyFlags) sources(env *environment) ([]source, error) {
 	if f.prometheus.config.URL == "" {
 		return sources, f.prometheus.checkUnused()
 	}
-	server, err := f.prometheus.newServer(env, f.classifier)
+	f.prometheus.config.Classifier, f.prometheus.config.LiveNode = f.classifier, f.liveNode
+	server, err := f.prometheus.newServer(env)
 	if err != nil {
 		return nil, err
 	}

@@ -44,6 +44,7 @@ func newPlanCommand(env *environment) *cobra.Command {
 		if len(objects.Pods()) == 0 {
 			return errors.New("the objects hold no pod; want what this prints: " + dumpObjects)
 		}
+		flags.liveNode = plan.Nodes(objects, flags.classifier)
 		h, err := flags.load(cmd.Context(), env)
 		if err != nil {
 			return err

@@ -21,7 +21,7 @@ type plannedPod struct {
 }
 
 type plannedContainer struct {
-	Name             string
+	Name, Basis      string
 	Requests, Limits corev1.ResourceList
 }
 

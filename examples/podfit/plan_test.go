@@ -84,7 +84,7 @@ func TestStaticPodsStayApartAndUnchanged(t *testing.T) {
 	pods := got.pods(t)
 	assert.Equal(t, []string{"etcd", "dns"}, []string{pods["etcd-n1"].Workload, pods["dns-n1"].Workload})
 	assert.Equal(t, 1.0, pods["etcd-n1"].Containers[0].mebibytes())
-	assert.Regexp(t, `memory target is \d+Mi\na static pod changes only`, pods["etcd-n1"].why())
+	assert.Regexp(t, `a static pod changes only.*\napp: the targets are cpu \d+m, memory \d+Mi`, pods["etcd-n1"].why())
 	assert.Empty(t, got.stderr)
 }
 

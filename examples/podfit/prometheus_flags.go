@@ -16,7 +16,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podfit/podfit/internal/textfile"
-	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/recommender/prometheus"
 )
 
@@ -52,7 +51,7 @@ func (f *prometheusFlags) checkUnused() error {
 	return errors.New(`the flags that --help marks "Prometheus", such as --namespace and --history, need --prometheus`)
 }
 
-func (f *prometheusFlags) newServer(env *environment, classifier recommender.Classifier) (*server, error) {
+func (f *prometheusFlags) newServer(env *environment) (*server, error) {
 	s, c := &server{console: env.console, end: env.now()}, f.config
 	if end := time.Time(f.end); !end.IsZero() && end.Before(s.end) {
 		s.end = end
@@ -60,7 +59,7 @@ func (f *prometheusFlags) newServer(env *environment, classifier recommender.Cla
 	if c.History <= 0 {
 		return nil, errors.New("--history must be above zero")
 	}
-	c.Matcher, c.Classifier, c.IncludeLatest = strings.Join(f.matchers, ","), classifier, true
+	c.Matcher, c.IncludeLatest = strings.Join(f.matchers, ","), true
 	c.Progress = func(done float64) { env.console.progress("Reading Prometheus: %.0f%%", 100*done) }
 	var err error
 	if c.HTTP, err = env.readHTTPConfig(f.httpConfig); err != nil {

@@ -153,8 +153,11 @@ func testCatchingUp(t *testing.T, address string) {
 
 func testPlanFromPrometheus(t *testing.T, address string) {
 	objects := strings.Join([]string{node("n32", "c32", "32", "128Gi"), pod("logs-new", "DaemonSet/logs", boundFor("n32")+app(""))}, "\n---\n")
-	got := succeed(t, objects, append([]string{"plan", "--objects", "-"}, fromPrometheus(address, "plain")[1:]...)...)
-	assert.InDelta(t, 1.3, got.pods(t)["logs-new"].Containers[0].mebibytes()/1600, 0.3)
+	for _, cluster := range []string{"plain", "stack"} {
+		got := succeed(t, objects, append([]string{"plan", "--objects", "-"}, fromPrometheus(address, cluster)[1:]...)...).pods(t)["logs-new"].Containers[0]
+		assert.InDelta(t, 1.3, got.mebibytes()/1600, 0.3)
+		assert.Contains(t, []string{"class", "node"}, got.Basis, "the objects give the instance type where Prometheus has none")
+	}
 }
 
 func testCredentials(t *testing.T, address string) {

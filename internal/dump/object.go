@@ -63,8 +63,11 @@ func (o *Objects) addObject(raw []byte, h *header) error {
 	case "apps/v1 ReplicaSet", "batch/v1 Job":
 		return decode(&o.owners, raw, h)
 	}
-	if h.APIVersion == "" {
+	switch {
+	case h.APIVersion == "":
 		return fmt.Errorf("%s %s has no apiVersion", h.Kind, h.Metadata.Name)
+	case h.Kind == strings.ToLower(h.Kind):
+		return fmt.Errorf("%s %s: a kind is written with capitals, as in ReplicaSet", h.Kind, h.Metadata.Name)
 	}
 	return nil
 }

@@ -68,7 +68,7 @@ func (o *Objects) readDocuments(r io.Reader) error {
 			err = fmt.Errorf("document %d: %w", number, err)
 		}
 		if err != nil {
-			return err
+			return textfile.Explain(err, text)
 		}
 	}
 }
@@ -80,7 +80,7 @@ func documentsOf(text []byte) func() ([]byte, error) {
 		return func() ([]byte, error) {
 			var document json.RawMessage
 			err := decoder.Decode(&document)
-			return document, textfile.WithLine(err, text)
+			return document, err
 		}
 	}
 	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(textfile.SeparateYAML(text))))

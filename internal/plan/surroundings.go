@@ -30,9 +30,7 @@ type node struct {
 func newSurroundings(objects *dump.Objects, pods []corev1.Pod, classifier recommender.Classifier) *surroundings {
 	s := &surroundings{nodes: map[string]*node{}, limitRanges: map[string][]corev1.LimitRange{}, quotas: map[string][]corev1.ResourceQuota{}}
 	for _, n := range objects.Nodes() {
-		capacity := n.Status.Capacity
-		described := classifier.Node(n.Name, func(key string) string { return n.Labels[key] }, capacity.Cpu().AsApproximateFloat64(), capacity.Memory().AsApproximateFloat64())
-		s.nodes[n.Name] = &node{class: described.Class, allocatable: n.Status.Allocatable}
+		s.nodes[n.Name] = &node{class: describe(&n, classifier).Class, allocatable: n.Status.Allocatable}
 	}
 	for _, pod := range pods {
 		owner, n := metav1.GetControllerOfNoCopy(&pod), s.nodes[pod.Spec.NodeName]
@@ -50,6 +48,23 @@ func newSurroundings(objects *dump.Objects, pods []corev1.Pod, classifier recomm
 		s.quotas[quota.Namespace] = append(s.quotas[quota.Namespace], quota)
 	}
 	return s
+}
+
+// Nodes returns a look-up of the dump's nodes, for a source of history that lacks their labels.
+func Nodes(objects *dump.Objects, classifier recommender.Classifier) func(name string) (recommender.Node, bool) {
+	nodes := map[string]recommender.Node{}
+	for _, n := range objects.Nodes() {
+		nodes[n.Name] = describe(&n, classifier)
+	}
+	return func(name string) (recommender.Node, bool) {
+		n, found := nodes[name]
+		return n, found
+	}
+}
+
+func describe(n *corev1.Node, classifier recommender.Classifier) recommender.Node {
+	size := n.Status.Capacity
+	return classifier.Node(n.Name, func(key string) string { return n.Labels[key] }, size.Cpu().AsApproximateFloat64(), size.Memory().AsApproximateFloat64())
 }
 
 func (s *surroundings) options(pod *resolved) fit.Options {

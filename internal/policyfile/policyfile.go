@@ -41,7 +41,7 @@ func Read(r io.Reader) (*File, error) {
 	}
 	doc, err := parseDocument(content)
 	if err != nil {
-		return nil, err
+		return nil, textfile.Explain(err, content)
 	}
 	file, err := decode(doc)
 	if err != nil {

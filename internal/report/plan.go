@@ -33,6 +33,7 @@ type PlannedPod struct {
 type change struct {
 	name          string
 	before, after corev1.ResourceRequirements
+	basis         recommender.Basis
 }
 
 // changes has the native sidecars and then the ordinary containers.
@@ -42,9 +43,12 @@ func (p *PlannedPod) changes() []change {
 		if role == podspec.Init {
 			continue
 		}
-		c := change{container.Name, container.Resources, container.Resources}
+		c := change{name: container.Name, before: container.Resources, after: container.Resources}
 		if p.Fitted != nil {
 			c.after = p.Fitted[len(changes)].Resources
+		}
+		if p.Advice != nil {
+			c.basis = basisOf(&p.Advice[len(changes)].Recommendation)
 		}
 		changes = append(changes, c)
 	}
@@ -59,32 +63,34 @@ func (p *PlannedPod) classes() []string {
 	return classes
 }
 
-// reasons begins with the bounds that changed a target before it was fitted, and
-// with the targets of a static pod, whose manifest only its owner can edit.
+// reasons adds the bounds that changed a target before it was fitted, and the
+// targets of a static pod, for whoever edits its manifest.
 func (p *PlannedPod) reasons() []string {
-	reasons := []string{}
+	reasons := append([]string{}, p.Reasons...)
 	for _, c := range p.Advice {
+		var targets []string
 		for res := range resourceCount {
-			estimate, subject := res.of(&c.Recommendation), c.Name+": "+pick(res, "cpu", "memory")+" target is "
+			estimate, name := res.of(&c.Recommendation), pick(res, "cpu", "memory")
 			if estimate.Status != recommender.StatusReady {
 				continue
 			}
-			if p.Workload.Kind == recommender.KindStaticPod {
-				reasons = append(reasons, subject+res.quantity(estimate.Target))
-			}
+			targets = append(targets, name+" "+res.quantity(estimate.Target))
 			for _, words := range boundsInWords(res, estimate) {
-				reasons = append(reasons, subject+words)
+				reasons = append(reasons, fmt.Sprintf("%s: %s target is %s", c.Name, name, words))
 			}
 		}
+		if p.Workload.Kind == recommender.KindStaticPod && len(targets) > 0 {
+			reasons = append(reasons, c.Name+": the targets are "+strings.Join(targets, ", "))
+		}
 	}
-	return append(reasons, p.Reasons...)
+	return reasons
 }
 
 // WriteTable writes a row for each container, with the pod's reasons beside its rows.
 func (p Plan) WriteTable(w io.Writer) error {
 	g := grid{Columns: []column{
 		{Title: "Namespace"}, {Title: "Pod"}, {Title: "Workload"}, {Title: "Node class"}, {Title: "Container"},
-		{"CPU", true}, {"CPU limit", true}, {"Memory", true}, {"Memory limit", true}, {Title: "Reasons"},
+		{"CPU", true}, {"CPU limit", true}, {"Memory", true}, {"Memory limit", true}, {Title: "Basis"}, {Title: "Reasons"},
 	}}
 	changed := 0
 	for _, pod := range p {
@@ -107,7 +113,8 @@ func (p *PlannedPod) rows(width int) []gridRow {
 			copy(cells, []string{p.Namespace, p.Name, workload.String(), anyOf(p.classes())})
 		}
 		if i < len(changes) {
-			copy(cells[4:], slices.Concat([]string{changes[i].name}, changes[i].cells(corev1.ResourceCPU), changes[i].cells(corev1.ResourceMemory)))
+			c := &changes[i]
+			copy(cells[4:], slices.Concat([]string{c.name}, c.cells(corev1.ResourceCPU), c.cells(corev1.ResourceMemory), []string{string(c.basis)}))
 		}
 		if i < len(reasons) {
 			cells[width-1] = reasons[i]

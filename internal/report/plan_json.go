@@ -5,6 +5,8 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/recommender"
 )
 
 type jsonPod struct {
@@ -23,6 +25,7 @@ type jsonContainer struct {
 	Name     string              `json:"name"`
 	Requests corev1.ResourceList `json:"requests"`
 	Limits   corev1.ResourceList `json:"limits"`
+	Basis    recommender.Basis   `json:"basis,omitempty"`
 }
 
 // WriteJSON writes a row for each pod. No list or map in it is null.
@@ -39,7 +42,7 @@ func (p Plan) WriteJSON(w io.Writer) error {
 			row.PossibleNodeClasses = classes
 		}
 		for _, c := range pod.changes() {
-			container := jsonContainer{c.name, corev1.ResourceList{}, corev1.ResourceList{}}
+			container := jsonContainer{c.name, corev1.ResourceList{}, corev1.ResourceList{}, c.basis}
 			maps.Copy(container.Requests, c.after.Requests)
 			maps.Copy(container.Limits, c.after.Limits)
 			row.Containers = append(row.Containers, container)

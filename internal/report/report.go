@@ -140,9 +140,11 @@ func (r *row) compareNames(other *row) int {
 	return slices.Compare(names(r), names(other))
 }
 
-// basis is memory's, or CPU's where memory has none or only CPU follows a trend.
-func (r *row) basis() recommender.Basis {
-	cpu, memory := &r.answer.CPU, &r.answer.Memory
+func (r *row) basis() recommender.Basis { return basisOf(&r.answer) }
+
+// basisOf is memory's, or CPU's where memory has none or only CPU follows a trend.
+func basisOf(answer *recommender.Recommendation) recommender.Basis {
+	cpu, memory := &answer.CPU, &answer.Memory
 	if !memory.Known() || cpu.Known() && isTrend(cpu.Basis) && !isTrend(memory.Basis) {
 		return cpu.Basis
 	}

@@ -130,3 +130,19 @@ func TestAReplayPageDoesNotGrowWithTheReplay(t *testing.T) {
 	assert.Less(t, pageSize(1), pageSize(168))
 	assert.Less(t, pageSize(24*365), pageSize(168)*5/4)
 }
+
+func TestTheTableShowsAWorkloadOnOneClassOnce(t *testing.T) {
+	current := report.Current{}
+	current.Add(on("web", "small"), recommender.Measured(0), recommender.Reading{})
+	source := fixed{on("web", ""): {CPU: ready(1, "workload")}, on("web", "small"): {CPU: ready(1, "class")}}
+	table := written(t, report.NewRecommendations(source, report.Options{Current: current}).WriteTable)
+	assert.Regexp(t, `web +small +1 +none +1000m`, table)
+	assert.NotContains(t, table, "(all)")
+}
+
+func TestATrendKeepsItsExponent(t *testing.T) {
+	predicted := ready(1, recommender.BasisTrendCores)
+	predicted.Trend = recommender.Trend{Intercept: 1, Slope: 2, Exponent: 0.5}
+	out := written(t, report.NewRecommendations(fixed{on("web", ""): {CPU: predicted}}, report.Options{}).WriteJSON)
+	assert.Regexp(t, `"intercept": 1,\s+"slope": 2,\s+"exponent": 0.5`, out)
+}

@@ -35,7 +35,7 @@ func (r *Recommendations) grid() grid {
 		{"History", true}, {Title: "Basis"}, {Title: "Notes"},
 	}}
 	for _, c := range r.byUrgency() {
-		for _, line := range c.bySize() {
+		for i, line := range c.shown() {
 			class, pods := line.Node.Class, ""
 			if line == c.whole() && len(c.rows) > 1 {
 				class = "(all)"
@@ -44,7 +44,7 @@ func (r *Recommendations) grid() grid {
 				pods = strconv.Itoa(line.current.Pods)
 			}
 			g.Rows = append(g.Rows, gridRow{
-				Starts: line == c.whole(),
+				Starts: i == 0,
 				Alert:  line.short != [resourceCount]float64{},
 				Cells: []string{
 					line.Workload.String(), line.Name, class, line.Node.Name, pods,
@@ -57,11 +57,24 @@ func (r *Recommendations) grid() grid {
 	return g.tidy()
 }
 
+// shown leaves out the whole workload's row where it only repeats its one class's.
+func (c *container) shown() []*row {
+	values := func(r *row) [2]string { return [...]string{r.targetCell(cpu), r.targetCell(memory)} }
+	if len(c.rows) == 2 && c.rows[1].observed && c.whole().current == c.rows[1].current && values(c.whole()) == values(c.rows[1]) {
+		return c.rows[1:]
+	}
+	return c.bySize()
+}
+
 func (r *row) currentCell(res resource) string {
-	if now := r.current.of(res); now.Valid {
+	switch now := r.current.of(res); {
+	case !now.Valid:
+		return ""
+	case now.Value == 0:
+		return "none"
+	default:
 		return res.quantity(now.Value)
 	}
-	return ""
 }
 
 func (r *row) targetCell(res resource) string {

@@ -25,8 +25,8 @@ var ErrGzip = errors.New("the gzip data is truncated or damaged")
 // ErrZip means an archive, which a workbook is too.
 var ErrZip = errors.New("this is a zip archive or a workbook")
 
-// ReadAll returns the text of r, less any byte order mark, unless it is longer
-// than limit bytes.
+// ReadAll returns the text of r, less any byte order mark or Markdown fence,
+// unless it is longer than limit bytes.
 func ReadAll(r io.Reader, limit int) ([]byte, error) {
 	text, err := NewReader(r)
 	if err != nil {
@@ -39,7 +39,7 @@ func ReadAll(r io.Reader, limit int) ([]byte, error) {
 	if len(content) > limit {
 		return nil, fmt.Errorf("the file is over %d MiB", limit>>20)
 	}
-	return bytes.TrimLeft(content, byteOrderMark), nil
+	return withoutFence(bytes.TrimLeft(content, byteOrderMark)), nil
 }
 
 // Reader yields a file's content as UTF-8, with "\n" at the end of each line.

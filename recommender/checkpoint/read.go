@@ -82,7 +82,7 @@ func readObjects(dump io.Reader) ([]object, error) {
 		case errors.Is(err, io.ErrUnexpectedEOF):
 			return nil, fmt.Errorf("the dump is cut short: %w", err)
 		case err != nil:
-			return nil, textfile.WithLine(err, data)
+			return nil, textfile.Explain(err, data)
 		}
 		objects = append(objects, next...)
 	}
