@@ -23,6 +23,8 @@ const (
 // which a message about a misplaced argument would repeat.
 var secretURL = regexp.MustCompile(`(://)(?:\S*@)?([^\s?"]*)(?:\?[^\s"]*)?`)
 
+var lineBreak = regexp.MustCompile(`\s*[\n\t]\s*`)
+
 // console writes warnings, the final error and, on a terminal, progress.
 type console struct {
 	out      io.Writer
@@ -61,7 +63,7 @@ func (c *console) warn(format string, args ...any) {
 
 // fail keeps to one line, whatever the error holds.
 func (c *console) fail(err error) {
-	c.say(strings.Join(strings.FieldsFunc(err.Error(), func(r rune) bool { return r == '\n' || r == '\t' }), " "))
+	c.say(lineBreak.ReplaceAllString(strings.TrimSpace(err.Error()), " "))
 }
 
 func (c *console) say(message string) {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 
 	"github.com/podfit/podfit/internal/policyfile"
@@ -23,7 +22,7 @@ type historyFlags struct {
 	trace, checkpoints, state, policy fileFlag
 	prometheus                        prometheusFlags
 	classifier                        recommender.Classifier
-	retention                         model.Duration
+	retention                         durationFlag
 	// liveNode, if set, knows the nodes whose labels Prometheus lacks.
 	liveNode func(name string) (recommender.Node, bool)
 	// dryRun leaves the state as it is. Only without it are there prune and forget.
@@ -49,7 +48,7 @@ type history struct {
 type source func(context.Context, *history) error
 
 func addHistoryFlags(cmd *cobra.Command, dryRun bool) *historyFlags {
-	f := &historyFlags{retention: model.Duration(recommender.DefaultRetention), dryRun: dryRun}
+	f := &historyFlags{retention: durationFlag(recommender.DefaultRetention), dryRun: dryRun}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	addTraceFlag(cmd, &f.trace)
@@ -71,7 +70,7 @@ func addHistoryFlags(cmd *cobra.Command, dryRun bool) *historyFlags {
 const sourceFlags = "--trace, --prometheus, --vpa-checkpoints or --state"
 
 func (f *historyFlags) hasSource() bool {
-	return f.trace != "" || f.checkpoints != "" || f.prometheus.config.URL != ""
+	return f.trace != "" || f.checkpoints != "" || f.prometheus.url != ""
 }
 
 // sources returns those that the flags name, in the order in which to read them.
@@ -88,7 +87,7 @@ func (f *historyFlags) sources(env *environment) ([]source, error) {
 			return err
 		})
 	}
-	if f.prometheus.config.URL == "" {
+	if f.prometheus.url == "" {
 		return sources, f.prometheus.checkUnused()
 	}
 	f.prometheus.config.Classifier, f.prometheus.config.LiveNode = f.classifier, f.liveNode
@@ -109,8 +108,8 @@ func (f *historyFlags) load(ctx context.Context, env *environment) (_ *history, 
 	switch {
 	case f.state == "" && (f.prune || len(f.forget) > 0):
 		return nil, errors.New("--prune and --forget need --state")
-	case f.retention <= 0:
-		return nil, errors.New("--retention must be above zero")
+	case f.state == "-":
+		return nil, errors.New("--state needs a file, not standard input")
 	}
 	h := &history{current: report.Current{}}
 	if h.policy, err = env.readPolicy(f.policy); err != nil {
@@ -166,7 +165,7 @@ func (f *historyFlags) saveAndExpire(ctx context.Context, console *console, h *h
 	}
 	if names := idleNames(idle); len(names) > 0 {
 		console.warn("idle for over %s before the newest sample (%s), so %s: %s",
-			f.retention, h.asOf.UTC().Format(time.RFC3339), fate, strings.Join(names, ", "))
+			&f.retention, h.asOf.UTC().Format(time.RFC3339), fate, strings.Join(names, ", "))
 	}
 	return nil
 }

@@ -6,35 +6,15 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/podfit/podfit/internal/policyfile"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/recommender/checkpoint"
 	"github.com/podfit/podfit/recommender/trace"
 )
-
-// fileFlag is a path that may be given once, so that none is dropped unnoticed.
-type fileFlag string
-
-func (f *fileFlag) Set(path string) error {
-	switch {
-	case path == "":
-		return errors.New("the name is empty")
-	case *f != "":
-		return errors.New("the flag may be given only once")
-	}
-	*f = fileFlag(path)
-	return nil
-}
-
-func (f *fileFlag) String() string { return string(*f) }
-
-func (*fileFlag) Type() string { return "file" }
 
 func addTraceFlag(cmd *cobra.Command, path *fileFlag) {
 	cmd.Flags().Var(path, "trace", "read usage from a CSV `FILE`, plain or gzip; - is standard input")
@@ -138,22 +118,3 @@ func (env *environment) readCheckpoints(path fileFlag, into checkpoint.Observer)
 }
 
 const dumpCheckpoints = "kubectl get verticalpodautoscalers,verticalpodautoscalercheckpoints -A -o json"
-
-// labelsFlag is label keys, repeated or joined by commas.
-type labelsFlag []string
-
-func (f *labelsFlag) Set(text string) error {
-	for key := range strings.SplitSeq(text, ",") {
-		if key = strings.TrimSpace(key); len(validation.IsQualifiedName(key)) > 0 {
-			return fmt.Errorf("%q is not a label's key, such as example.com/pool", key)
-		}
-		if !slices.Contains(*f, key) {
-			*f = append(*f, key)
-		}
-	}
-	return nil
-}
-
-func (f *labelsFlag) String() string { return strings.Join(*f, ",") }
-
-func (*labelsFlag) Type() string { return "label" }

@@ -54,6 +54,9 @@ func newPlanCommand(env *environment) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if len(planned.Pods) == 0 {
+			return fmt.Errorf("the objects hold no pod in the namespace %s", strings.Join(options.Namespaces, " or "))
+		}
 		env.warnOfMisspellings(flags.policy, h.policy, slices.Concat(h.all, planned.Containers()))
 		warnOfGaps(env.console, planned, h, flags.classifier)
 		return output.write(planned.Pods, env.stdout)

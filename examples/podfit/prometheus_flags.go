@@ -7,12 +7,10 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/prometheus/common/config"
-	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 
 	"github.com/podfit/podfit/internal/textfile"
@@ -22,6 +20,7 @@ import (
 // prometheusFlags is --prometheus and the flags that go with it.
 type prometheusFlags struct {
 	config     prometheus.Config
+	url        fileFlag
 	matchers   []string
 	end        timeFlag
 	httpConfig fileFlag
@@ -30,8 +29,8 @@ type prometheusFlags struct {
 func (f *prometheusFlags) addTo(cmd *cobra.Command) {
 	flags, c := cmd.Flags(), &f.config
 	c.History = prometheus.DefaultHistory
-	flags.StringVar(&c.URL, "prometheus", "", "read usage from the Prometheus at `URL`")
-	flags.Var((*model.Duration)(&c.History), "history", "Prometheus: read this `DURATION`, such as 36h, 8d or 4w")
+	flags.Var(&f.url, "prometheus", "read usage from the Prometheus at `URL`")
+	flags.Var((*durationFlag)(&c.History), "history", "Prometheus: read this `DURATION`, such as 36h, 8d or 4w")
 	flags.Lookup("history").DefValue = "14d"
 	flags.Var(&f.end, "end", "Prometheus: read up to this `TIME` instead of now, such as 2026-01-05 or 2026-01-05T09:00:00Z")
 	flags.StringSliceVarP(&c.Namespaces, "namespace", "n", nil, "Prometheus: read only the namespace `NAME` (repeatable)")
@@ -56,10 +55,10 @@ func (f *prometheusFlags) newServer(env *environment) (*server, error) {
 	if end := time.Time(f.end); !end.IsZero() && end.Before(s.end) {
 		s.end = end
 	}
-	if c.History <= 0 {
-		return nil, errors.New("--history must be above zero")
+	c.URL, c.Matcher, c.IncludeLatest = string(f.url), joinMatchers(f.matchers), true
+	for i, namespace := range c.Namespaces {
+		c.Namespaces[i] = strings.TrimSpace(namespace)
 	}
-	c.Matcher, c.IncludeLatest = strings.Join(f.matchers, ","), true
 	c.Progress = func(done float64) { env.console.progress("Reading Prometheus: %.0f%%", 100*done) }
 	var err error
 	if c.HTTP, err = env.readHTTPConfig(f.httpConfig); err != nil {
@@ -70,6 +69,15 @@ func (f *prometheusFlags) newServer(env *environment) (*server, error) {
 	}
 	s.watermarkKey = watermarkKey(&c)
 	return s, nil
+}
+
+func joinMatchers(lists []string) string {
+	for i, list := range lists {
+		if inner, braced := strings.CutPrefix(strings.TrimSpace(list), "{"); braced {
+			lists[i] = strings.TrimSuffix(inner, "}")
+		}
+	}
+	return strings.Join(lists, ",")
 }
 
 // yamlExcerpt matches where the parser's errors repeat a file's text, which may be a secret.
@@ -93,24 +101,3 @@ func (env *environment) readHTTPConfig(path fileFlag) (settings *config.HTTPClie
 	})
 	return settings, err
 }
-
-// timeFlag is a time, in UTC unless it states an offset.
-type timeFlag time.Time
-
-func (f *timeFlag) Set(text string) error {
-	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil && len(text) == len("1767571200") {
-		*f = timeFlag(time.Unix(int64(seconds), 0))
-		return nil
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if at, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil {
-			*f = timeFlag(at)
-			return nil
-		}
-	}
-	return errors.New("want a time such as 2026-01-05, 2026-01-05T09:00:00Z or 1767603600")
-}
-
-func (*timeFlag) String() string { return "" }
-
-func (*timeFlag) Type() string { return "time" }

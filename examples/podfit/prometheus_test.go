@@ -98,7 +98,7 @@ func testBothCharts(t *testing.T, address string) {
 		assert.Equal(t, "Deployment", got.rows(t).find(t, "web", "").Kind)
 		assert.Equal(t, cluster == "stack", strings.Contains(got.stderr, "--metric-labels-allowlist=nodes=[node.kubernetes.io/instance-type]"))
 	}
-	got := succeed(t, "", fromPrometheus(address, "plain", "-n", "shop", "--class-label", "kubernetes.io/os")...)
+	got := succeed(t, "", fromPrometheus(address, "plain", "-n", "shop", "--matcher", `{job!="a"}`, "--class-label", "kubernetes.io/os")...)
 	assert.Equal(t, 2, got.rows(t).find(t, "logs", "linux").Pods)
 	assert.NotContains(t, got.stdout, "blog")
 }
@@ -118,6 +118,7 @@ func testMissingSeries(t *testing.T, address string) {
 	fails(fromPrometheus(address, "unowned", "-n", "blog"), "no usage could be read.*has no owner series")
 	fails(fromPrometheus(address+"/graph/x", "plain"), "is this the address of a Prometheus API")
 	assert.Contains(t, succeed(t, "", fromPrometheus(address, "unowned")...).stderr, "has no owner series")
+	fails(append([]string{"plan", "--objects", tempFile(t, "pod.yaml", pod("a", "", app("")))}, fromPrometheus(address, "plain", "-n", "blog")[1:]...), "no pod in the namespace blog")
 }
 
 func testCatchingUp(t *testing.T, address string) {

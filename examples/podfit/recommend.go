@@ -19,7 +19,7 @@ func newRecommendCommand(env *environment) *cobra.Command {
 		Example: `  podfit recommend --prometheus http://localhost:9090
   podfit recommend --trace usage.csv.gz --state history.db
   podfit recommend --state history.db --for-node big,96,192Gi --output html > report.html`,
-		Args: cobra.NoArgs,
+		Args: onlyFlags,
 	}
 	var options report.Options
 	flags, output := addHistoryFlags(cmd, false), addRecommendOutputFlag(cmd)

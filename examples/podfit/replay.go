@@ -23,7 +23,7 @@ func newReplayCommand(env *environment) *cobra.Command {
 		Use:     "replay --trace FILE",
 		Short:   "Score a policy on recorded usage, hour by hour",
 		Example: "  podfit replay --trace usage.csv.gz --policy policy.yaml",
-		Args:    cobra.NoArgs,
+		Args:    onlyFlags,
 	}
 	var flags replayFlags
 	addTraceFlag(cmd, &flags.trace)

@@ -15,7 +15,7 @@ var anchor, alias = regexp.MustCompile(`&[\w-]`), regexp.MustCompile(`\*[\w-]`)
 // checkAliases refuses YAML that would grow huge as JSON. The parser counts the
 // values that aliases repeat, but not their length.
 func checkAliases(document []byte) error {
-	if !anchor.Match(document) || !alias.Match(document) {
+	if !alias.Match(document) || !anchor.Match(document) {
 		return nil // As kubectl writes none, most dumps are parsed only once.
 	}
 	var root yaml.Node

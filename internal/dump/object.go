@@ -84,11 +84,7 @@ func decode[T any, P interface {
 		k.namespace = ""
 	}
 	var object T
-	err := checkQuantities(raw)
-	if err == nil {
-		err = k8sjson.UnmarshalCaseSensitivePreserveInts(raw, &object)
-	}
-	if err != nil {
+	if err := unmarshal(raw, &object); err != nil {
 		return fmt.Errorf("%s %s: %w", h.Kind, k.name, err)
 	}
 	P(&object).SetNamespace(k.namespace)

@@ -2,11 +2,28 @@ package dump
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 
+	k8sjson "sigs.k8s.io/json"
+
 	"github.com/podfit/podfit/internal/quantity"
 )
+
+// unmarshal checks the quantities only where there is cause to, as that takes
+// several times as long as decoding.
+func unmarshal[T any](raw []byte, into *T) error {
+	if quantity.MayStall(raw) {
+		if err := checkQuantities(raw); err != nil {
+			return err
+		}
+	}
+	if err := k8sjson.UnmarshalCaseSensitivePreserveInts(raw, into); err != nil {
+		return cmp.Or(checkQuantities(raw), err) // The check names the field.
+	}
+	return nil
+}
 
 // checkQuantities refuses what is no quantity, or is one such as 1e-999999999
 // that would stall the decoder. It goes by tokens, as the decoder parses each

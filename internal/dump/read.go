@@ -79,8 +79,13 @@ func documentsOf(text []byte) func() ([]byte, error) {
 		decoder := json.NewDecoder(bytes.NewReader(text))
 		return func() ([]byte, error) {
 			var document json.RawMessage
-			err := decoder.Decode(&document)
-			return document, err
+			if err := decoder.Decode(&document); err != nil {
+				return nil, err
+			}
+			// Over half of what kubectl prints is indentation, and it is scanned several times.
+			var compact bytes.Buffer
+			err := json.Compact(&compact, document)
+			return compact.Bytes(), err
 		}
 	}
 	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(textfile.SeparateYAML(text))))

@@ -26,3 +26,23 @@ func Value(text string) float64 {
 	}
 	return parsed.AsApproximateFloat64()
 }
+
+// MayStall reports whether a document has anything that, as a quantity, would
+// be slow to parse: a long exponent or a long number. It is quick, and errs
+// towards true.
+func MayStall(document []byte) bool {
+	digits, inExponent := 0, false
+	for i, b := range document {
+		if '0' <= b && b <= '9' {
+			digits++
+			continue
+		}
+		// A hash goes on with a letter where a quantity ends.
+		if digits > 40 || inExponent && digits > 2 && (b < 'a' || b > 'f') {
+			return true
+		}
+		inExponent = b == 'e' || b == 'E' || (b == '-' || b == '+') && i > 0 && (document[i-1] == 'e' || document[i-1] == 'E')
+		digits = 0
+	}
+	return digits > 40 || inExponent && digits > 2
+}
