@@ -3,6 +3,8 @@ package textfile_test
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/rand"
+	"io"
 	"strings"
 	"testing"
 
@@ -19,6 +21,11 @@ func TestTheLimitHoldsForTheTextAndNotForTheFile(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, w.Close())
 	_, err = textfile.ReadAll(&zipped, 1<<20)
+	assert.ErrorContains(t, err, "over 1 MiB")
+}
+
+func TestAnEndlessFileIsRefused(t *testing.T) {
+	_, err := textfile.ReadAll(io.MultiReader(strings.NewReader("text"), rand.Reader), 1<<20)
 	assert.ErrorContains(t, err, "over 1 MiB")
 }
 

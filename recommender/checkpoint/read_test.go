@@ -3,7 +3,6 @@ package checkpoint_test
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"runtime"
 	"strings"
@@ -176,15 +175,6 @@ func TestADamagedDumpGetsAnErrorThatNamesTheCause(t *testing.T) {
 	failure := errors.New("disk failure")
 	_, err := checkpoint.Read(iotest.ErrReader(failure))
 	assert.ErrorIs(t, err, failure)
-}
-
-type endless struct{}
-
-func (endless) Read(p []byte) (int, error) { return len(p), nil }
-
-func TestAnEndlessDumpIsRefused(t *testing.T) {
-	_, err := checkpoint.Read(io.MultiReader(strings.NewReader("{"), endless{}))
-	assert.ErrorContains(t, err, "over 256 MiB")
 }
 
 func TestYAMLAliasesAreNotExpanded(t *testing.T) {
