@@ -44,8 +44,11 @@ func (h *Histogram) AppendBinary(data []byte) ([]byte, error) {
 	data = order.AppendUint64(data, math.Float64bits(h.decay.landmark))
 	data = order.AppendUint64(data, math.Float64bits(h.buckets.total))
 	data = order.AppendUint64(data, math.Float64bits(h.buckets.zero))
+	rest := data[len(data) : len(data)+8*len(h.buckets.weights)]
+	data = data[:len(data)+len(rest)]
 	for _, weight := range h.buckets.weights {
-		data = order.AppendUint64(data, math.Float64bits(weight))
+		order.PutUint64(rest, math.Float64bits(weight))
+		rest = rest[8:]
 	}
 	return data, nil
 }

@@ -60,12 +60,15 @@ func (h *Histogram) Add(value, weight float64, at time.Time) error {
 	if weight == 0 {
 		return nil
 	}
-	age := h.decay.sinceLandmark(at)
-	if age > maxGrowth || h.buckets.total == 0 {
-		h.moveLandmark(h.decay.landmarkFor(at))
-		age = h.decay.sinceLandmark(at)
+	if d := &h.decay; at != d.latest || d.growth == 0 || h.Empty() { //nolint:staticcheck // == is quicker, and a miss is harmless
+		age := d.sinceLandmark(at)
+		if age > maxGrowth || h.Empty() {
+			h.moveLandmark(d.landmarkFor(at))
+			age = d.sinceLandmark(at)
+		}
+		d.latest, d.growth = at, exp2(age)
 	}
-	h.buckets.add(h.layout.index(value), float64(weight*exp2(age)))
+	h.buckets.add(h.layout.index(value), float64(weight*h.decay.growth))
 	return nil
 }
 
@@ -156,7 +159,7 @@ func (h *Histogram) moveLandmark(landmark float64) {
 	if !h.Empty() {
 		h.buckets.scale(exp2(h.decay.landmark - landmark))
 	}
-	h.decay.landmark = landmark
+	h.decay.landmark, h.decay.growth = landmark, 0
 }
 
 func (h *Histogram) accepts(value, weight float64) bool {

@@ -51,7 +51,7 @@ type moments struct{ share, mean, deviation float64 }
 
 func (t *track) moments(ceiling float64) moments {
 	var total, sum, squares float64
-	for value, share := range t.values.Descending() {
+	for value, share := range t.distribution().Descending() {
 		if value <= ceiling {
 			total += share
 			sum += share * value
@@ -74,7 +74,7 @@ func (t *track) moments(ceiling float64) moments {
 // that is cheap, and a rare spike far above the rest is not.
 func (t *track) cheapestLevel(ceiling float64, m moments, price float64) (level float64) {
 	least, above := math.Inf(1), 0.0
-	for value, share := range t.values.Descending() {
+	for value, share := range t.distribution().Descending() {
 		if value > ceiling {
 			continue
 		}

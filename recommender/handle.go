@@ -11,7 +11,8 @@ type Handle struct {
 	recommender *Recommender
 	pod         atomic.Pointer[pod]
 	finest      depth
-	container   Container
+	// container is apart, so that handles lie close together in memory.
+	container *Container
 }
 
 // Handle returns a handle on c. It adds no history.
@@ -19,7 +20,7 @@ func (r *Recommender) Handle(c Container) (*Handle, error) {
 	if err := cmp.Or(checkNames(&c), checkNode(&c.Node)); err != nil {
 		return nil, err
 	}
-	return &Handle{recommender: r, container: c, finest: c.finestDepth(nodeDepth)}, nil
+	return &Handle{recommender: r, container: &c, finest: c.finestDepth(nodeDepth)}, nil
 }
 
 // Observe is [Recommender.Observe] for the handle's container.
@@ -32,7 +33,7 @@ func (h *Handle) Observe(s Sample) error {
 		p.home.history.mu.Unlock()
 		return nil
 	}
-	p, err := h.recommender.observe(&h.container, &s)
+	p, err := h.recommender.observe(h.container, &s)
 	h.pod.Store(p)
 	return err
 }
@@ -41,10 +42,10 @@ func (h *Handle) Observe(s Sample) error {
 func (h *Handle) Recommend() (answer Recommendation) {
 	p := h.lockPod()
 	if p == nil {
-		return h.recommender.Recommend(h.container)
+		return h.recommender.Recommend(*h.container)
 	}
 	defer p.home.history.mu.Unlock()
-	p.home.history.recommend(&h.container, p.home, &answer)
+	p.home.history.recommend(h.container, p.home, &answer)
 	return answer
 }
 

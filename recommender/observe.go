@@ -88,7 +88,9 @@ func (p *pod) observeCPU(s *Sample, at instant) {
 	}
 	starting := !s.Started.IsZero() && s.Time.Add(-s.Window).Sub(s.Started) <= startupPeriod
 	for level := p.home; level != nil; level = level.parent {
-		level.addCPU(cores, seen)
+		level.touch(at)
+		level.tracks[cpu].advance(cpu, cores, seen)
+		level.tracks[cpu].enqueue(cores, seen.seconds)
 		if starting {
 			level.startup.note(s.CPU.Value, at)
 		}
@@ -104,12 +106,33 @@ func (p *pod) observeMemory(s *Sample, at instant) {
 	}
 	p.memoryLimit = s.MemoryLimit
 	if p.peak.day != at.day() {
+		p.countPeak(p.peak.bytes)
 		p.peak = openPeak{day: at.day()}
 	}
-	before := p.peak
-	p.peak.bytes = max(before.bytes, s.Memory.Value)
-	p.peak.seconds += seen.seconds
 	for level := p.home; level != nil; level = level.parent {
-		level.addMemory(s.Memory.Value, before, seen)
+		level.touch(at)
+		level.tracks[memory].advance(memory, s.Memory.Value, seen)
 	}
+	p.peak.uncounted += float32(seen.seconds)
+	if s.Memory.Value > p.peak.bytes || p.peak.due() {
+		p.countPeak(max(s.Memory.Value, p.peak.bytes))
+	}
+}
+
+// countPeak weighs all the time that the pod has covered today at its peak.
+func (p *pod) countPeak(bytes float64) {
+	peak := &p.peak
+	if peak.counted+peak.uncounted == 0 {
+		return
+	}
+	midnight := (instant(peak.day) * day).time()
+	for level := p.home; level != nil; level = level.parent {
+		t := &level.tracks[memory]
+		if bytes > peak.bytes || peak.counted == 0 {
+			t.days.raise(peak.day, bytes)
+			t.recount(memory, peak.bytes, bytes, float64(peak.counted), midnight)
+		}
+		t.count(memory, bytes, float64(peak.uncounted), midnight)
+	}
+	*peak = openPeak{day: peak.day, bytes: bytes, counted: peak.counted + peak.uncounted}
 }

@@ -20,6 +20,8 @@ type persistence struct {
 	// loads counts the loads begun.
 	loads  uint32
 	doomed map[string]*series
+	// batches keeps a save's buffers for the next, unless that is long in coming.
+	batches sync.Pool
 
 	// expired is how Expire hands series over without waiting for a turn.
 	expiredMu sync.Mutex

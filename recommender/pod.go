@@ -1,6 +1,10 @@
 package recommender
 
-import "time"
+import (
+	"encoding/binary"
+	"math/bits"
+	"time"
+)
 
 // pod is what must be remembered of one replica: the time that its samples have
 // covered and its peak of the day. It is saved in the record of its home, the
@@ -18,20 +22,34 @@ type pod struct {
 // openPeak is a pod's highest memory so far on one day, and the weight that
 // stands at that value in its levels' histograms.
 type openPeak struct {
-	day     int32
-	bytes   float64
-	seconds float64
+	day   int32
+	bytes float64
+	// counted seconds are in the histograms, and uncounted ones are not yet.
+	counted, uncounted float32
 }
 
-// podID is the FNV-1a hash of a pod's name, which is smaller to keep than the name.
+// due reports whether enough weight has gathered to be worth a trip to the histograms.
+func (p *openPeak) due() bool {
+	return p.uncounted >= p.counted || p.uncounted >= float32(period/second)
+}
+
+// podID is a hash of a pod's name, which is smaller to keep than the name. It is
+// stored, so it must never change, which rules out hash/maphash.
 type podID uint64
 
+// podIDOf takes eight bytes at a step, where hash/fnv would take one.
 func podIDOf(name string) podID {
-	id := podID(14695981039346656037)
-	for i := range len(name) {
-		id = (id ^ podID(name[i])) * 1099511628211
+	mix := func(id, word uint64) uint64 {
+		high, low := bits.Mul64(id^word, 0x9e3779b97f4a7c15)
+		return high ^ low
 	}
-	return id
+	id := mix(0x243f6a8885a308d3, uint64(len(name)))
+	for ; len(name) >= 8; name = name[8:] {
+		id = mix(id, binary.LittleEndian.Uint64([]byte(name[:8])))
+	}
+	var tail [8]byte
+	copy(tail[:], name)
+	return podID(mix(id, binary.LittleEndian.Uint64(tail[:])))
 }
 
 const (

@@ -76,7 +76,7 @@ func (e *encoder) track(t *track) {
 	}
 	e.fixed32(0)
 	start := len(*e)
-	*e, _ = t.values.AppendBinary(*e) // it never fails
+	*e, _ = t.distribution().AppendBinary(*e) // it never fails
 	binary.LittleEndian.PutUint32((*e)[start-4:], uint32(len(*e)-start))
 }
 
@@ -125,7 +125,8 @@ func (e *encoder) pod(p *pod) {
 	e.fixed64(uint64(p.id))
 	e.uint(uint64(p.peak.day))
 	e.float(p.peak.bytes)
-	e.float(p.peak.seconds)
+	e.float32(p.peak.counted)
+	e.float32(p.peak.uncounted)
 	e.float(p.memoryLimit)
 	e.coverages(&p.covered)
 }
@@ -133,7 +134,7 @@ func (e *encoder) pod(p *pod) {
 func (d *decoder) pod() *pod {
 	return &pod{
 		id:          podID(d.fixed64()),
-		peak:        openPeak{int32(d.uint(math.MaxInt32)), d.float(maxValue), d.float(maxValue)},
+		peak:        openPeak{int32(d.uint(math.MaxInt32)), d.float(maxValue), d.float32(), d.float32()},
 		memoryLimit: d.float(maxValue),
 		covered:     d.coverages(podSpans),
 	}

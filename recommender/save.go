@@ -29,7 +29,8 @@ func (r *Recommender) Save(ctx context.Context) error {
 		return err
 	}
 	defer r.endTurn()
-	s := saver{Recommender: r}
+	s := saver{Recommender: r, batch: r.persistence.takeBatch()}
+	defer r.persistence.putBatch(s.batch)
 	err := s.deleteDoomed(ctx)
 	if err == nil {
 		err = s.writeChanged(ctx)
@@ -44,12 +45,29 @@ func (r *Recommender) Save(ctx context.Context) error {
 type saver struct {
 	*Recommender
 	faults RecordErrors
-	// The batch: series[i] is encoded in changes[i], whose value lies in buffer.
+	*batch
+	// retries holds series whose conflict turned out not to be with another writer.
+	retries []*series
+}
+
+// batch is one write: series[i] is encoded in changes[i], whose value lies in buffer.
+type batch struct {
 	series  []*series
 	changes []storage.Change
 	buffer  []byte
-	// retries holds series whose conflict turned out not to be with another writer.
-	retries []*series
+}
+
+func (p *persistence) takeBatch() *batch {
+	if b, ok := p.batches.Get().(*batch); ok {
+		return b
+	}
+	return new(batch)
+}
+
+func (p *persistence) putBatch(b *batch) {
+	clear(b.series[:cap(b.series)])
+	clear(b.changes[:cap(b.changes)])
+	p.batches.Put(b)
 }
 
 func (s *saver) writeChanged(ctx context.Context) error {
@@ -116,14 +134,14 @@ func (s *saver) encode(list []*series) {
 }
 
 func (s *saver) flush(ctx context.Context) error {
-	batch, changes := s.series, s.changes
-	if len(batch) == 0 {
+	written, changes := s.series, s.changes
+	if len(written) == 0 {
 		return nil
 	}
-	s.series, s.changes, s.buffer = batch[:0], changes[:0], s.buffer[:0]
+	s.series, s.changes, s.buffer = written[:0], changes[:0], s.buffer[:0]
 	results, err := s.write(ctx, changes)
 	var conflicts []*series
-	for i, one := range batch {
+	for i, one := range written {
 		if err == nil && results[i].Err == nil {
 			one.stored = stored{version: results[i].Version}
 			continue

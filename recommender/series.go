@@ -1,7 +1,5 @@
 package recommender
 
-import "time"
-
 // series is one container's history at one level, and one stored record.
 type series struct {
 	history *history
@@ -23,10 +21,10 @@ type series struct {
 type content struct {
 	// lastSeen is the newest sample's time, and the clock by which OOM kills fade.
 	lastSeen instant
+	tracks   [resourceCount]track
+	pods     []*pod
 	// gone is the time covered by pods that have no entry any more; nil without any.
-	gone   *coverages
-	tracks [resourceCount]track
-	pods   []*pod
+	gone *coverages
 	// kills is every OOM kill at or below this level. unplacedKills, on the
 	// workload, is those of no known class, which may have been on any.
 	kills, unplacedKills kills
@@ -60,27 +58,6 @@ func (s *series) noteSize(n *Node) {
 		s.node.CPU, s.node.Memory = max(s.node.CPU, n.CPU), max(s.node.Memory, n.Memory)
 		s.dirty = true
 	}
-}
-
-func (s *series) addCPU(cores float64, seen sighting) {
-	s.touch(seen.at)
-	t := &s.tracks[cpu]
-	t.advance(cpu, cores, seen)
-	t.count(cpu, cores, seen.seconds, time.UnixMilli(int64(seen.at)))
-}
-
-// addMemory counts the sample's time at its pod's peak of the day. When that
-// peak rises, the time that the pod has covered earlier that day rises with it.
-func (s *series) addMemory(bytes float64, before openPeak, seen sighting) {
-	s.touch(seen.at)
-	t := &s.tracks[memory]
-	t.advance(memory, bytes, seen)
-	t.days.raise(before.day, bytes)
-	midnight := time.Unix(int64(before.day)*int64(day/second), 0)
-	if bytes > before.bytes && before.seconds > 0 {
-		t.recount(memory, before.bytes, bytes, before.seconds, midnight)
-	}
-	t.count(memory, max(bytes, before.bytes), seen.seconds, midnight)
 }
 
 // notePeak raises the day's memory peak here and above, without adding weight.

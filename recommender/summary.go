@@ -50,6 +50,7 @@ func (t *track) addSummary(res resourceKind, points []WeightedValue, total float
 	// This is what one pod's samples over that length would weigh at its end.
 	meanLife := profiles[res].halfLife.Seconds() / math.Ln2
 	weight := -meanLife * math.Expm1(-length.seconds()/meanLife)
+	t.distribution() // queued samples go first, as they would have after a save
 	for _, point := range points {
 		t.count(res, point.Value, point.Weight/total*weight, end.time())
 	}

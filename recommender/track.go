@@ -26,20 +26,31 @@ const (
 
 // track is one resource's history at one level.
 type track struct {
+	// What every sample touches comes first, to share a cache line.
 	open openPeriod
 	// seconds is the time covered, summed over pods. It does not decay.
 	seconds float64
 	// samples and pods count sightings, and the first ones among them.
 	samples, pods uint64
-	// values holds CPU usage, or each pod's daily memory peaks, weighted by time.
-	values histogram.Histogram
-	// days holds each day's busiest period for CPU, and its peak for memory.
-	days days
 	// periods counts those with a sample. It measures trust, so a gap costs none.
 	periods uint32
+	queue   queue
+
+	// values holds CPU usage, or each pod's daily memory peaks, weighted by time.
+	// Read it through distribution.
+	values histogram.Histogram
+	held   held
 	// recent is the mean of the latest closed periods, newest first.
 	recent [risePeriods]float32
-	held   held
+	days   days
+}
+
+// queue holds CPU samples of the open period on their way to the histogram. Its
+// buckets are seldom in the cache, and a batch waits for them all at once. When
+// the queue is emptied makes no difference to any answer.
+type queue struct {
+	length  uint32
+	entries [16]struct{ cores, seconds float32 }
 }
 
 // openPeriod sums the samples of the period that is being observed.
@@ -103,10 +114,32 @@ func (t *track) latestMean() float64 {
 	return open*t.open.sum/t.open.seconds + (1-open)*float64(t.recent[0])
 }
 
+// enqueue is count for a CPU sample that advance has just seen.
+func (t *track) enqueue(cores, seconds float64) {
+	q := &t.queue
+	if int(q.length) == len(q.entries) {
+		t.distribution()
+	}
+	q.entries[q.length].cores, q.entries[q.length].seconds = float32(cores), float32(seconds)
+	q.length++
+}
+
+// distribution returns the histogram, with nothing left in the queue.
+func (t *track) distribution() *histogram.Histogram {
+	if t.queue.length > 0 {
+		start := (instant(t.open.index) * period).time()
+		for _, e := range t.queue.entries[:t.queue.length] {
+			t.count(cpu, float64(e.cores), float64(e.seconds), start)
+		}
+		t.queue.length = 0
+	}
+	return &t.values
+}
+
 // count adds weight to the histogram. Values far under the least answer share a
 // bucket, so that an idle container does not stretch it.
 func (t *track) count(res resourceKind, value, seconds float64, at time.Time) {
-	_ = t.values.Add(max(value, profiles[res].least/4), seconds, at) // checked on entry
+	_ = t.values.Add(atLeast(value, profiles[res].least/4), seconds, at) // checked on entry
 }
 
 func (t *track) recount(res resourceKind, from, to, seconds float64, at time.Time) {
@@ -117,6 +150,14 @@ func (t *track) recount(res resourceKind, from, to, seconds float64, at time.Tim
 // observed is for how many seconds any pod has been watched, to within a period.
 func (t *track) observed() float64 {
 	return min(t.seconds, float64(t.periods)*period.seconds())
+}
+
+// atLeast is max without its care for NaN, which costs time.
+func atLeast(x, least float64) float64 {
+	if x < least {
+		return least
+	}
+	return x
 }
 
 // glimpsed reports whether most pods were seen just once.

@@ -9,9 +9,26 @@ import (
 // encoder appends little-endian floats and varint integers.
 type encoder []byte
 
-func (e *encoder) uint(x uint64)     { *e = binary.AppendUvarint(*e, x) }
-func (e *encoder) fixed64(x uint64)  { *e = binary.LittleEndian.AppendUint64(*e, x) }
-func (e *encoder) fixed32(x uint32)  { *e = binary.LittleEndian.AppendUint32(*e, x) }
+// These append in place, which spares the store of the slice that binary's
+// Append functions would cost for every field.
+
+func (e *encoder) uint(x uint64) {
+	for ; x >= 0x80; x >>= 7 {
+		*e = append(*e, byte(x)|0x80)
+	}
+	*e = append(*e, byte(x))
+}
+
+func (e *encoder) fixed32(x uint32) {
+	*e = append(*e, 0, 0, 0, 0)
+	binary.LittleEndian.PutUint32((*e)[len(*e)-4:], x)
+}
+
+func (e *encoder) fixed64(x uint64) {
+	*e = append(*e, 0, 0, 0, 0, 0, 0, 0, 0)
+	binary.LittleEndian.PutUint64((*e)[len(*e)-8:], x)
+}
+
 func (e *encoder) float(x float64)   { e.fixed64(math.Float64bits(x)) }
 func (e *encoder) float32(x float32) { e.fixed32(math.Float32bits(x)) }
 func (e *encoder) instant(i instant) { e.fixed64(uint64(i)) }
