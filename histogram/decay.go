@@ -13,10 +13,6 @@ type decay struct {
 	// landmark is a whole number of half lives since 1970. Moving it scales the
 	// weights by a power of two, which is exact, so they never drift.
 	landmark float64
-	// growth is the factor for a sample at latest, kept because samples often
-	// share a time. Zero means that it must be worked out.
-	latest time.Time
-	growth float64
 }
 
 // maxGrowth is how many half lives a sample may be past the landmark.

@@ -57,19 +57,43 @@ func (h *Histogram) Add(value, weight float64, at time.Time) error {
 	if !h.accepts(value, weight) {
 		return h.rejection(value, weight)
 	}
-	if weight == 0 {
-		return nil
+	if weight > 0 {
+		h.buckets.add(h.layout.index(value), float64(weight*h.growthAt(at)))
 	}
-	if d := &h.decay; at != d.latest || d.growth == 0 || h.Empty() { //nolint:staticcheck // == is quicker, and a miss is harmless
-		age := d.sinceLandmark(at)
-		if age > maxGrowth || h.Empty() {
-			h.moveLandmark(d.landmarkFor(at))
-			age = d.sinceLandmark(at)
-		}
-		d.latest, d.growth = at, exp2(age)
-	}
-	h.buckets.add(h.layout.index(value), float64(weight*h.decay.growth))
 	return nil
+}
+
+// Sample is a value and its weight.
+type Sample struct {
+	Value, Weight float64
+}
+
+// AddAll is Add for samples that share a time, and quicker. It adds all or none.
+func (h *Histogram) AddAll(samples []Sample, at time.Time) error {
+	var total float64
+	for _, s := range samples {
+		if !h.accepts(s.Value, s.Weight) {
+			return h.rejection(s.Value, s.Weight)
+		}
+		total += s.Weight
+	}
+	if total > 0 {
+		growth := h.growthAt(at)
+		for _, s := range samples {
+			h.buckets.add(h.layout.index(s.Value), float64(s.Weight*growth))
+		}
+	}
+	return nil
+}
+
+// growthAt returns the factor for a weight that is about to be added.
+func (h *Histogram) growthAt(at time.Time) float64 {
+	age := h.decay.sinceLandmark(at)
+	if age > maxGrowth || h.Empty() {
+		h.moveLandmark(h.decay.landmarkFor(at))
+		age = h.decay.sinceLandmark(at)
+	}
+	return exp2(age)
 }
 
 // Move changes the value of weight that was added at the given time, as when a
@@ -159,7 +183,7 @@ func (h *Histogram) moveLandmark(landmark float64) {
 	if !h.Empty() {
 		h.buckets.scale(exp2(h.decay.landmark - landmark))
 	}
-	h.decay.landmark, h.decay.growth = landmark, 0
+	h.decay.landmark = landmark
 }
 
 func (h *Histogram) accepts(value, weight float64) bool {

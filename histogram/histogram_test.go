@@ -194,6 +194,21 @@ func TestZeroIsAValueAndEmptyIsNot(t *testing.T) {
 	assert.InEpsilon(t, 4, quantile(t, h, 0.51), 0.01)
 }
 
+func TestAddingAllAtOnceEqualsAddingEach(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		all := samples().Draw(t, "samples")
+		var batch []histogram.Sample
+		for i, s := range all {
+			all[i].at = all[0].at
+			batch = append(batch, histogram.Sample{Value: s.value, Weight: s.weight})
+		}
+		h := build(t, 0.02)
+		require.ErrorIs(t, h.AddAll(append(batch, histogram.Sample{Value: -1}), all[0].at), histogram.ErrInvalid)
+		require.NoError(t, h.AddAll(batch, all[0].at))
+		require.Equal(t, encode(t, build(t, 0.02, all...)), encode(t, h))
+	})
+}
+
 func TestMovingLeavesNothingBehind(t *testing.T) {
 	h := build(t, 0.01, sample{1, 0.1, epoch}, sample{1, 0.2, epoch})
 	require.NoError(t, h.Move(1, 50, 0.3, epoch))

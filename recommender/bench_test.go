@@ -33,8 +33,8 @@ func newBusy(b *testing.B, workloads int) *busy {
 		c.Workload.Name = fmt.Sprintf("service-%05d", n/10)
 		c.Pod = fmt.Sprintf("%s-798b9f965d-%05d", c.Workload.Name, n%10)
 		f.containers = append(f.containers, c)
-		for since := -day; since < 0; since += time.Hour {
-			require.NoError(b, f.Observe(c, sample(since, f.noise[random.IntN(len(f.noise))], gi)))
+		for since := -day / 2; since < day/2; since += time.Hour {
+			require.NoError(b, f.Observe(c, sample(since, f.noise[random.IntN(len(f.noise))], gi*(1+f.noise[random.IntN(len(f.noise))]/10))))
 		}
 	}
 	return f
@@ -44,7 +44,7 @@ func (f *busy) next() (container int, s recommender.Sample) {
 	f.turn++
 	minutes, noise := f.turn/len(f.containers), f.noise[f.turn%len(f.noise)]
 	return f.turn % len(f.containers), recommender.Sample{
-		Time: time.Unix(monday.Unix()+int64(60*minutes), 0),
+		Time: time.Unix(monday.Unix()+int64(12*3600+60*minutes), 0),
 		CPU:  recommender.Measured(noise), Memory: recommender.Measured(gi * (1 + noise/10)),
 	}
 }

@@ -35,13 +35,17 @@ func (t *track) need(res resourceKind) need {
 	n := need{t.cheapestLevel(ceiling, m, price) * margin, DriverUsage}
 	n.atLeast(t.quantile(0.5)*p.medianMargin, DriverUsage)
 	n.atLeast(t.days.recurring()*burstMargin(unrest), DriverRecurring)
-	n.atLeast(float64(slices.Min(t.recent[:]))*p.riseMargin, DriverRise)
+	n.atLeast(float64(slices.Min(t.recent[:]))*riseMargin, DriverRise)
 	n.atLeast(t.recentPeak(res)*burstMargin(unrest), DriverRise)
 	return n
 }
 
-// At full unrest an overrun costs 1 + unrestPrice times as much.
-const unrestPrice = 20
+const (
+	// At full unrest an overrun costs 1 + unrestPrice times as much.
+	unrestPrice = 20
+	// riseMargin is the room over CPU that has stayed up for risePeriods.
+	riseMargin = 1.1
+)
 
 // burstMargin is the room over a load that has recurred or is under way.
 func burstMargin(unrest float64) float64 { return 1.05 + 0.1*unrest }
@@ -51,7 +55,7 @@ type moments struct{ share, mean, deviation float64 }
 
 func (t *track) moments(ceiling float64) moments {
 	var total, sum, squares float64
-	for value, share := range t.distribution().Descending() {
+	for value, share := range t.values.Descending() {
 		if value <= ceiling {
 			total += share
 			sum += share * value
@@ -74,7 +78,7 @@ func (t *track) moments(ceiling float64) moments {
 // that is cheap, and a rare spike far above the rest is not.
 func (t *track) cheapestLevel(ceiling float64, m moments, price float64) (level float64) {
 	least, above := math.Inf(1), 0.0
-	for value, share := range t.distribution().Descending() {
+	for value, share := range t.values.Descending() {
 		if value > ceiling {
 			continue
 		}

@@ -20,11 +20,11 @@ type history struct {
 	// goneUntil is no earlier than the end of any series' gone.
 	goneUntil instant
 	pods      podIndex
+	key       historyKey
 	workload  series
 	// classes is sorted, so that a prediction does not depend on their order of arrival.
 	classes []*series
 	nodes   map[nodeKey]*series
-	key     historyKey
 }
 
 type historyKey struct {

@@ -68,7 +68,16 @@ const (
 	pinnedNeed  = 1.2
 )
 
+func (s *Sample) pinned() bool { return s.CPULimit > 0 && s.CPU.Value >= s.CPULimit*pinnedShare }
+
+func (s *Sample) starting() bool {
+	return !s.Started.IsZero() && s.Time.Unix()-s.Started.Unix() <= int64((startupPeriod+s.Window)/time.Second)
+}
+
 func (p *pod) observe(s *Sample, at instant) {
+	if p.observeRoutine(s, at) {
+		return
+	}
 	if s.CPU.Valid {
 		p.observeCPU(s, at)
 	}
@@ -83,15 +92,16 @@ func (p *pod) observeCPU(s *Sample, at instant) {
 		return
 	}
 	cores := s.CPU.Value
-	if s.CPULimit > 0 && cores >= s.CPULimit*pinnedShare {
+	if s.pinned() {
 		cores = min(max(cores, s.CPULimit*pinnedNeed), maxValue)
 	}
-	starting := !s.Started.IsZero() && s.Time.Add(-s.Window).Sub(s.Started) <= startupPeriod
 	for level := p.home; level != nil; level = level.parent {
 		level.touch(at)
-		level.tracks[cpu].advance(cpu, cores, seen)
-		level.tracks[cpu].enqueue(cores, seen.seconds)
-		if starting {
+		t := level.track(cpu)
+		t.advance(cpu, seen)
+		t.sumCPU(cores, seen)
+		t.count(cpu, cores, seen.seconds, t.open.start().time())
+		if s.starting() {
 			level.startup.note(s.CPU.Value, at)
 		}
 	}
@@ -111,12 +121,10 @@ func (p *pod) observeMemory(s *Sample, at instant) {
 	}
 	for level := p.home; level != nil; level = level.parent {
 		level.touch(at)
-		level.tracks[memory].advance(memory, s.Memory.Value, seen)
+		level.track(memory).advance(memory, seen)
 	}
 	p.peak.uncounted += float32(seen.seconds)
-	if s.Memory.Value > p.peak.bytes || p.peak.due() {
-		p.countPeak(max(s.Memory.Value, p.peak.bytes))
-	}
+	p.countPeak(max(s.Memory.Value, p.peak.bytes))
 }
 
 // countPeak weighs all the time that the pod has covered today at its peak.
@@ -127,7 +135,7 @@ func (p *pod) countPeak(bytes float64) {
 	}
 	midnight := (instant(peak.day) * day).time()
 	for level := p.home; level != nil; level = level.parent {
-		t := &level.tracks[memory]
+		t := level.track(memory)
 		if bytes > peak.bytes || peak.counted == 0 {
 			t.days.raise(peak.day, bytes)
 			t.recount(memory, peak.bytes, bytes, float64(peak.counted), midnight)

@@ -72,7 +72,7 @@ func (s *series) usageAtKill(p *pod, at instant) float64 {
 		return p.memoryLimit
 	}
 	for level := s; level != nil; level = level.parent {
-		if peak := level.tracks[memory].days.highestAround(at.day()); peak > 0 {
+		if peak := level.track(memory).days.highestAround(at.day()); peak > 0 {
 			return peak
 		}
 	}

@@ -105,8 +105,8 @@ func TestAnyNameSurvivesTheStore(t *testing.T) {
 	r := loaded(t, store)
 	odd := recommender.Container{Workload: recommender.Workload{Kind: "DaemonSet", Name: "a/b %2F é\x00"}, Name: "/"}
 	feed(t, r, 0, time.Hour, pods{
-		on(odd, recommender.Node{Name: "n"}):                                   steady(1, gi),
-		on(odd, recommender.Node{Name: "m", Class: "x/y", ClassLabels: "a/b"}): steady(2, gi),
+		replica(odd, recommender.Node{}, 1):                                 steady(1, gi),
+		replica(odd, recommender.Node{Class: "x/y", ClassLabels: "a/b"}, 1): steady(2, gi),
 	})
 	require.NoError(t, r.Save(t.Context()))
 	assert.Len(t, answers(r), 4)

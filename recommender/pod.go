@@ -11,12 +11,12 @@ import (
 // most specific level that it feeds.
 type pod struct {
 	home *series
-	id   podID
 	// retired tells a Handle that this entry is no longer the pod's.
 	retired     bool
 	peak        openPeak
 	memoryLimit float64
 	covered     coverages
+	id          podID
 }
 
 // openPeak is a pod's highest memory so far on one day, and the weight that
@@ -26,11 +26,6 @@ type openPeak struct {
 	bytes float64
 	// counted seconds are in the histograms, and uncounted ones are not yet.
 	counted, uncounted float32
-}
-
-// due reports whether enough weight has gathered to be worth a trip to the histograms.
-func (p *openPeak) due() bool {
-	return p.uncounted >= p.counted || p.uncounted >= float32(period/second)
 }
 
 // podID is a hash of a pod's name, which is smaller to keep than the name. It is
@@ -70,13 +65,6 @@ type sighting struct {
 // claim marks the sample's window as covered, and returns the part that was not.
 func (p *pod) claim(ch channel, at instant, stated time.Duration) sighting {
 	own := &p.covered[ch]
-	// Nearly always the sample carries on where the pod's last one ended.
-	step := at - own.last.to
-	if step > 0 && step <= maxWindow && (stated == 0 || stated == time.Duration(step)*time.Millisecond) &&
-		!own.empty() && own.last.to >= p.home.history.goneUntil {
-		own.last.to = at
-		return sighting{at: at, seconds: step.seconds()}
-	}
 	n := p.news(ch, at, stated)
 	if n.length == 0 {
 		return sighting{}

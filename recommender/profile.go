@@ -14,9 +14,8 @@ type profile struct {
 	// The level gets margin, plus volatilityMargin times the values' standard
 	// deviation over their mean, plus youthMargin times the track's youth.
 	margin, volatilityMargin, youthMargin float64
-	// medianMargin times the median is what leaves a steady container room, and
-	// riseMargin multiplies a rise that has lasted.
-	medianMargin, riseMargin float64
+	// medianMargin times the median is what leaves a steady container room.
+	medianMargin float64
 
 	// A held answer moves to headroom times the need, and up by leastStep or more.
 	headroom, leastStep float64
@@ -30,16 +29,25 @@ var profiles = [resourceCount]profile{
 		least: 0.001, unit: 1000, halfLife: 48 * time.Hour,
 		overrunPrice: 20,
 		margin:       1, volatilityMargin: 0, youthMargin: 0,
-		medianMargin: 1.25, riseMargin: 1.1,
-		headroom: 1, leastStep: 1,
+		medianMargin: 1.25,
+		headroom:     1, leastStep: 1,
 		classTrust: 12, nodeTrust: 64,
 	},
 	memory: {
 		least: 4 << 20, unit: 1, halfLife: 96 * time.Hour,
 		overrunPrice: 30,
 		margin:       1.07, volatilityMargin: 0.4, youthMargin: 0.15,
-		medianMargin: 0, riseMargin: 1,
-		headroom: 1.02, leastStep: 1.11,
+		medianMargin: 0,
+		headroom:     1.02, leastStep: 1.11,
 		classTrust: 12, nodeTrust: 24,
 	},
+}
+
+// counted returns a value as it goes into a histogram. Those far under the least
+// answer share a bucket, so that an idle container does not stretch it.
+func (p *profile) counted(value float64) float64 {
+	if lowest := p.least / 4; value < lowest {
+		return lowest
+	}
+	return value
 }

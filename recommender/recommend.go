@@ -73,7 +73,7 @@ func (q *question) estimate(e *Estimate) {
 	if o.source != nil {
 		e.Status, e.Target, e.Basis, e.Driver, e.Trend = StatusReady, o.value, o.basis, o.driver, o.trend
 		e.History = time.Duration(min(o.source.seconds, math.MaxInt64/2e9) * float64(time.Second))
-		if o.source.glimpsed() || q.history.workload.tracks[q.res].observed() < q.history.rules.minHistory {
+		if o.source.glimpsed() || q.history.workload.track(q.res).observed() < q.history.rules.minHistory {
 			e.Status = StatusInsufficient
 		}
 	}
@@ -115,12 +115,12 @@ func (q *question) classOpinion() opinion {
 // trust goes from 0 to 1 as a level is observed for enough periods, or for as
 // many as the level above it, which then knows no better.
 func (q *question) trust(s *series, enough float64) float64 {
-	own, above := float64(s.tracks[q.res].periods), float64(s.parent.tracks[q.res].periods)
+	own, above := float64(s.track(q.res).periods), float64(s.parent.track(q.res).periods)
 	return min(1, own/max(1, min(enough, above)))
 }
 
 func (q *question) own(s *series) opinion {
-	t := &s.tracks[q.res]
+	t := s.track(q.res)
 	if !t.known() {
 		return opinion{}
 	}

@@ -23,7 +23,8 @@ type record struct {
 	// writer identifies the Recommender that wrote it.
 	writer              uint64
 	nodeCPU, nodeMemory float64
-	content             content
+	lastSeen            instant
+	content             *content
 }
 
 // appendRecord appends the record of a series whose history is locked.
@@ -32,7 +33,9 @@ func appendRecord(data []byte, s *series, writer uint64) []byte {
 	e.fixed64(writer)
 	e.float(s.node.CPU)
 	e.float(s.node.Memory)
-	e.content(&s.content)
+	s.catchUp()
+	e.instant(s.lastSeen)
+	e.content(s.content)
 	e.fixed32(checksum(s.key, e[len(data):]))
 	return e
 }
@@ -46,8 +49,8 @@ func decodeRecord(key string, data []byte) (*record, error) {
 		return nil, fmt.Errorf("%w: version %d, where this release reads up to %d", ErrNewerRecord, version, formatVersion)
 	}
 	d := decoder{data: data[2:end]}
-	rec := &record{writer: d.fixed64(), nodeCPU: d.float(maxValue), nodeMemory: d.float(maxValue)}
-	d.content(&rec.content)
+	rec := &record{writer: d.fixed64(), nodeCPU: d.float(maxValue), nodeMemory: d.float(maxValue), lastSeen: d.instant(), content: new(content)}
+	d.content(rec.content)
 	if len(d.data) > 0 {
 		d.fail("it has bytes left over")
 	}

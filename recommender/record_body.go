@@ -9,7 +9,6 @@ import (
 // Each part of a record's body has its encoder and its decoder side by side.
 
 func (e *encoder) content(c *content) {
-	e.instant(c.lastSeen)
 	for res := range c.tracks {
 		e.track(&c.tracks[res])
 	}
@@ -30,7 +29,6 @@ func (e *encoder) content(c *content) {
 }
 
 func (d *decoder) content(c *content) {
-	c.lastSeen = d.instant()
 	for res := range c.tracks {
 		d.track(&c.tracks[res])
 	}
@@ -76,7 +74,7 @@ func (e *encoder) track(t *track) {
 	}
 	e.fixed32(0)
 	start := len(*e)
-	*e, _ = t.distribution().AppendBinary(*e) // it never fails
+	*e, _ = t.values.AppendBinary(*e) // it never fails
 	binary.LittleEndian.PutUint32((*e)[start-4:], uint32(len(*e)-start))
 }
 

@@ -87,6 +87,6 @@ func (r *rule) atRisk(value float64, t *track, res resourceKind) float64 {
 }
 
 func (t *track) quantile(q float64) float64 {
-	value, _ := t.distribution().Quantile(q)
+	value, _ := t.values.Quantile(q)
 	return value
 }

@@ -1,15 +1,20 @@
 package recommender
 
-// series is one container's history at one level, and one stored record.
+// series is one container's history at one level, and one stored record. What a
+// routine sample touches is here and the rest is apart, so that a pass over many
+// series stays in the cache.
 type series struct {
 	history *history
 	parent  *series
-	depth   depth
+	*content
+	// lastSeen is the newest sample's time, and the clock by which OOM kills fade.
+	lastSeen instant
+	depth    depth
 	// dirty is set while the series holds something that its record does not.
 	dirty    bool
 	dropped  bool
 	children int32
-	content
+	backlog  backlog
 	// node names the class and the node, and holds the largest size seen.
 	node Node
 	key  string
@@ -17,12 +22,11 @@ type series struct {
 	stored stored
 }
 
-// content is what a record holds, beside the node's size.
+// content is what a record holds, beside the node's size and the time last seen.
 type content struct {
-	// lastSeen is the newest sample's time, and the clock by which OOM kills fade.
-	lastSeen instant
-	tracks   [resourceCount]track
-	pods     []*pod
+	// Use tracks through track.
+	tracks [resourceCount]track
+	pods   []*pod
 	// gone is the time covered by pods that have no entry any more; nil without any.
 	gone *coverages
 	// kills is every OOM kill at or below this level. unplacedKills, on the
@@ -39,6 +43,7 @@ func (s *series) init(h *history, parent *series, c *Container, d depth) {
 		parent.children++
 		s.node = splitRecordKey(s.key).Node
 	}
+	s.content = new(content)
 	for res := range resourceCount {
 		s.tracks[res] = newTrack(res)
 	}
@@ -63,7 +68,7 @@ func (s *series) noteSize(n *Node) {
 // notePeak raises the day's memory peak here and above, without adding weight.
 func (s *series) notePeak(bytes float64, at instant) {
 	for level := s; level != nil; level = level.parent {
-		if t := &level.tracks[memory]; t.known() && t.days.raise(at.day(), bytes) {
+		if t := level.track(memory); t.known() && t.days.raise(at.day(), bytes) {
 			level.dirty = true
 		}
 	}

@@ -40,7 +40,7 @@ func (r *Recommender) ObserveSummary(c Container, s Summary) error {
 		if news > 0 && totals[res] > 0 {
 			level.summarized.add(whole, goneSpans)
 			level.touch(whole.to)
-			level.tracks[res].addSummary(res, distributions[res], totals[res], news, whole.to)
+			level.track(res).addSummary(res, distributions[res], totals[res], news, whole.to)
 		}
 	}
 	return nil
@@ -50,7 +50,6 @@ func (t *track) addSummary(res resourceKind, points []WeightedValue, total float
 	// This is what one pod's samples over that length would weigh at its end.
 	meanLife := profiles[res].halfLife.Seconds() / math.Ln2
 	weight := -meanLife * math.Expm1(-length.seconds()/meanLife)
-	t.distribution() // queued samples go first, as they would have after a save
 	for _, point := range points {
 		t.count(res, point.Value, point.Weight/total*weight, end.time())
 	}

@@ -26,7 +26,6 @@ const (
 
 // track is one resource's history at one level.
 type track struct {
-	// What every sample touches comes first, to share a cache line.
 	open openPeriod
 	// seconds is the time covered, summed over pods. It does not decay.
 	seconds float64
@@ -34,32 +33,24 @@ type track struct {
 	samples, pods uint64
 	// periods counts those with a sample. It measures trust, so a gap costs none.
 	periods uint32
-	queue   queue
 
 	// values holds CPU usage, or each pod's daily memory peaks, weighted by time.
-	// Read it through distribution.
 	values histogram.Histogram
 	held   held
-	// recent is the mean of the latest closed periods, newest first.
+	// recent is CPU's mean in the latest closed periods, newest first.
 	recent [risePeriods]float32
 	days   days
 }
 
-// queue holds CPU samples of the open period on their way to the histogram. Its
-// buckets are seldom in the cache, and a batch waits for them all at once. When
-// the queue is emptied makes no difference to any answer.
-type queue struct {
-	length  uint32
-	entries [16]struct{ cores, seconds float32 }
-}
-
-// openPeriod sums the samples of the period that is being observed.
+// openPeriod is the period that is being observed, with the sum of its CPU samples.
 type openPeriod struct {
 	index int32
 	// elapsed is how far into the period its newest sample lies, in milliseconds.
 	elapsed      int32
 	sum, seconds float64
 }
+
+func (p *openPeriod) start() instant { return instant(p.index) * period }
 
 func newTrack(res resourceKind) track {
 	values, _ := histogram.New(accuracy, profiles[res].halfLife) // both are valid constants
@@ -70,18 +61,12 @@ func (t *track) known() bool { return t.periods > 0 }
 
 // advance counts a sample towards its period. When a new one opens, the
 // estimator takes a step.
-func (t *track) advance(res resourceKind, value float64, seen sighting) {
+func (t *track) advance(res resourceKind, seen sighting) {
 	// A straggler from the period before joins the open one. Anything older is
 	// backfill, which opens its own.
-	if index := int32(seen.at / period); t.periods == 0 || index > t.open.index || index < t.open.index-1 {
-		if t.open.seconds > 0 {
-			t.closePeriod(res)
-		}
-		t.open = openPeriod{index: index}
-		t.periods++
+	if index := int32(seen.at / period); uint32(t.open.index-index) > 1 || t.periods == 0 {
+		t.openPeriod(res, index)
 	}
-	t.open.elapsed = max(t.open.elapsed, int32(seen.at-instant(t.open.index)*period))
-	t.open.sum += value * seen.seconds
 	t.open.seconds += seen.seconds
 	t.seconds += seen.seconds
 	t.samples++
@@ -90,18 +75,35 @@ func (t *track) advance(res resourceKind, value float64, seen sighting) {
 	}
 }
 
-func (t *track) closePeriod(res resourceKind) {
+// sumCPU adds a sample that advance has just seen to the open period's mean.
+func (t *track) sumCPU(cores float64, seen sighting) {
+	t.open.elapsed = max(t.open.elapsed, int32(seen.at-t.open.start()))
+	t.open.sum += cores * seen.seconds
+}
+
+func (t *track) openPeriod(res resourceKind, index int32) {
+	if t.open.seconds > 0 {
+		if res == cpu {
+			t.noteMean()
+		}
+		t.held.reconsider(t.need(res), &profiles[res])
+	}
+	t.open = openPeriod{index: index}
+	t.periods++
+}
+
+// noteMean keeps the mean CPU of the period that is closing.
+func (t *track) noteMean() {
+	this, before := float32(t.open.sum/t.open.seconds), t.recent[0]
 	copy(t.recent[1:], t.recent[:])
-	t.recent[0] = float32(t.open.sum / t.open.seconds)
-	if res == cpu && t.open.seconds >= period.seconds()/2 {
+	t.recent[0] = this
+	if t.open.seconds >= period.seconds()/2 {
 		// A load of an hour fills one period and at least half of a neighbour. A
 		// shorter burst counts only for as much as its neighbour bears out.
-		this, before := t.recent[0], t.recent[1]
-		day := (instant(t.open.index) * period).day()
+		day := t.open.start().day()
 		t.days.raise(day, float64(min(max(this, before), 2*min(this, before))))
 		t.days.addPeriod(day, this)
 	}
-	t.held.reconsider(t.need(res), &profiles[res])
 }
 
 // latestMean is about the mean of the last half hour: the open period, filled up
@@ -114,50 +116,19 @@ func (t *track) latestMean() float64 {
 	return open*t.open.sum/t.open.seconds + (1-open)*float64(t.recent[0])
 }
 
-// enqueue is count for a CPU sample that advance has just seen.
-func (t *track) enqueue(cores, seconds float64) {
-	q := &t.queue
-	if int(q.length) == len(q.entries) {
-		t.distribution()
-	}
-	q.entries[q.length].cores, q.entries[q.length].seconds = float32(cores), float32(seconds)
-	q.length++
-}
-
-// distribution returns the histogram, with nothing left in the queue.
-func (t *track) distribution() *histogram.Histogram {
-	if t.queue.length > 0 {
-		start := (instant(t.open.index) * period).time()
-		for _, e := range t.queue.entries[:t.queue.length] {
-			t.count(cpu, float64(e.cores), float64(e.seconds), start)
-		}
-		t.queue.length = 0
-	}
-	return &t.values
-}
-
-// count adds weight to the histogram. Values far under the least answer share a
-// bucket, so that an idle container does not stretch it.
+// count adds weight to the histogram.
 func (t *track) count(res resourceKind, value, seconds float64, at time.Time) {
-	_ = t.values.Add(atLeast(value, profiles[res].least/4), seconds, at) // checked on entry
+	_ = t.values.Add(profiles[res].counted(value), seconds, at) // checked on entry
 }
 
 func (t *track) recount(res resourceKind, from, to, seconds float64, at time.Time) {
-	lowest := profiles[res].least / 4
-	_ = t.values.Move(max(from, lowest), max(to, lowest), seconds, at) // checked on entry
+	p := &profiles[res]
+	_ = t.values.Move(p.counted(from), p.counted(to), seconds, at) // checked on entry
 }
 
 // observed is for how many seconds any pod has been watched, to within a period.
 func (t *track) observed() float64 {
 	return min(t.seconds, float64(t.periods)*period.seconds())
-}
-
-// atLeast is max without its care for NaN, which costs time.
-func atLeast(x, least float64) float64 {
-	if x < least {
-		return least
-	}
-	return x
 }
 
 // glimpsed reports whether most pods were seen just once.

@@ -1,0 +1,82 @@
+package recommender
+
+import (
+	"time"
+
+	"github.com/podfit/podfit/histogram"
+)
+
+const backlogSize = 30
+
+// backlog holds routine samples on their way into a series' tracks. Those are
+// seldom in the processor's cache, and a batch waits for them only once. It is
+// worked off before the tracks are read or otherwise changed, so when that
+// happens makes no difference to any answer.
+type backlog struct {
+	// period is the one that all the samples are in.
+	period  int32
+	length  int32
+	samples [backlogSize]routineSample
+}
+
+// routineSample covers new time for both resources, and raises no memory peak.
+type routineSample struct {
+	// elapsed is its time within the period, and step the time that it covers.
+	elapsed, step int32
+	cores         float32
+}
+
+// observeRoutine takes a sample that just carries on from the pod's last, as
+// nearly all do. For any other it changes nothing and returns false.
+func (p *pod) observeRoutine(s *Sample, at instant) bool {
+	cpuTime, memoryTime := &p.covered[cpuChannel].last, &p.covered[memoryChannel].last
+	last := cpuTime.to
+	step := at - last
+	index := at / period
+	if !s.CPU.Valid || !s.Memory.Valid || memoryTime.to != last || step <= 0 ||
+		last < index*period || last < p.home.history.goneUntil ||
+		s.Window != 0 && s.Window != time.Duration(step)*time.Millisecond ||
+		s.Memory.Value > p.peak.bytes || p.peak.day != at.day() || s.pinned() || s.starting() {
+		return false
+	}
+	cpuTime.to, memoryTime.to = at, at
+	p.memoryLimit = s.MemoryLimit
+	p.peak.uncounted += float32(step.seconds())
+	for level := p.home; level != nil; level = level.parent {
+		b := &level.backlog
+		if b.length == backlogSize || b.period != int32(index) {
+			level.catchUp()
+			b.period = int32(index)
+		}
+		b.samples[b.length] = routineSample{int32(at - index*period), int32(step), float32(s.CPU.Value)}
+		b.length++
+		level.touch(at)
+	}
+	return true
+}
+
+// catchUp works off the backlog.
+func (s *series) catchUp() {
+	b, t := &s.backlog, &s.tracks[cpu]
+	if b.length == 0 {
+		return
+	}
+	var batch [backlogSize]histogram.Sample
+	for i, sample := range b.samples[:b.length] {
+		seen := sighting{at: instant(b.period)*period + instant(sample.elapsed), seconds: instant(sample.step).seconds()}
+		s.tracks[memory].advance(memory, seen)
+		t.advance(cpu, seen)
+		t.sumCPU(float64(sample.cores), seen)
+		batch[i] = histogram.Sample{Value: profiles[cpu].counted(float64(sample.cores)), Weight: seen.seconds}
+	}
+	_ = t.values.AddAll(batch[:b.length], t.open.start().time()) // checked on entry
+	b.length = 0
+}
+
+// track returns a resource's track, up to date.
+func (s *series) track(res resourceKind) *track {
+	if s.backlog.length > 0 {
+		s.catchUp()
+	}
+	return &s.tracks[res]
+}
