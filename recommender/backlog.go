@@ -14,9 +14,10 @@ const backlogSize = 30
 // happens makes no difference to any answer.
 type backlog struct {
 	// period is the one that all the samples are in.
-	period  int32
-	length  int32
-	samples [backlogSize]routineSample
+	period int32
+	// The first tallied of length samples lack only their place in the histogram.
+	length, tallied int16
+	samples         [backlogSize]routineSample
 }
 
 // routineSample covers new time for both resources, and raises no memory peak.
@@ -61,22 +62,37 @@ func (s *series) catchUp() {
 	if b.length == 0 {
 		return
 	}
+	s.tally()
 	var batch [backlogSize]histogram.Sample
 	for i, sample := range b.samples[:b.length] {
-		seen := sighting{at: instant(b.period)*period + instant(sample.elapsed), seconds: instant(sample.step).seconds()}
-		s.tracks[memory].advance(memory, seen)
-		t.advance(cpu, seen)
-		t.sumCPU(float64(sample.cores), seen)
-		batch[i] = histogram.Sample{Value: profiles[cpu].counted(float64(sample.cores)), Weight: seen.seconds}
+		batch[i] = histogram.Sample{Value: profiles[cpu].counted(float64(sample.cores)), Weight: instant(sample.step).seconds()}
 	}
 	_ = t.values.AddAll(batch[:b.length], t.open.start().time()) // checked on entry
-	b.length = 0
+	b.length, b.tallied = 0, 0
+}
+
+// tally is catchUp for all but the histogram, which a held answer does not read.
+func (s *series) tally() {
+	b := &s.backlog
+	for _, sample := range b.samples[b.tallied:b.length] {
+		seen := sighting{at: instant(b.period)*period + instant(sample.elapsed), seconds: instant(sample.step).seconds()}
+		s.tracks[memory].advance(memory, seen)
+		s.tracks[cpu].advance(cpu, seen)
+		s.tracks[cpu].sumCPU(float64(sample.cores), seen)
+	}
+	b.tallied = b.length
 }
 
 // track returns a resource's track, up to date.
 func (s *series) track(res resourceKind) *track {
-	if s.backlog.length > 0 {
-		s.catchUp()
+	s.catchUp()
+	return &s.tracks[res]
+}
+
+// tallied returns a resource's track, up to date but for its histogram.
+func (s *series) tallied(res resourceKind) *track {
+	if s.backlog.tallied < s.backlog.length {
+		s.tally()
 	}
 	return &s.tracks[res]
 }

@@ -117,6 +117,9 @@ func (t *track) answer(res resourceKind) need {
 	if res == cpu {
 		present = t.latestMean()
 	}
+	if present*burstMargin(1) <= h.value {
+		return h.need
+	}
 	if present *= burstMargin(t.days.unrest()); present > h.value {
 		h.reconsider(need{present, DriverRise}, p)
 	}

@@ -25,6 +25,8 @@ type history struct {
 	// classes is sorted, so that a prediction does not depend on their order of arrival.
 	classes []*series
 	nodes   map[nodeKey]*series
+	// sameHash belongs to the historyIndex.
+	sameHash *history
 }
 
 type historyKey struct {
@@ -180,7 +182,7 @@ func (r *Recommender) drop(s *series) {
 	case workloadDepth:
 		h.dropped = true
 		r.mu.Lock()
-		delete(r.histories, h.key)
+		r.histories.remove(h)
 		if last := len(r.all) - 1; r.all[last] == h {
 			// Clipping makes the next append copy, so no snapshot is overwritten.
 			r.all = slices.Clip(r.all[:last])

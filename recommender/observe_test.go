@@ -223,6 +223,25 @@ func TestObservingAKnownPodAndRecommendingAllocateNothing(t *testing.T) {
 	}))
 }
 
+func TestWorkloadsThatDifferOnlyInKindStayApart(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	kinds := []string{"Deployment", "Rollout", "StatefulSet"}
+	ofKind := func(kind string) recommender.Container {
+		c := web
+		c.Workload.Kind = kind
+		return c
+	}
+	// They expire in the order middle, last, first.
+	for i, idleFrom := range []time.Duration{3 * day, day, 2 * day} {
+		feed(t, r, 0, idleFrom, pods{ofKind(kinds[i]): steady(1, float64(i+1)*gi)})
+	}
+	for gone, i := range []int{1, 2, 0} {
+		assertSized(t, float64(i+1)*gi, r.Recommend(ofKind(kinds[i])).Memory)
+		assert.Len(t, r.Expire(monday.Add(time.Duration(31+gone)*day)), 1)
+		assert.False(t, r.Recommend(ofKind(kinds[i])).Memory.Known())
+	}
+}
+
 func TestKeysAreTheSameFromEverySource(t *testing.T) {
 	assert.Equal(t, recommender.NewWorkload("a", "", "Job", "x"), recommender.NewWorkload("a", "batch", "Job", "x"))
 	assert.Equal(t, "a/Job.batch.volcano.sh/x", recommender.NewWorkload("a", "batch.volcano.sh", "Job", "x").String())

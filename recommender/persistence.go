@@ -12,7 +12,7 @@ import (
 
 // persistence is the state of loading and saving, which take turns.
 type persistence struct {
-	// turn holds a token while a call is at the store. It guards loads, doomed
+	// turn holds a token while a call is at the store. It guards loads, doomed, buffer
 	// and every series' stored, and unlike a mutex it can be waited for with a context.
 	turn chan struct{}
 	// writer goes into every record, so that a write whose reply was lost is recognised.
@@ -20,8 +20,8 @@ type persistence struct {
 	// loads counts the loads begun.
 	loads  uint32
 	doomed map[string]*series
-	// batches keeps a save's buffers for the next, unless that is long in coming.
-	batches sync.Pool
+	// buffer is kept from one save to the next.
+	buffer []byte
 
 	// expired is how Expire hands series over without waiting for a turn.
 	expiredMu sync.Mutex

@@ -1,10 +1,6 @@
 package recommender
 
-import (
-	"encoding/binary"
-	"math/bits"
-	"time"
-)
+import "time"
 
 // pod is what must be remembered of one replica: the time that its samples have
 // covered and its peak of the day. It is saved in the record of its home, the
@@ -28,24 +24,10 @@ type openPeak struct {
 	counted, uncounted float32
 }
 
-// podID is a hash of a pod's name, which is smaller to keep than the name. It is
-// stored, so it must never change, which rules out hash/maphash.
+// podID is a hash of a pod's name, which is smaller to keep than the name.
 type podID uint64
 
-// podIDOf takes eight bytes at a step, where hash/fnv would take one.
-func podIDOf(name string) podID {
-	mix := func(id, word uint64) uint64 {
-		high, low := bits.Mul64(id^word, 0x9e3779b97f4a7c15)
-		return high ^ low
-	}
-	id := mix(0x243f6a8885a308d3, uint64(len(name)))
-	for ; len(name) >= 8; name = name[8:] {
-		id = mix(id, binary.LittleEndian.Uint64([]byte(name[:8])))
-	}
-	var tail [8]byte
-	copy(tail[:], name)
-	return podID(mix(id, binary.LittleEndian.Uint64(tail[:])))
-}
+func podIDOf(name string) podID { return podID(hashName(0x243f6a8885a308d3, name)) }
 
 const (
 	// maxWindow is the most time that one sample may stand for.

@@ -39,7 +39,7 @@ func (q *question) predict() opinion {
 			best = min(best, curves[dimension].misfit)
 		}
 	}
-	o := opinion{need: need{driver: highest.driver}, source: q.history.workload.track(q.res)}
+	o := opinion{need: need{driver: highest.driver}, source: q.history.workload.tallied(q.res)}
 	if math.IsInf(best, 1) {
 		if o.basis = BasisFlat; seen[cpu].oneSize() && seen[memory].oneSize() {
 			o.basis = BasisOneSize
@@ -73,12 +73,12 @@ func (q *question) witnesses(into []witness) (witnesses []witness, highest need)
 		if class == q.class || trust < 0.25 || class.node.CPU == 0 && class.node.Memory == 0 {
 			continue
 		}
-		n := q.rule.need(class.track(q.res), q.res)
+		n := q.rule.need(class, q.res)
 		highest.atLeast(n.value, n.driver)
 		// Dividing by the need squared makes least squares weigh relative errors.
 		into = append(into, witness{[...]float64{class.node.CPU, class.node.Memory}, n.value, trust / (n.value * n.value)})
 	}
-	if !q.history.workload.track(q.res).known() {
+	if !q.history.workload.tallied(q.res).known() {
 		return nil, need{}
 	}
 	return into, highest

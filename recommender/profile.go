@@ -21,7 +21,7 @@ type profile struct {
 	headroom, leastStep float64
 
 	// classTrust and nodeTrust are the periods after which a level stands alone.
-	classTrust, nodeTrust float64
+	classTrust, nodeTrust uint32
 }
 
 var profiles = [resourceCount]profile{

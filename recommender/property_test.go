@@ -21,6 +21,7 @@ type event struct {
 	container recommender.Container
 	sample    recommender.Sample
 	kill      bool
+	run       time.Duration
 }
 
 func (e event) apply(t require.TestingT, r *recommender.Recommender) {
@@ -28,6 +29,11 @@ func (e event) apply(t require.TestingT, r *recommender.Recommender) {
 		require.NoError(t, r.ObserveOOM(e.container, recommender.OOMKill{Time: e.sample.Time, Limit: max(1, e.sample.Memory.Value)}))
 	} else {
 		require.NoError(t, r.Observe(e.container, e.sample))
+		// Routine samples follow, which take a shorter path.
+		for s := e.sample; s.Time.Before(e.sample.Time.Add(e.run)); {
+			s.Time, s.Window, s.CPU.Value = s.Time.Add(time.Minute), 0, s.CPU.Value*0.9
+			require.NoError(t, r.Observe(e.container, s))
+		}
 	}
 }
 
@@ -35,7 +41,7 @@ func (e event) apply(t require.TestingT, r *recommender.Recommender) {
 func events(t *rapid.T) []event {
 	amount := rapid.OneOf(rapid.Float64Range(0, 4), rapid.Float64Range(0, 1<<50))
 	nodes := rapid.SampledFrom([]recommender.Node{{}, {Class: "bare"}, class(2, 8), class(8, 16), class(64, 512)})
-	gaps := rapid.SampledFrom([]time.Duration{0, time.Second, step, step, step, time.Hour, 9 * time.Hour, 2 * day, -40 * time.Minute, -day})
+	gaps := rapid.SampledFrom([]time.Duration{0, time.Second, time.Second, time.Minute, time.Minute, step, step, time.Hour, 9 * time.Hour, 2 * day, -40 * time.Minute, -day})
 	var since time.Duration
 	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) event {
 		since += gaps.Draw(t, "gap")
@@ -46,6 +52,7 @@ func events(t *rapid.T) []event {
 		}
 		e.container.Pod = fmt.Sprint(rapid.IntRange(0, 3).Draw(t, "pod"))
 		e.sample.Window = rapid.SampledFrom([]time.Duration{0, 0, time.Second, step}).Draw(t, "window")
+		e.run = rapid.SampledFrom([]time.Duration{0, 0, 0, 3 * time.Minute, 40 * time.Minute}).Draw(t, "run")
 		e.sample.CPU.Valid = rapid.IntRange(0, 5).Draw(t, "no cpu") < 5
 		return e
 	}), 30, 300).Draw(t, "events")
@@ -59,6 +66,9 @@ func TestStoppingAndReloadingAnywhereGivesTheSameAnswers(t *testing.T) {
 		for i, e := range all {
 			e.apply(t, nonstop)
 			e.apply(t, stopping)
+			if i%3 == 0 {
+				stopping.Recommend(e.container)
+			}
 			if i%every == 0 {
 				require.NoError(t, stopping.Save(t.Context()))
 				stopping = newRecommender(t, config)

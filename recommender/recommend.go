@@ -64,16 +64,12 @@ type opinion struct {
 }
 
 func (q *question) estimate(e *Estimate) {
-	o := q.classOpinion()
-	if q.ownNode != nil {
-		if trust := q.trust(q.ownNode, profiles[q.res].nodeTrust); trust > 0 {
-			o = q.own(q.ownNode).leaningOn(o, trust)
-		}
-	}
+	var o opinion
+	q.consult(&o)
 	if o.source != nil {
 		e.Status, e.Target, e.Basis, e.Driver, e.Trend = StatusReady, o.value, o.basis, o.driver, o.trend
 		e.History = time.Duration(min(o.source.seconds, math.MaxInt64/2e9) * float64(time.Second))
-		if o.source.glimpsed() || q.history.workload.track(q.res).observed() < q.history.rules.minHistory {
+		if o.source.glimpsed() || q.history.workload.tallied(q.res).observed() < q.history.rules.minHistory {
 			e.Status = StatusInsufficient
 		}
 	}
@@ -89,56 +85,52 @@ func (q *question) estimate(e *Estimate) {
 	}
 }
 
-// classOpinion is the class's own if it has earned trust. Otherwise it leans on
-// what the other classes predict or, failing that, on the workload.
-func (q *question) classOpinion() opinion {
-	var trust float64
-	if q.class != nil {
-		trust = q.trust(q.class, profiles[q.res].classTrust)
+// consult starts from the most specific level that is fully trusted, or else
+// from a prediction or the workload, and lets each level below lean on it.
+func (q *question) consult(o *opinion) {
+	p := &profiles[q.res]
+	nodeTrust := q.trust(q.ownNode, p.nodeTrust)
+	if nodeTrust < 1 {
+		classTrust := q.trust(q.class, p.classTrust)
+		if classTrust < 1 && q.byClass {
+			*o = q.predict()
+		}
+		if classTrust < 1 && o.source == nil {
+			q.hear(o, &q.history.workload, 1)
+		}
+		q.hear(o, q.class, classTrust)
 	}
-	if trust == 1 {
-		return q.own(q.class)
-	}
-	var above opinion
-	if q.byClass {
-		above = q.predict()
-	}
-	if above.source == nil {
-		above = q.own(&q.history.workload)
-	}
-	if trust == 0 {
-		return above
-	}
-	return q.own(q.class).leaningOn(above, trust)
+	q.hear(o, q.ownNode, nodeTrust)
 }
 
 // trust goes from 0 to 1 as a level is observed for enough periods, or for as
 // many as the level above it, which then knows no better.
-func (q *question) trust(s *series, enough float64) float64 {
-	own, above := float64(s.track(q.res).periods), float64(s.parent.track(q.res).periods)
-	return min(1, own/max(1, min(enough, above)))
+func (q *question) trust(s *series, enough uint32) float64 {
+	if s == nil {
+		return 0
+	}
+	own, above := s.tallied(q.res).periods, s.parent.tallied(q.res).periods
+	if needed := min(enough, above); own < needed {
+		return float64(own) / float64(needed)
+	}
+	return float64(min(own, 1))
 }
 
-func (q *question) own(s *series) opinion {
-	t := s.track(q.res)
-	if !t.known() {
-		return opinion{}
+// hear replaces the opinion from above with a level's own, moved towards it by as
+// much as the level lacks trust. It is moved up only: a short history can miss a
+// need, but not invent one.
+func (q *question) hear(o *opinion, s *series, trust float64) {
+	if trust == 0 || !s.tallied(q.res).known() {
+		return
 	}
-	return opinion{need: q.rule.need(t, q.res), basis: Basis(s.depth.level()), source: t}
-}
-
-// leaningOn moves an opinion towards a higher one by as much as it lacks trust.
-// A lower one does not count: a short history can miss a need, but not invent one.
-func (o opinion) leaningOn(above opinion, trust float64) opinion {
-	if trust == 1 || above.source == nil {
-		return o
+	t, above := s.tallied(q.res), o.value
+	own := q.rule.need(s, q.res)
+	if trust >= 0.5 || own.value > above && !t.glimpsed() || o.source == nil {
+		o.driver, o.basis, o.source, o.trend = own.driver, Basis(s.depth.level()), t, Trend{}
 	}
-	blend := max(o.value, trust*o.value+(1-trust)*above.value)
-	if trust < 0.5 && (above.value >= o.value || o.source.glimpsed()) {
-		o = above
+	if o.value = own.value; above > own.value {
+		o.value += (1 - trust) * (above - own.value)
 	}
-	o.value = blend
-	return o
 }
 
 // applyKills raises the estimate to the floor that OOM kills have set.

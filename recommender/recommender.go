@@ -18,7 +18,7 @@ type Recommender struct {
 	// mu guards the fields below. It may be taken while a history is locked,
 	// never the other way round.
 	mu        sync.RWMutex
-	histories map[historyKey]*history
+	histories historyIndex
 	// all holds the histories too, with some that have been dropped. Elements
 	// are never overwritten, so a long walk needs mu only to read the slice.
 	all []*history
@@ -37,7 +37,7 @@ func New(config Config) (*Recommender, error) {
 	}
 	r := &Recommender{
 		config:      config,
-		histories:   map[historyKey]*history{},
+		histories:   historyIndex{seed: rand.Uint64(), byHash: map[uint64]*history{}},
 		persistence: persistence{turn: make(chan struct{}, 1), writer: rand.Uint64(), doomed: map[string]*series{}},
 	}
 	r.policies.init(&config.Policy)
@@ -48,7 +48,7 @@ func New(config Config) (*Recommender, error) {
 func (r *Recommender) lock(c *Container) *history {
 	for {
 		r.mu.RLock()
-		h := r.histories[historyKey{c.Workload, c.Name}]
+		h := r.histories.get(&c.Workload, c.Name)
 		r.mu.RUnlock()
 		if h == nil {
 			return nil
@@ -76,8 +76,8 @@ func (r *Recommender) lockOrCreate(c *Container) (*history, error) {
 		}
 		h := newHistory(c)
 		r.mu.Lock()
-		if r.histories[h.key] == nil {
-			r.histories[h.key] = h
+		if r.histories.get(&c.Workload, c.Name) == nil {
+			r.histories.add(h)
 			r.all = append(r.all, h)
 		} else {
 			r.seriesCount.Add(-1)

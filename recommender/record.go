@@ -8,7 +8,7 @@ import (
 
 // A record is framed the same way in every format version:
 //
-//	version (2 bytes) | writer (8) | body | CRC-32C of the key and all before (4)
+//	version (2 bytes) | writer (8) | body | CRC-32C of all before and the key (4)
 const (
 	formatVersion = 1
 	frameHeader   = 10
@@ -29,20 +29,15 @@ type record struct {
 
 // appendRecord appends the record of a series whose history is locked.
 func appendRecord(data []byte, s *series, writer uint64) []byte {
-	e := encoder(binary.LittleEndian.AppendUint16(data, formatVersion))
-	e.fixed64(writer)
-	e.float(s.node.CPU)
-	e.float(s.node.Memory)
 	s.catchUp()
-	e.instant(s.lastSeen)
-	e.content(s.content)
-	e.fixed32(checksum(s.key, e[len(data):]))
-	return e
+	e := encoder(binary.LittleEndian.AppendUint16(data, formatVersion)).fixed64(writer)
+	e = e.float(s.node.CPU).float(s.node.Memory).instant(s.lastSeen).content(s.content)
+	return e.fixed32(checksum(s.key, e, len(data)))
 }
 
 func decodeRecord(key string, data []byte) (*record, error) {
 	end := len(data) - frameTrailer
-	if end < frameHeader || binary.LittleEndian.Uint32(data[end:]) != checksum(key, data[:end]) {
+	if end < frameHeader || binary.LittleEndian.Uint32(data[end:]) != checksum(key, data[:end:end], 0) {
 		return nil, fmt.Errorf("%w: its checksum is wrong", ErrDamagedRecord)
 	}
 	if version := binary.LittleEndian.Uint16(data); version > formatVersion {
@@ -57,12 +52,8 @@ func decodeRecord(key string, data []byte) (*record, error) {
 	return rec, d.err
 }
 
-// checksum covers the key too, so a record under the wrong key is found out.
-func checksum(key string, data []byte) uint32 {
-	table := crc32.MakeTable(crc32.Castagnoli)
-	sum := ^uint32(0)
-	for i := range len(key) {
-		sum = table[byte(sum)^key[i]] ^ sum>>8
-	}
-	return crc32.Update(^sum, table, data)
+// checksum is of data from start on, and then of the key, so that a record under
+// the wrong key is found out. It uses data's spare capacity.
+func checksum(key string, data []byte, start int) uint32 {
+	return crc32.Checksum(append(data, key...)[start:], crc32.MakeTable(crc32.Castagnoli))
 }

@@ -1,6 +1,7 @@
 package recommender
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -8,24 +9,17 @@ import (
 
 // Each part of a record's body has its encoder and its decoder side by side.
 
-func (e *encoder) content(c *content) {
-	for res := range c.tracks {
-		e.track(&c.tracks[res])
-	}
-	e.kills(c.kills)
-	e.kills(c.unplacedKills)
-	e.float(c.startup.cores)
-	e.instant(c.startup.at)
-	e.coverage(&c.summarized)
-	gone := c.gone
-	if gone == nil {
-		gone = &coverages{}
-	}
-	e.coverages(gone)
-	e.uint(uint64(len(c.pods)))
+func (e encoder) content(c *content) encoder {
+	e = e.track(&c.tracks[cpu]).track(&c.tracks[memory])
+	e = e.kills(c.kills).kills(c.unplacedKills)
+	e = e.float(c.startup.cores).instant(c.startup.at)
+	e = e.coverage(&c.summarized)
+	e = e.coverages(cmp.Or(c.gone, &coverages{}))
+	e = e.uint(uint64(len(c.pods)))
 	for _, p := range c.pods {
-		e.pod(p)
+		e = e.pod(p)
 	}
+	return e
 }
 
 func (d *decoder) content(c *content) {
@@ -49,33 +43,23 @@ func storedDrivers() [4]Driver { return [...]Driver{"", DriverUsage, DriverRise,
 // maxStored bounds sums and margins, which may pass maxValue.
 const maxStored = 0x1p120
 
-func (e *encoder) track(t *track) {
-	e.uint(uint64(t.periods))
-	e.uint(t.samples)
-	e.uint(t.pods)
-	e.float(t.seconds)
-	e.uint(uint64(t.open.index))
-	e.uint(uint64(t.open.elapsed))
-	e.float(t.open.sum)
-	e.float(t.open.seconds)
+func (e encoder) track(t *track) encoder {
+	e = e.uint(uint64(t.periods)).uint(t.samples).uint(t.pods).float(t.seconds)
+	e = e.uint(uint64(t.open.index)).uint(uint64(t.open.elapsed)).float(t.open.sum).float(t.open.seconds)
 	for _, mean := range t.recent {
-		e.float32(mean)
+		e = e.float32(mean)
 	}
 	drivers := storedDrivers()
-	e.float(t.held.value)
-	e.uint(uint64(slices.Index(drivers[:], t.held.driver)))
-	e.float32(t.held.waste)
-	e.uint(uint64(t.days.count))
+	e = e.float(t.held.value).uint(uint64(slices.Index(drivers[:], t.held.driver))).float32(t.held.waste)
+	e = e.uint(uint64(t.days.count))
 	for _, entry := range t.days.latest(keptDays) {
-		e.uint(uint64(entry.day))
-		e.float32(entry.high)
-		e.float32(entry.mean)
-		e.uint(uint64(entry.periods))
+		e = e.fixed32(uint32(entry.day)).float32(entry.high).float32(entry.mean).uint(uint64(entry.periods))
 	}
-	e.fixed32(0)
-	start := len(*e)
-	*e, _ = t.values.AppendBinary(*e) // it never fails
-	binary.LittleEndian.PutUint32((*e)[start-4:], uint32(len(*e)-start))
+	// The histogram follows its length, which is known only afterwards.
+	start := len(e) + 4
+	e, _ = t.values.AppendBinary(e.fixed32(0)) // it never fails
+	binary.LittleEndian.PutUint32(e[start-4:], uint32(len(e)-start))
+	return e
 }
 
 func (d *decoder) track(t *track) {
@@ -94,7 +78,7 @@ func (d *decoder) track(t *track) {
 	t.held.waste = d.float32()
 	t.days.count = int32(d.count(keptDays))
 	for i := range t.days.count {
-		t.days.entries[i] = daySummary{int32(d.uint(math.MaxInt32)), d.float32(), d.float32(), uint16(d.uint(math.MaxUint16))}
+		t.days.entries[i] = daySummary{d.day(), d.float32(), d.float32(), uint16(d.uint(math.MaxUint16))}
 	}
 	if err := t.values.UnmarshalBinary(d.bytes(int(d.fixed32() & math.MaxInt32))); err != nil {
 		d.fail(err.Error())
@@ -104,12 +88,12 @@ func (d *decoder) track(t *track) {
 	}
 }
 
-func (e *encoder) kills(k kills) {
-	e.uint(uint64(len(k)))
+func (e encoder) kills(k kills) encoder {
+	e = e.uint(uint64(len(k)))
 	for _, kill := range k {
-		e.instant(kill.at)
-		e.float(kill.bytes)
+		e = e.instant(kill.at).float(kill.bytes)
 	}
+	return e
 }
 
 func (d *decoder) kills() (k kills) {
@@ -119,29 +103,23 @@ func (d *decoder) kills() (k kills) {
 	return k
 }
 
-func (e *encoder) pod(p *pod) {
-	e.fixed64(uint64(p.id))
-	e.uint(uint64(p.peak.day))
-	e.float(p.peak.bytes)
-	e.float32(p.peak.counted)
-	e.float32(p.peak.uncounted)
-	e.float(p.memoryLimit)
-	e.coverages(&p.covered)
+func (e encoder) pod(p *pod) encoder {
+	e = e.fixed64(uint64(p.id))
+	e = e.fixed32(uint32(p.peak.day)).float(p.peak.bytes).float32(p.peak.counted).float32(p.peak.uncounted)
+	return e.float(p.memoryLimit).coverages(&p.covered)
 }
 
 func (d *decoder) pod() *pod {
 	return &pod{
 		id:          podID(d.fixed64()),
-		peak:        openPeak{int32(d.uint(math.MaxInt32)), d.float(maxValue), d.float32(), d.float32()},
+		peak:        openPeak{d.day(), d.float(maxValue), d.float32(), d.float32()},
 		memoryLimit: d.float(maxValue),
 		covered:     d.coverages(podSpans),
 	}
 }
 
-func (e *encoder) coverages(c *coverages) {
-	for ch := range c {
-		e.coverage(&c[ch])
-	}
+func (e encoder) coverages(c *coverages) encoder {
+	return e.coverage(&c[cpuChannel]).coverage(&c[memoryChannel]).coverage(&c[killChannel])
 }
 
 func (d *decoder) coverages(limit int) (c coverages) {
@@ -151,18 +129,15 @@ func (d *decoder) coverages(limit int) (c coverages) {
 	return c
 }
 
-func (e *encoder) coverage(c *coverage) {
+func (e encoder) coverage(c *coverage) encoder {
 	if c.empty() {
-		e.uint(0)
-		return
+		return e.uint(0)
 	}
-	e.uint(uint64(len(c.earlier) + 1))
+	e = e.uint(uint64(len(c.earlier) + 1))
 	for _, s := range c.earlier {
-		e.instant(s.from)
-		e.instant(s.to)
+		e = e.instant(s.from).instant(s.to)
 	}
-	e.instant(c.last.from)
-	e.instant(c.last.to)
+	return e.instant(c.last.from).instant(c.last.to)
 }
 
 func (d *decoder) coverage(limit int) (c coverage) {

@@ -54,9 +54,17 @@ func newRule(p *ResourcePolicy, res resourceKind) rule {
 	return r
 }
 
-// need reads a track as the rule says. Rules act here, not on what is observed,
+func (r *rule) readsQuantiles() bool {
+	return r.quantile > 0 || r.hpaTarget > 0 || r.risk == RiskLow || r.risk == RiskHigh
+}
+
+// need reads a series as the rule says. Rules act here, not on what is observed,
 // so a new policy applies at once to all history.
-func (r *rule) need(t *track, res resourceKind) need {
+func (r *rule) need(s *series, res resourceKind) need {
+	t := s.tallied(res)
+	if t.held.value == 0 || r.readsQuantiles() {
+		s.catchUp()
+	}
 	var n need
 	switch {
 	case r.hpaTarget > 0:

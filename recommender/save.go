@@ -13,7 +13,7 @@ import (
 
 const (
 	// batchBytes is about how much one write to the store carries.
-	batchBytes = 8 << 20
+	batchBytes = 4 << 20
 	// recordsPerLock bounds how long encoding keeps a history from its callers.
 	recordsPerLock = 32
 )
@@ -29,8 +29,8 @@ func (r *Recommender) Save(ctx context.Context) error {
 		return err
 	}
 	defer r.endTurn()
-	s := saver{Recommender: r, batch: r.persistence.takeBatch()}
-	defer r.persistence.putBatch(s.batch)
+	s := saver{Recommender: r, buffer: r.persistence.buffer[:0]}
+	defer func() { r.persistence.buffer = s.buffer }()
 	err := s.deleteDoomed(ctx)
 	if err == nil {
 		err = s.writeChanged(ctx)
@@ -45,35 +45,19 @@ func (r *Recommender) Save(ctx context.Context) error {
 type saver struct {
 	*Recommender
 	faults RecordErrors
-	*batch
-	// retries holds series whose conflict turned out not to be with another writer.
-	retries []*series
-}
-
-// batch is one write: series[i] is encoded in changes[i], whose value lies in buffer.
-type batch struct {
+	// The batch: series[i] is encoded in changes[i], whose value lies in buffer.
 	series  []*series
 	changes []storage.Change
 	buffer  []byte
-}
-
-func (p *persistence) takeBatch() *batch {
-	if b, ok := p.batches.Get().(*batch); ok {
-		return b
-	}
-	return new(batch)
-}
-
-func (p *persistence) putBatch(b *batch) {
-	clear(b.series[:cap(b.series)])
-	clear(b.changes[:cap(b.changes)])
-	p.batches.Put(b)
+	// retries holds series whose conflict turned out not to be with another writer.
+	retries []*series
 }
 
 func (s *saver) writeChanged(ctx context.Context) error {
 	// Stores that keep keys in order write fewer pages for neighbouring keys.
 	histories := slices.Clone(s.snapshot())
 	slices.SortFunc(histories, func(a, b *history) int { return strings.Compare(a.workload.key, b.workload.key) })
+	s.series, s.changes = make([]*series, 0, min(len(histories), 4096)), make([]storage.Change, 0, min(len(histories), 4096))
 	var changed []*series
 	for _, h := range histories {
 		changed = h.appendDirty(changed[:0])

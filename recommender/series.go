@@ -24,7 +24,7 @@ type series struct {
 
 // content is what a record holds, beside the node's size and the time last seen.
 type content struct {
-	// Use tracks through track.
+	// Use tracks through track or tallied.
 	tracks [resourceCount]track
 	pods   []*pod
 	// gone is the time covered by pods that have no entry any more; nil without any.

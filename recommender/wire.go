@@ -9,29 +9,12 @@ import (
 // encoder appends little-endian floats and varint integers.
 type encoder []byte
 
-// These append in place, which spares the store of the slice that binary's
-// Append functions would cost for every field.
-
-func (e *encoder) uint(x uint64) {
-	for ; x >= 0x80; x >>= 7 {
-		*e = append(*e, byte(x)|0x80)
-	}
-	*e = append(*e, byte(x))
-}
-
-func (e *encoder) fixed32(x uint32) {
-	*e = append(*e, 0, 0, 0, 0)
-	binary.LittleEndian.PutUint32((*e)[len(*e)-4:], x)
-}
-
-func (e *encoder) fixed64(x uint64) {
-	*e = append(*e, 0, 0, 0, 0, 0, 0, 0, 0)
-	binary.LittleEndian.PutUint64((*e)[len(*e)-8:], x)
-}
-
-func (e *encoder) float(x float64)   { e.fixed64(math.Float64bits(x)) }
-func (e *encoder) float32(x float32) { e.fixed32(math.Float32bits(x)) }
-func (e *encoder) instant(i instant) { e.fixed64(uint64(i)) }
+func (e encoder) uint(x uint64) encoder     { return binary.AppendUvarint(e, x) }
+func (e encoder) fixed32(x uint32) encoder  { return binary.LittleEndian.AppendUint32(e, x) }
+func (e encoder) fixed64(x uint64) encoder  { return binary.LittleEndian.AppendUint64(e, x) }
+func (e encoder) float(x float64) encoder   { return e.fixed64(math.Float64bits(x)) }
+func (e encoder) float32(x float32) encoder { return e.fixed32(math.Float32bits(x)) }
+func (e encoder) instant(i instant) encoder { return e.fixed64(uint64(i)) }
 
 // decoder reads what encoder wrote. After the first fault it returns zeros, so
 // that callers check err once, at the end.
@@ -108,4 +91,8 @@ func (d *decoder) instant() instant {
 		return 0
 	}
 	return i
+}
+
+func (d *decoder) day() int32 {
+	return int32(d.within(float64(d.fixed32()), float64(maxUnixSeconds*second/day)))
 }
