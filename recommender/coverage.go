@@ -16,8 +16,27 @@ func (s span) overlap(other span) instant {
 type coverage struct {
 	// last is the latest span, which nearly every sample just extends. It has
 	// no length in an empty set.
-	last    span
-	earlier []span
+	last span
+	// rest is nil until there is a gap. A pointer keeps a pod to two cache lines.
+	rest *[]span
+}
+
+// earlier returns the spans before the last, oldest first.
+func (c *coverage) earlier() []span {
+	if c.rest == nil {
+		return nil
+	}
+	return *c.rest
+}
+
+func (c *coverage) set(spans []span) {
+	c.last = spans[len(spans)-1]
+	if c.rest == nil && len(spans) > 1 {
+		c.rest = new([]span)
+	}
+	if c.rest != nil {
+		*c.rest = append((*c.rest)[:0], spans[:len(spans)-1]...)
+	}
 }
 
 // The most spans that one pod, and all of a level's gone pods together, may keep.
@@ -34,7 +53,7 @@ func (c *coverage) overlap(s span) instant {
 		return 0
 	}
 	total := s.overlap(c.last)
-	for _, covered := range c.earlier {
+	for _, covered := range c.earlier() {
 		total += s.overlap(covered)
 	}
 	return total
@@ -45,7 +64,7 @@ func (c *coverage) lastEndBefore(at instant) (end instant, ok bool) {
 	if c.last.to < at {
 		return c.last.to, !c.empty()
 	}
-	for _, covered := range slices.Backward(c.earlier) {
+	for _, covered := range slices.Backward(c.earlier()) {
 		if covered.to < at {
 			return covered.to, true
 		}
@@ -66,7 +85,7 @@ func (c *coverage) add(s span, limit int) {
 
 func (c *coverage) insert(s span, limit int) {
 	var buffer [goneSpans + 1]span
-	spans := append(append(buffer[:0], c.earlier...), c.last)
+	spans := append(append(buffer[:0], c.earlier()...), c.last)
 	at := 0
 	for at < len(spans) && spans[at].from < s.from {
 		at++
@@ -86,8 +105,7 @@ func (c *coverage) insert(s span, limit int) {
 		spans[shortest].to = max(spans[shortest].to, spans[shortest+1].to)
 		spans = slices.Delete(spans, shortest+1, shortest+2)
 	}
-	c.last = spans[len(spans)-1]
-	c.earlier = append(c.earlier[:0], spans[:len(spans)-1]...)
+	c.set(spans)
 }
 
 // channel is one of the streams whose times are tracked apart, because a source
@@ -106,7 +124,7 @@ type coverages [channelCount]coverage
 
 func (c *coverages) addAll(other *coverages, limit int) {
 	for ch := range other {
-		for _, s := range other[ch].earlier {
+		for _, s := range other[ch].earlier() {
 			c[ch].add(s, limit)
 		}
 		if !other[ch].empty() {

@@ -32,7 +32,7 @@ func (t *track) need(res resourceKind) need {
 	price := p.overrunPrice * (1 + unrestPrice*unrest)
 	margin := p.margin + p.volatilityMargin*min(1, m.deviation/m.mean) + p.youthMargin*t.youth()
 
-	n := need{t.cheapestLevel(ceiling, m, price) * margin, DriverUsage}
+	n := need{t.cheapestLevel(ceiling, m, price, p.maxOverrun) * margin, DriverUsage}
 	n.atLeast(t.quantile(0.5)*p.medianMargin, DriverUsage)
 	n.atLeast(t.days.recurring()*burstMargin(unrest), DriverRecurring)
 	n.atLeast(float64(slices.Min(t.recent[:]))*riseMargin, DriverRise)
@@ -75,15 +75,16 @@ func (t *track) moments(ceiling float64) moments {
 //
 // Slack is counted against the container's own mean, so small and large
 // containers run the same risk. A tight distribution is covered whole, because
-// that is cheap, and a rare spike far above the rest is not.
-func (t *track) cheapestLevel(ceiling float64, m moments, price float64) (level float64) {
+// that is cheap, and a rare spike far above the rest is not. However dear it is
+// to cover, no more than maxOverrun of the time is left above.
+func (t *track) cheapestLevel(ceiling float64, m moments, price, maxOverrun float64) (level float64) {
 	least, above := math.Inf(1), 0.0
 	for value, share := range t.values.Descending() {
 		if value > ceiling {
 			continue
 		}
 		overruns, relative := price*above/m.share, value/m.mean
-		if overruns >= least {
+		if overruns >= least || above > maxOverrun*m.share {
 			break
 		}
 		if cost := relative*relative*relative/3 + overruns; cost < least {

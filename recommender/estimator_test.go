@@ -88,6 +88,17 @@ func TestOneShortCPUSpikeDoesNotSetTheRequest(t *testing.T) {
 	assertSized(t, 0.2, r.Recommend(web).CPU)
 }
 
+func TestOneBusyReplicaInTenIsCovered(t *testing.T) {
+	all := pods{replica(web, class(4, 16), 0): steady(2, gi)}
+	for n := range 9 {
+		all[replica(web, class(4, 16), n+1)] = steady(0.05, 100*mi)
+	}
+	r := newRecommender(t, recommender.Config{})
+	feed(t, r, 0, day, all)
+	assert.GreaterOrEqual(t, r.Recommend(web).CPU.Target, 2.0)
+	assert.GreaterOrEqual(t, r.Recommend(web).Memory.Target, 1.0*gi)
+}
+
 func TestALastingRiseIsFollowedWithinAnHourAndAFallWithinTwoWeeks(t *testing.T) {
 	for _, factor := range []float64{1.6, 4, 50} {
 		t.Run(fmt.Sprint(factor), func(t *testing.T) {

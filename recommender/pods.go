@@ -1,6 +1,9 @@
 package recommender
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 const (
 	// A level that has foldFrom pods folds the idle ones before it takes another.
@@ -22,20 +25,22 @@ type podEntry struct {
 }
 
 func (x podIndex) search(id podID) (position int, found bool) {
-	low, high := 0, len(x)
-	for low < high {
-		if middle := (low + high) / 2; x[middle].id < id {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	return low, low < len(x) && x[low].id == id
+	return slices.BinarySearchFunc(x, id, func(e podEntry, id podID) int { return cmp.Compare(e.id, id) })
 }
 
 func (x podIndex) get(id podID) *pod {
-	if i, found := x.search(id); found {
-		return x[i].pod
+	// Halving is for long lists; on a short one its branches cost more than a scan.
+	for len(x) > 16 {
+		if half := len(x) / 2; x[half].id <= id {
+			x = x[half:]
+		} else {
+			x = x[:half]
+		}
+	}
+	for _, e := range x {
+		if e.id == id {
+			return e.pod
+		}
 	}
 	return nil
 }

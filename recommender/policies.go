@@ -97,9 +97,14 @@ func (ps *policies) rulesFor(w Workload, container string) *rules {
 
 // refresh brings a locked history's rules up to date.
 func (ps *policies) refresh(h *history) {
-	if version := ps.version.Load(); version != h.rulesVersion {
-		h.rules, h.rulesVersion = ps.rulesFor(h.key.workload, h.key.container), version
+	if ps.version.Load() != h.rulesVersion {
+		ps.assign(h)
 	}
+}
+
+func (ps *policies) assign(h *history) {
+	h.rulesVersion = ps.version.Load()
+	h.rules = ps.rulesFor(h.key.workload, h.key.container)
 }
 
 // emptyAnswer is the recommendation for a container without history.

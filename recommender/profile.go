@@ -9,8 +9,9 @@ type profile struct {
 	least, unit float64
 	halfLife    time.Duration
 
-	// overrunPrice weighs running over against slack; see cheapestLevel.
-	overrunPrice float64
+	// overrunPrice weighs running over against slack, and maxOverrun bounds it; see
+	// cheapestLevel. Memory needs no bound, as it never goes under its recent peak.
+	overrunPrice, maxOverrun float64
 	// The level gets margin, plus volatilityMargin times the values' standard
 	// deviation over their mean, plus youthMargin times the track's youth.
 	margin, volatilityMargin, youthMargin float64
@@ -27,16 +28,16 @@ type profile struct {
 var profiles = [resourceCount]profile{
 	cpu: {
 		least: 0.001, unit: 1000, halfLife: 48 * time.Hour,
-		overrunPrice: 20,
-		margin:       1, volatilityMargin: 0, youthMargin: 0,
+		overrunPrice: 20, maxOverrun: 0.08,
+		margin: 1, volatilityMargin: 0, youthMargin: 0,
 		medianMargin: 1.25,
 		headroom:     1, leastStep: 1,
 		classTrust: 12, nodeTrust: 64,
 	},
 	memory: {
 		least: 4 << 20, unit: 1, halfLife: 96 * time.Hour,
-		overrunPrice: 30,
-		margin:       1.07, volatilityMargin: 0.4, youthMargin: 0.15,
+		overrunPrice: 30, maxOverrun: 1,
+		margin: 1.07, volatilityMargin: 0.4, youthMargin: 0.15,
 		medianMargin: 0,
 		headroom:     1.02, leastStep: 1.11,
 		classTrust: 12, nodeTrust: 24,

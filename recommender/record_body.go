@@ -133,23 +133,21 @@ func (e encoder) coverage(c *coverage) encoder {
 	if c.empty() {
 		return e.uint(0)
 	}
-	e = e.uint(uint64(len(c.earlier) + 1))
-	for _, s := range c.earlier {
+	e = e.uint(uint64(len(c.earlier()) + 1))
+	for _, s := range c.earlier() {
 		e = e.instant(s.from).instant(s.to)
 	}
 	return e.instant(c.last.from).instant(c.last.to)
 }
 
 func (d *decoder) coverage(limit int) (c coverage) {
-	for i := range d.count(limit) {
+	for range d.count(limit) {
 		s := span{d.instant(), d.instant()}
-		if s.length() <= 0 || i > 0 && s.from <= c.last.to {
+		if s.length() <= 0 || !c.empty() && s.from <= c.last.to {
 			d.fail("covered times are out of order")
+			break
 		}
-		if i > 0 {
-			c.earlier = append(c.earlier, c.last)
-		}
-		c.last = s
+		c.add(s, limit)
 	}
 	return c
 }

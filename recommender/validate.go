@@ -18,6 +18,8 @@ const (
 
 func validAmount(x float64) bool { return x >= 0 && x <= maxValue }
 
+func validTime(t time.Time) bool { return uint64(t.Unix()) <= maxUnixSeconds }
+
 func checkAmount(name string, x float64) error {
 	if !validAmount(x) {
 		return fmt.Errorf("%w: %s is %v; want a number from 0 to 2^50", ErrInvalidValue, name, x)
@@ -26,9 +28,12 @@ func checkAmount(name string, x float64) error {
 }
 
 func (r *Recommender) checkSample(s *Sample) error {
-	// The first test is all that a good sample pays for.
+	// These tests are all that a good sample pays for.
 	if validAmount(s.CPU.Value) && validAmount(s.Memory.Value) &&
 		validAmount(s.CPULimit) && validAmount(s.MemoryLimit) && s.Window >= 0 {
+		if r.config.Now == nil && validTime(s.Time) {
+			return nil
+		}
 		return r.checkTime(s.Time)
 	}
 	return cmp.Or(
@@ -41,7 +46,7 @@ func (r *Recommender) checkSample(s *Sample) error {
 }
 
 func (r *Recommender) checkTime(t time.Time) error {
-	if seconds := t.Unix(); seconds < 0 || seconds > maxUnixSeconds {
+	if !validTime(t) {
 		return fmt.Errorf("%w: the time %v is missing, or not in the years 1970 to 9999", ErrInvalidValue, t.UTC())
 	}
 	if r.config.Now == nil {
