@@ -46,7 +46,8 @@ func explain(e *recommender.Estimate, unit float64, suffix string) string {
 	if e.Status != recommender.StatusReady {
 		return "(" + e.Status.String() + ")"
 	}
-	return fmt.Sprintf("%.0f%s (%s, %s)", math.Round(e.Target/unit), suffix, e.Basis, e.Driver)
+	const slack = 1e-6 // a float holds 70m as a little more or less
+	return fmt.Sprintf("%.0f%s (%s, %s)", math.Ceil(e.Target/unit-slack), suffix, e.Basis, e.Driver)
 }
 
 // Recommend asks about the containers that the pod has now, and no others.

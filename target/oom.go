@@ -22,8 +22,7 @@ import (
 //
 // A kill states the limit that the container had then. If that limit may have
 // been resized since, the kill states none rather than today's. The pod's
-// managedFields tell when it was resized, so a cache does well to keep those of
-// the "resize" subresource.
+// managedFields tell when it was resized; see [TrimManagedFields].
 func (t *Target) ObserveOOMKills(observer recommender.Observer, pod *corev1.Pod) error {
 	var errs []error
 	for container, role := range podspec.Containers(&pod.Spec) {
@@ -39,6 +38,23 @@ func (t *Target) ObserveOOMKills(observer recommender.Observer, pod *corev1.Pod)
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// TrimManagedFields drops all that [Target.ObserveOOMKills] does not need of an
+// object's managedFields. A cache should call it rather than drop them all.
+func TrimManagedFields(object metav1.Object) {
+	entries := object.GetManagedFields()
+	if len(entries) == 0 {
+		return
+	}
+	// An empty entry tells a pod that was never resized from one whose past is unknown.
+	kept := []metav1.ManagedFieldsEntry{{}}
+	for _, entry := range entries {
+		if entry.Subresource == "resize" {
+			kept = append(kept, entry)
+		}
+	}
+	object.SetManagedFields(kept)
 }
 
 // oomTimes returns the older kill first.

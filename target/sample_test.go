@@ -148,3 +148,28 @@ func TestKillOfAPodThatDiedAtOnceAndIsGoneRaisesItsSuccessor(t *testing.T) {
 	assert.Greater(t, next.Memory.Target, float64(32*mi))
 	assert.Equal(t, recommender.StatusNoData, next.CPU.Status)
 }
+
+func TestTrimmedManagedFieldsStillTellTheLimitAtAKill(t *testing.T) {
+	for name, c := range map[string]struct {
+		resized bool
+		limit   float64
+	}{"only its spec changed": {limit: 256 * mi}, "resized since": {resized: true}} {
+		t.Run(name, func(t *testing.T) {
+			pod := limitedTo("memory=256Mi")
+			pod.Generation = 3
+			pod.Status.ContainerStatuses[0].LastTerminationState.Terminated = &corev1.ContainerStateTerminated{Reason: "OOMKilled", FinishedAt: metav1.NewTime(start)}
+			if c.resized {
+				resize(pod, start.Add(day), "memory", "1Gi")
+				actuate(pod)
+			}
+			kubelet := metav1.ManagedFieldsEntry{Manager: "kubelet", Subresource: "status"}
+			pod.ManagedFields = append(pod.ManagedFields, kubelet)
+			target.TrimManagedFields(pod)
+			assert.NotContains(t, pod.ManagedFields, kubelet)
+
+			var kills killLog
+			observeKills(t, &kills, pod)
+			assert.Equal(t, killLog{{Time: start, Limit: c.limit}}, kills)
+		})
+	}
+}

@@ -19,6 +19,7 @@ func TestController(t *testing.T) {
 				"a LimitRange and a quota never cost a DaemonSet its pod":                       s.limitRangeAndQuota,
 				"a Pending pod that does not fit its node is shrunk":                            s.pendingPod,
 				"a pod that may go anywhere leaves room for the DaemonSets":                     s.roomForDaemons,
+				"a new pod fits beside its neighbours but for those that are leaving":           s.leavingNeighbour,
 				"annotations choose the mode and the policy":                                    s.annotations,
 				"a kill counts although its pod is deleted at once":                             s.killedAndDeleted,
 			} {
@@ -30,7 +31,7 @@ func TestController(t *testing.T) {
 	})
 	t.Run("history outlives a restart in a file", w.restartWithBolt)
 	t.Run("history outlives a restart in PostgreSQL", w.restartWithPostgres)
-	t.Run("a workload that opts in gets its past from Prometheus", w.backfill)
+	t.Run("a workload that opts in gets its past from Prometheus while the metrics API is down", w.backfill)
 	t.Run("random pods that are accepted are still accepted when fitted", w.randomPods)
 }
 

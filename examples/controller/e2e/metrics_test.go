@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -29,6 +30,7 @@ const (
 type metricsAPI struct {
 	pods cache.Store
 	end  time.Time
+	down atomic.Bool
 
 	mu    sync.Mutex
 	usage map[string]*playback // by namespace
@@ -39,7 +41,7 @@ type playback struct {
 	served int
 }
 
-func startMetricsAPI(t *testing.T, w *world, pods cache.Store) *metricsAPI {
+func startMetricsAPI(t testing.TB, w *world, pods cache.Store) *metricsAPI {
 	m := &metricsAPI{pods: pods, end: time.Now(), usage: map[string]*playback{}}
 	mux := http.NewServeMux()
 	mux.HandleFunc(metricsPath, func(to http.ResponseWriter, _ *http.Request) {
@@ -74,6 +76,10 @@ func writeJSON[T any](to http.ResponseWriter, value T) {
 }
 
 func (m *metricsAPI) list(to http.ResponseWriter, request *http.Request) {
+	if m.down.Load() {
+		http.Error(to, "down", http.StatusServiceUnavailable)
+		return
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	asked := func(namespace string) bool {
@@ -102,7 +108,7 @@ func (m *metricsAPI) list(to http.ResponseWriter, request *http.Request) {
 
 // play gives each running pod of a namespace twelve hours of steady usage, and
 // returns when the controller has read all of it. Nothing is served afterwards.
-func (m *metricsAPI) play(t *testing.T, namespace string, usage func(*corev1.Pod) string) {
+func (m *metricsAPI) play(t testing.TB, namespace string, usage func(*corev1.Pod) string) {
 	t.Helper()
 	play := &playback{usage: usage}
 	m.mu.Lock()
@@ -111,8 +117,8 @@ func (m *metricsAPI) play(t *testing.T, namespace string, usage func(*corev1.Pod
 	eventually(t, func(c *assert.CollectT) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		// The controller asks again only once it has observed the answer before.
-		if assert.Greater(c, play.served, steps) {
+		// Half a round more makes up for answers that came before the caches had the pods.
+		if assert.Greater(c, play.served, steps*3/2) {
 			delete(m.usage, namespace)
 		}
 	})

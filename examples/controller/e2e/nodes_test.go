@@ -23,14 +23,14 @@ import (
 const poolLabel = "pool"
 
 // addNode adds a node of the instance type "c<cores>", with 4Gi to a core, to a namespace's pool.
-func (w *world) addNode(t *testing.T, namespace string, cores int) string {
+func (w *world) addNode(t testing.TB, namespace string, cores int) string {
 	name := w.addEmptyNode(t, namespace, cores)
 	w.openNode(t, name)
 	return name
 }
 
 // addEmptyNode leaves the API server's not-ready taint on, which keeps even DaemonSets off.
-func (w *world) addEmptyNode(t *testing.T, namespace string, cores int) string {
+func (w *world) addEmptyNode(t testing.TB, namespace string, cores int) string {
 	size := podtest.List(fmt.Sprintf("cpu=%d memory=%dGi pods=110", cores, 4*cores))
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{
@@ -43,7 +43,7 @@ func (w *world) addEmptyNode(t *testing.T, namespace string, cores int) string {
 	return node.Name
 }
 
-func (w *world) openNode(t *testing.T, name string) {
+func (w *world) openNode(t testing.TB, name string) {
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	require.NoError(t, w.admin.Patch(t.Context(), node, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"taints":null}}`))))
 }
@@ -56,7 +56,7 @@ func coresOf(pod *corev1.Pod) (cores int) {
 
 // playKubelets runs the pods on addNode's nodes, grants their resizes, and ends deleted ones.
 // It returns the pods that it knows of.
-func (w *world) playKubelets(t *testing.T) cache.Store {
+func (w *world) playKubelets(t testing.TB) cache.Store {
 	started := metav1.NewTime(time.Now().Add(-48 * time.Hour).Truncate(time.Second))
 	// A write that fails has lost to another, whose event brings the pod back here.
 	play := func(object any) {
@@ -90,7 +90,7 @@ func (w *world) playKubelets(t *testing.T) cache.Store {
 }
 
 // killForMemory says that a running pod's container has just been restarted after an OOM kill.
-func (w *world) killForMemory(t *testing.T, pod *corev1.Pod) {
+func (w *world) killForMemory(t testing.TB, pod *corev1.Pod) {
 	require.NoError(t, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		require.NoError(t, w.admin.Get(t.Context(), client.ObjectKeyFromObject(pod), pod))
 		// Times are whole seconds, and the kill must not share one with an earlier resize.

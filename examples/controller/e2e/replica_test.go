@@ -60,7 +60,7 @@ type apiRequest struct {
 
 // startReplica runs the controller as the shipped service account, with the
 // shipped arguments and then args, until it is ready.
-func (w *world) startReplica(t *testing.T, args ...string) *replica {
+func (w *world) startReplica(t testing.TB, args ...string) *replica {
 	port, health := testbed.FreePort(t), "127.0.0.1:"+testbed.FreePort(t)
 	r := &replica{certDir: t.TempDir(), webhookAddress: "127.0.0.1:" + port, metricsAddress: "127.0.0.1:" + testbed.FreePort(t)}
 	r.rotateCertificate(t)
@@ -88,7 +88,7 @@ func (w *world) startReplica(t *testing.T, args ...string) *replica {
 }
 
 // recordRequests returns config by way of a proxy, which adds no credentials of its own.
-func (r *replica) recordRequests(t *testing.T, config *rest.Config) *rest.Config {
+func (r *replica) recordRequests(t testing.TB, config *rest.Config) *rest.Config {
 	server, err := url.Parse(config.Host)
 	require.NoError(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(server)
@@ -115,7 +115,7 @@ func (r *replica) made() []apiRequest {
 }
 
 // rotateCertificate issues one from a new authority, and swaps it in as the kubelet does a Secret.
-func (r *replica) rotateCertificate(t *testing.T) {
+func (r *replica) rotateCertificate(t testing.TB) {
 	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	require.NoError(t, err)
 	version, data := filepath.Join(r.certDir, rand.Text()), filepath.Join(r.certDir, "..data")
@@ -134,7 +134,7 @@ func (r *replica) rotateCertificate(t *testing.T) {
 }
 
 // routeWebhook registers the shipped webhook with the replica's address, and waits until it is called.
-func (w *world) routeWebhook(t *testing.T, r *replica) {
+func (w *world) routeWebhook(t testing.TB, r *replica) {
 	t.Helper()
 	webhook := w.webhook.DeepCopy()
 	hook := &webhook.Webhooks[0]
@@ -163,7 +163,7 @@ func (r *replica) targets(t require.TestingT, namespace string) []string {
 	return r.metricLines(t, "podfit_target{", namespace)
 }
 
-func (r *replica) awaitLead(t *testing.T) {
+func (r *replica) awaitLead(t testing.TB) {
 	t.Helper()
 	eventually(t, func(c *assert.CollectT) { assert.True(c, r.leads()) })
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/podfit/podfit/examples/controller/e2e/testbed"
 	"github.com/podfit/podfit/internal/promtest"
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/storage/bolt"
 	"github.com/podfit/podfit/storage/configmap"
 )
 
@@ -114,7 +115,27 @@ func (w *world) storedHistory(t require.TestingT, namespace string) time.Duratio
 }
 
 func (w *world) restartWithBolt(t *testing.T) {
-	w.restart(t, "--storage=bolt", "--bolt-file="+filepath.Join(t.TempDir(), "podfit.db"))
+	file := filepath.Join(t.TempDir(), "podfit.db")
+	withHistory := func(use func(*recommender.Recommender)) {
+		store, err := bolt.Open(file, bolt.Options{})
+		require.NoError(t, err)
+		defer store.Close()
+		rec, err := recommender.New(recommender.Config{Store: store})
+		require.NoError(t, err)
+		require.NoError(t, rec.Load(t.Context()))
+		use(rec)
+		require.NoError(t, rec.Save(t.Context()))
+	}
+	withHistory(func(rec *recommender.Recommender) {
+		require.NoError(t, rec.Observe(recommender.Container{Workload: recommender.Workload{Name: "idle"}},
+			recommender.Sample{Time: time.Now().Add(-2 * recommender.DefaultRetention), Window: time.Hour, CPU: recommender.Measured(1)}))
+	})
+	w.restart(t, "--storage=bolt", "--bolt-file="+file)
+	withHistory(func(rec *recommender.Recommender) {
+		for _, series := range rec.Series() {
+			assert.Equal(t, "web", series.Container.Workload.Name, "idle history did not expire")
+		}
+	})
 }
 
 func (w *world) restartWithPostgres(t *testing.T) {
@@ -131,6 +152,7 @@ func (w *world) restart(t *testing.T, args ...string) {
 	first := w.startReplica(t, args...)
 	w.metrics.play(t, namespace, steady(webUsage))
 	answers := first.targets(t, namespace)
+	require.NotEmpty(t, answers)
 	first.Stop()
 
 	second := w.startReplica(t, args...)
@@ -140,9 +162,12 @@ func (w *world) restart(t *testing.T, args ...string) {
 	assertRequests(t, w.admit(t, outsider), webRequests)
 	assert.Contains(t, second.Output(), "namespaces="+namespace)
 	assert.NotRegexp(t, "level=(WARN|ERROR)", second.Output())
+	second.Stop()
 }
 
 func (w *world) backfill(t *testing.T) {
+	w.metrics.down.Store(true)
+	defer w.metrics.down.Store(false)
 	namespace := w.Namespace(t)
 	running, next := w.runWeb(t, namespace)
 	deleted := func(workload string) promtest.Pod {
@@ -166,4 +191,5 @@ func (w *world) backfill(t *testing.T) {
 
 	w.create(t, deployment(namespace, "later", "in-place", webRequests, ""))
 	w.awaitEvent(t, namespace, "Resized", "cpu request 1 -> ")
+	assert.NotEmpty(t, r.metricLines(t, `podfit_failures_total{task="sampling"}`))
 }

@@ -88,6 +88,22 @@ func (s scenario) pendingPod(t *testing.T) {
 	s.awaitEvent(t, namespace, "Resized", "cpu request 3 -> 1.*the node has no more room")
 }
 
+func (s scenario) leavingNeighbour(t *testing.T) {
+	namespace := s.Namespace(t)
+	blocker := barePod(namespace, "blocker", "", "cpu=3")
+	blocker.Spec.NodeName, blocker.Finalizers = s.addNode(t, namespace, 4), []string{"example.com/lingers"}
+	web := deployment(namespace, "web", "create", "cpu=100m", "")
+	s.create(t, web)
+	next := sibling(&s.running(t, namespace, 1)[0], &web.Spec.Template)
+	next.Spec.NodeName = blocker.Spec.NodeName
+	s.metrics.play(t, namespace, steady("cpu=1500m"))
+
+	s.create(t, blocker)
+	eventually(t, func(c *assert.CollectT) { assertRequests(c, s.admit(c, next), "cpu=900m") })
+	require.NoError(t, s.admin.Delete(t.Context(), blocker))
+	eventually(t, func(c *assert.CollectT) { assertSizedFor(c, s.admit(c, next), "cpu=1500m", 1.8) })
+}
+
 func (s scenario) roomForDaemons(t *testing.T) {
 	namespace := s.Namespace(t)
 	s.addNode(t, namespace, 2)

@@ -163,6 +163,7 @@ func (s scenario) limitRangeAndQuota(t *testing.T) {
 	s.deletePods(t, namespace)
 	for _, pod := range s.running(t, namespace, 3) {
 		assertRequests(t, &pod, "cpu=250m")
+		assertSizedFor(t, &pod, "memory=200Mi", 3)
 		assert.Contains(t, pod.Annotations[sizedKey], "LimitRange")
 		assert.Contains(t, pod.Annotations[sizedKey], "ResourceQuota")
 	}

@@ -77,7 +77,7 @@ func runOf(cronJob *batchv1.CronJob, name string) *batchv1.Job {
 	return job
 }
 
-func (w *world) annotate(t *testing.T, object client.Object, key, value string) {
+func (w *world) annotate(t testing.TB, object client.Object, key, value string) {
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, key, value)
 	require.NoError(t, w.admin.Patch(t.Context(), object, client.RawPatch(types.MergePatchType, patch)))
 }

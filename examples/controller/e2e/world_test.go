@@ -42,7 +42,7 @@ type world struct {
 	metrics *metricsAPI
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t testing.TB) *world {
 	w := &world{Cluster: testbed.StartCluster(t)}
 	var err error
 	w.admin, err = client.New(w.Config, client.Options{FieldValidation: "Strict"})
@@ -53,7 +53,7 @@ func newWorld(t *testing.T) *world {
 	return w
 }
 
-func (w *world) applyManifests(t *testing.T) {
+func (w *world) applyManifests(t testing.TB) {
 	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), "../config")
 	require.NoError(t, err)
 	for _, resource := range built.Resources() {
@@ -83,12 +83,12 @@ func (w *world) applyManifests(t *testing.T) {
 	require.NoError(t, w.admin.Delete(t.Context(), &deployment))
 }
 
-func eventually(t *testing.T, check func(c *assert.CollectT)) {
+func eventually(t testing.TB, check func(c *assert.CollectT)) {
 	t.Helper()
 	require.EventuallyWithT(t, check, patience, tick)
 }
 
-func (w *world) create(t *testing.T, objects ...client.Object) {
+func (w *world) create(t testing.TB, objects ...client.Object) {
 	t.Helper()
 	for _, object := range objects {
 		require.NoError(t, w.admin.Create(t.Context(), object))
@@ -103,7 +103,7 @@ func (w *world) pods(t require.TestingT, namespace string, options ...client.Lis
 }
 
 // running waits until the namespace has just that many pods, and all of them run.
-func (w *world) running(t *testing.T, namespace string, count int) (pods []corev1.Pod) {
+func (w *world) running(t testing.TB, namespace string, count int) (pods []corev1.Pod) {
 	t.Helper()
 	eventually(t, func(c *assert.CollectT) {
 		pods = w.pods(c, namespace)
@@ -115,7 +115,7 @@ func (w *world) running(t *testing.T, namespace string, count int) (pods []corev
 	return pods
 }
 
-func (w *world) deletePods(t *testing.T, namespace string) {
+func (w *world) deletePods(t testing.TB, namespace string) {
 	require.NoError(t, w.admin.DeleteAllOf(t.Context(), &corev1.Pod{}, client.InNamespace(namespace), client.GracePeriodSeconds(0)))
 }
 
@@ -130,7 +130,7 @@ func (w *world) events(t require.TestingT, namespace, reason string) string {
 	return strings.Join(lines, "\n")
 }
 
-func (w *world) awaitEvent(t *testing.T, namespace, reason, pattern string) {
+func (w *world) awaitEvent(t testing.TB, namespace, reason, pattern string) {
 	t.Helper()
 	eventually(t, func(c *assert.CollectT) { assert.Regexp(c, pattern, w.events(c, namespace, reason)) })
 }

@@ -1,10 +1,8 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -13,17 +11,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
-	"github.com/podfit/podfit/target/fit"
 )
 
 // errNotCached means an owner or a node that is gone, or newer than the cache.
-var errNotCached = errors.New("not in the cache")
+var errNotCached = errors.New("not found in the cache")
 
 // ownerKinds is the kinds that are cached, and so can carry annotations themselves.
 var ownerKinds = map[string]client.Object{
@@ -53,13 +49,9 @@ func cacheOptions(namespaces []string) cache.Options {
 	return options
 }
 
-// trim drops managedFields, but for those that tell if a limit changed after an OOM kill.
 func trim(cached any) (any, error) {
-	if object, ok := cached.(client.Object); ok && len(object.GetManagedFields()) > 0 {
-		// An empty entry stays, since a pod without any may have been resized at any time.
-		entries := object.GetManagedFields()
-		kept := slices.DeleteFunc(slices.Clone(entries), func(e metav1.ManagedFieldsEntry) bool { return e.Subresource != "resize" })
-		object.SetManagedFields(append(kept, metav1.ManagedFieldsEntry{}))
+	if object, ok := cached.(client.Object); ok {
+		target.TrimManagedFields(object)
 	}
 	return cached, nil
 }
@@ -91,7 +83,7 @@ func nodeOf(pod client.Object) []string { return []string{pod.(*corev1.Pod).Spec
 func (c *cluster) get(ctx context.Context, namespace, name string, into client.Object) error {
 	err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, into)
 	if apierrors.IsNotFound(err) {
-		return fmt.Errorf("%s: %w", name, errNotCached)
+		return errNotCached
 	}
 	return err
 }
@@ -120,40 +112,4 @@ func (c *cluster) nodes(ctx context.Context) ([]corev1.Node, error) {
 	var nodes corev1.NodeList
 	err := c.List(ctx, &nodes)
 	return nodes.Items, err
-}
-
-// surroundings returns what bounds a pod: its namespace's rules and its node's other pods.
-func (c *cluster) surroundings(ctx context.Context, s *subject) (fit.Options, error) {
-	var limitRanges corev1.LimitRangeList
-	var quotas corev1.ResourceQuotaList
-	var neighbours corev1.PodList
-	err := errors.Join(c.List(ctx, &limitRanges, client.InNamespace(s.Namespace)), c.List(ctx, &quotas, client.InNamespace(s.Namespace)))
-	if node := s.advice.Target.Node().Name; node != "" {
-		err = cmp.Or(err, c.List(ctx, &neighbours, client.MatchingFields{podsOnNode: node}))
-	} else if node := s.advice.Target.LargestNode; node != "" {
-		err = cmp.Or(err, c.List(ctx, &neighbours, client.MatchingFields{daemonsOnNode: node}))
-	}
-	return fit.Options{LimitRanges: limitRanges.Items, Quotas: quotas.Items, Reserved: fit.Reserved(neighbours.Items, s.Pod)}, err
-}
-
-// replicas returns how many pods an owner wants and has, and their template if it is known.
-func (c *cluster) replicas(ctx context.Context, owner client.Object) (want, have int32, template *corev1.PodSpec) {
-	switch o := owner.(type) {
-	case *appsv1.Deployment:
-		return *o.Spec.Replicas, o.Status.Replicas, &o.Spec.Template.Spec
-	case *appsv1.StatefulSet:
-		return *o.Spec.Replicas, o.Status.Replicas, &o.Spec.Template.Spec
-	case *batchv1.Job:
-		return *o.Spec.Parallelism, o.Status.Active, &o.Spec.Template.Spec
-	case *batchv1.CronJob:
-		return ptr.Deref(o.Spec.JobTemplate.Spec.Parallelism, 1), 0, &o.Spec.JobTemplate.Spec.Template.Spec
-	case *appsv1.DaemonSet:
-		want = o.Status.DesiredNumberScheduled
-		if o.Status.ObservedGeneration < o.Generation { // the first pods come before the status
-			nodes, _ := c.nodes(ctx)
-			want = int32(len(nodes))
-		}
-		return want, o.Status.CurrentNumberScheduled, &o.Spec.Template.Spec
-	}
-	return 1, 1, nil
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
 )
 
@@ -53,7 +55,7 @@ func (c *controller) subject(ctx context.Context, pod *corev1.Pod) (*subject, er
 	}
 	s := &subject{Pod: pod}
 	if s.owner, err = c.cluster.owner(ctx, workload); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", workload, err)
 	}
 	switch s.mode = mode(s.annotation(modeAnnotation)); s.mode {
 	case "", modeOff:
@@ -67,7 +69,7 @@ func (c *controller) subject(ctx context.Context, pod *corev1.Pod) (*subject, er
 		return nil, err
 	}
 	policy := c.defaultPolicy()
-	if err = yaml.UnmarshalStrict([]byte(s.annotation(policyAnnotation)), &policy); err == nil {
+	if err = readPolicy(s.annotation(policyAnnotation), &policy); err == nil {
 		s.advice, err = c.workloads.advise(&resolved, pod, &policy)
 	}
 	if err != nil {
@@ -82,4 +84,27 @@ func (s *subject) annotation(key string) string {
 		return s.owner.GetAnnotations()[key]
 	}
 	return s.Annotations[key]
+}
+
+const maxPolicySize = 16 << 10
+
+// hugeExponent finds a quantity such as 1e-999999999, which Kubernetes' parser never finishes.
+var hugeExponent = regexp.MustCompile(`(?i)"(min|max|podMin\w+)":"[^"]*e[-+]?\d{3}`)
+
+// readPolicy sets the fields that the YAML or JSON names, and leaves the others.
+func readPolicy(text string, into *recommender.Policy) error {
+	if text == "" {
+		return nil
+	}
+	if len(text) > maxPolicySize {
+		return fmt.Errorf("it is over %d bytes", maxPolicySize)
+	}
+	asJSON, err := yaml.YAMLToJSONStrict([]byte(text))
+	if err != nil {
+		return err
+	}
+	if hugeExponent.Match(asJSON) {
+		return errors.New("a quantity's exponent is too large")
+	}
+	return yaml.UnmarshalStrict(asJSON, into)
 }
