@@ -24,6 +24,9 @@ RACE     := $(if $(CI)$(filter 1,$(shell go env CGO_ENABLED)),-race)
 GO_TEST  := go test $(RACE) -vet=off
 AS_TESTS := GOFLAGS="$(shell go env GOFLAGS) $(RACE)"
 
+# Property tests draw the same cases on every run. RAPID_SEED=0 draws new ones.
+export RAPID_SEED ?= 1
+
 # Debian keeps PostgreSQL's server off PATH.
 export PATH := $(PATH)$(addprefix :,$(lastword $(sort $(wildcard /usr/lib/postgresql/*/bin))))
 
@@ -79,7 +82,7 @@ bench:
 fuzz:
 	@grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z0-9_]*' * | while IFS=': ' read -r file _ target; do \
 		echo "$$target in $$file"; \
-		go -C "$$(dirname $$file)" test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) || exit; \
+		go -C "$$(dirname $$file)" test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s || exit; \
 	done
 
 $(GOLANGCI_LINT):

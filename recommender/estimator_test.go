@@ -35,9 +35,10 @@ func TestSmallAndLargeContainersAreSizedAlike(t *testing.T) {
 
 func TestARecurringLoadIsCoveredWhenItReturns(t *testing.T) {
 	tests := map[string]struct {
-		days        func(weekday time.Duration) bool
-		from, hours time.Duration
-		seen        time.Duration
+		days  func(weekday time.Duration) bool
+		from  time.Duration
+		hours int
+		seen  time.Duration
 	}{
 		"office hours":                 {func(d time.Duration) bool { return d < 5 }, 9 * time.Hour, 8, week},
 		"an hour each weekday":         {func(d time.Duration) bool { return d < 5 }, 2 * time.Hour, 1, week},
@@ -48,7 +49,7 @@ func TestARecurringLoadIsCoveredWhenItReturns(t *testing.T) {
 	for name, tc := range tests {
 		t.Run(name, func(t *testing.T) {
 			use := func(since time.Duration) (float64, float64) {
-				if clock := since % day; tc.days(since%week/day) && clock >= tc.from && clock < tc.from+tc.hours*time.Hour {
+				if clock := since % day; tc.days(since%week/day) && clock >= tc.from && clock < tc.from+time.Duration(tc.hours)*time.Hour {
 					return 4, 4 * gi
 				}
 				return 0.1, 200 * mi
@@ -64,6 +65,20 @@ func TestARecurringLoadIsCoveredWhenItReturns(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The metrics API states a window of some seconds, however seldom it is read.
+func TestARecurringLoadIsFoundInSamplesWithShortWindows(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	for since := time.Minute; since < 3*week; since += time.Minute {
+		s := sample(since, 0.1, gi)
+		if s.Window = 15 * time.Second; since%week < 2*time.Hour {
+			s.CPU.Value = 4
+		}
+		require.NoError(t, r.Observe(web, s))
+	}
+	assertSized(t, 4, r.Recommend(web).CPU)
+	assert.Equal(t, recommender.DriverRecurring, r.Recommend(web).CPU.Driver)
 }
 
 func TestAWeeklyMemoryPeakOfOneSampleIsCovered(t *testing.T) {
@@ -159,9 +174,9 @@ func TestJobsSeenOnlyOnceAreInsufficientData(t *testing.T) {
 
 func TestTheStartupPeakIsReportedApart(t *testing.T) {
 	r := newRecommender(t, recommender.Config{})
-	for minutes := range time.Duration(2 * 24 * 60) {
-		s := sample((minutes+1)*time.Minute, 0.015, gi)
-		if s.Started = monday; minutes == 0 {
+	for since := time.Minute; since < 2*day; since += time.Minute {
+		s := sample(since, 0.015, gi)
+		if s.Started = monday; since == time.Minute {
 			s.CPU.Value = 2
 		}
 		require.NoError(t, r.Observe(web, s))

@@ -95,6 +95,15 @@ func assertSized(t *testing.T, need float64, e recommender.Estimate) {
 	assert.LessOrEqual(t, e.Target, 1.5*need)
 }
 
+func requireOrdered(t require.TestingT, got recommender.Recommendation) {
+	for _, e := range []recommender.Estimate{got.CPU, got.Memory} {
+		ordered := 0 < e.Lower && e.Lower <= e.Target && e.Target <= e.Upper && e.Upper <= 3*e.Target
+		if e.Known() && (!ordered || e.Basis == "" || e.Driver == "") {
+			require.Fail(t, "the estimate is not in order", "%+v", e)
+		}
+	}
+}
+
 type answer struct {
 	recommender.Series
 	recommender.Recommendation

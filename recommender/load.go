@@ -48,20 +48,12 @@ func (r *Recommender) Load(ctx context.Context) error {
 
 func isHistoryKey(key string) bool { return strings.HasPrefix(key, keyPrefix) }
 
-func readRecord(found storage.Record) (*record, error) {
-	rec, err := decodeRecord(found.Key, found.Value)
-	if err == nil {
-		rec.container, rec.depth, err = parseRecordKey(found.Key)
-	}
-	return rec, err
-}
-
 // adopt makes a stored record the content of its series, unless the series is
 // already that record or a continuation of it.
 func (r *Recommender) adopt(found storage.Record) error {
 	p := &r.persistence
-	rec, err := readRecord(found)
-	if err != nil {
+	var rec record
+	if err := rec.decode(found.Key, found.Value); err != nil {
 		// The series must not pass for deleted, nor the record be deleted for it.
 		delete(r.doomed(), found.Key)
 		if s := r.seriesAt(found.Key); s != nil {
@@ -92,7 +84,7 @@ func (r *Recommender) adopt(found storage.Record) error {
 	if s.dirty {
 		err = ErrSuperseded
 	}
-	s.replace(rec)
+	s.replace(&rec)
 	return err
 }
 
@@ -113,7 +105,7 @@ func (r *Recommender) seriesAt(key string) *series {
 
 func (s *series) replace(rec *record) {
 	s.retirePods(func(*pod) bool { return true })
-	s.content, s.lastSeen, s.backlog, s.dirty = rec.content, rec.lastSeen, backlog{}, false
+	*s.content, s.lastSeen, s.backlog, s.dirty = rec.content, rec.lastSeen, backlog{}, false
 	s.node.CPU, s.node.Memory = rec.nodeCPU, rec.nodeMemory
 	if s.gone != nil {
 		s.history.goneUntil = max(s.history.goneUntil, s.gone.end())

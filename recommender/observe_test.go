@@ -65,8 +65,8 @@ func TestCPUAndMemoryMayComeApart(t *testing.T) {
 	together, apart := newRecommender(t, recommender.Config{}), newRecommender(t, recommender.Config{})
 	feed(t, together, 0, day, pods{web: steady(1, gi)})
 	for _, s := range []recommender.Sample{{CPU: recommender.Measured(1)}, {Memory: recommender.Measured(gi)}} {
-		for since := range day / step {
-			s.Time = monday.Add(since * step)
+		for since := time.Duration(0); since < day; since += step {
+			s.Time = monday.Add(since)
 			require.NoError(t, apart.Observe(web, s))
 		}
 	}
@@ -128,9 +128,10 @@ func TestThousandsOfShortPodsKeepTheRecordSmallAndCountOnce(t *testing.T) {
 	r := loaded(t, store)
 	history := func() {
 		job := web
-		for run := range time.Duration(3000) {
+		for run := range 3000 {
 			job.Pod = fmt.Sprint("run-", run)
-			feed(t, r, run*time.Hour, run*time.Hour+3*step, pods{job: steady(1, gi)})
+			start := time.Duration(run) * time.Hour
+			feed(t, r, start, start+3*step, pods{job: steady(1, gi)})
 		}
 		require.NoError(t, r.Save(t.Context()))
 	}
@@ -147,12 +148,12 @@ func TestThousandsOfShortPodsKeepTheRecordSmallAndCountOnce(t *testing.T) {
 func TestAnyNumberOfLivePodsFitsARecordAndNoPeakIsMissed(t *testing.T) {
 	store := memory.New()
 	r := loaded(t, store)
-	for round := range time.Duration(4) {
+	for since := step; since < 5*step; since += step {
 		for n := range 3000 {
-			pod, s := web, sample(round*step, 1, gi+float64(n/2999)*gi)
+			pod, s := web, sample(since, 1, gi+float64(n/2999)*gi)
 			pod.Pod, s.Window = fmt.Sprint(n), time.Second
 			require.NoError(t, r.Observe(pod, s))
-			kill(t, r, pod, round*step, mi)
+			kill(t, r, pod, since, mi)
 		}
 	}
 	require.NoError(t, r.Save(t.Context()))

@@ -60,8 +60,8 @@ func TestAnOldKillCountsOnceAgainstTheLimitThatItHad(t *testing.T) {
 	kill(t, r, web, 0, 256*mi)
 	require.NoError(t, r.Save(t.Context()))
 	r = loaded(t, store)
-	for since := range time.Duration(5) {
-		feed(t, r, since*day, (since+1)*day, pods{web: steady(1, 100*mi)})
+	for since := time.Duration(0); since < 5*day; since += day {
+		feed(t, r, since, since+day, pods{web: steady(1, 100*mi)})
 		kill(t, r, web, 0, gi)
 	}
 	assert.Equal(t, 320.0*mi, r.Recommend(web).Memory.Target)

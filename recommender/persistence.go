@@ -116,7 +116,7 @@ func (r *Recommender) Forget(ctx context.Context, key string) error {
 	if err != nil || found[0].Version == "" {
 		return err
 	}
-	if _, err := readRecord(found[0]); err == nil || !isHistoryKey(key) {
+	if new(record).decode(key, found[0].Value) == nil || !isHistoryKey(key) {
 		return fmt.Errorf("%w: %s is not a damaged or newer record of history", ErrInvalidValue, key)
 	}
 	results, err := r.write(ctx, []storage.Change{{Key: key, Delete: true, Expect: found[0].Version}})

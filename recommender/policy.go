@@ -17,8 +17,8 @@ type Policy struct {
 	// have been observed in any pod before its answers are ready.
 	MinHistorySeconds int32 `json:"minHistorySeconds,omitempty"`
 	// CPU and Memory apply to every container.
-	CPU    ResourcePolicy `json:"cpu,omitempty,omitzero"`
-	Memory ResourcePolicy `json:"memory,omitempty,omitzero"`
+	CPU    ResourcePolicy `json:"cpu,omitzero"`
+	Memory ResourcePolicy `json:"memory,omitzero"`
 	// Containers overrides them by container name, field by field.
 	Containers []ContainerPolicy `json:"containers,omitempty"`
 	// PodMinCPU and PodMinMemory are the least that the sized containers of one
@@ -30,8 +30,8 @@ type Policy struct {
 // ContainerPolicy is the part of a [Policy] for one container.
 type ContainerPolicy struct {
 	Name   string         `json:"name"`
-	CPU    ResourcePolicy `json:"cpu,omitempty,omitzero"`
-	Memory ResourcePolicy `json:"memory,omitempty,omitzero"`
+	CPU    ResourcePolicy `json:"cpu,omitzero"`
+	Memory ResourcePolicy `json:"memory,omitzero"`
 }
 
 // ResourcePolicy is the part of a [Policy] for CPU or for memory.

@@ -3,6 +3,7 @@ package recommender_test
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -60,9 +61,9 @@ func TestTheMostSpecificScopeWins(t *testing.T) {
 	for i, scope := range scopes {
 		require.NoError(t, r.SetPolicy(scope, &policy{MinHistorySeconds: int32(i)}))
 	}
-	for i := len(scopes) - 1; i >= 0; i-- {
+	for i, scope := range slices.Backward(scopes) {
 		assert.EqualValues(t, i, r.Policy(web.Workload).MinHistorySeconds)
-		require.NoError(t, r.SetPolicy(scopes[i], nil))
+		require.NoError(t, r.SetPolicy(scope, nil))
 	}
 	assert.EqualValues(t, 100, r.Policy(web.Workload).MinHistorySeconds)
 }
@@ -87,8 +88,8 @@ func TestThePlainRuleIsAPercentilePlusAMargin(t *testing.T) {
 func TestARequestUnderAnHPADoesNotRatchet(t *testing.T) {
 	r := newRecommender(t, recommender.Config{Policy: policy{CPU: resourcePolicy{HPATargetPercent: 80}}})
 	request := 1.0
-	for i := range time.Duration(10) {
-		feed(t, r, i*week, (i+1)*week, pods{web: steady(0.8*request, gi)})
+	for since := time.Duration(0); since < 10*week; since += week {
+		feed(t, r, since, since+week, pods{web: steady(0.8*request, gi)})
 		request = r.Recommend(web).CPU.Target
 	}
 	assert.InEpsilon(t, 1, request, 0.03)

@@ -107,12 +107,7 @@ func TestEveryAnswerIsFiniteAndOrdered(t *testing.T) {
 		for _, e := range events(t) {
 			e.apply(t, r)
 			for _, node := range []recommender.Node{e.container.Node, class(1e-9, 1e5), class(1e9, 0), class(math.NaN(), -1)} {
-				got := r.Recommend(on(e.container, node))
-				for _, e := range []recommender.Estimate{got.CPU, got.Memory} {
-					if e.Known() && !(0 < e.Lower && e.Lower <= e.Target && e.Target <= e.Upper && e.Upper <= 3*e.Target && e.Basis != "" && e.Driver != "") {
-						t.Fatalf("on %+v: %+v", node, e)
-					}
-				}
+				requireOrdered(t, r.Recommend(on(e.container, node)))
 			}
 		}
 	})

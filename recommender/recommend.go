@@ -1,6 +1,7 @@
 package recommender
 
 import (
+	"cmp"
 	"math"
 	"time"
 )
@@ -75,10 +76,8 @@ func (q *question) estimate(e *Estimate) {
 	}
 	if q.res == memory {
 		q.applyKills(e)
-	} else if q.class != nil {
-		e.StartupPeak = q.class.startup.cores
 	} else {
-		e.StartupPeak = q.history.workload.startup.cores
+		e.StartupPeak = cmp.Or(q.class, &q.history.workload).startup.cores
 	}
 	if e.Known() {
 		q.bound(e, o.source)

@@ -24,7 +24,7 @@ type record struct {
 	writer              uint64
 	nodeCPU, nodeMemory float64
 	lastSeen            instant
-	content             *content
+	content             content
 }
 
 // appendRecord appends the record of a series whose history is locked.
@@ -32,28 +32,32 @@ func appendRecord(data []byte, s *series, writer uint64) []byte {
 	s.catchUp()
 	e := encoder(binary.LittleEndian.AppendUint16(data, formatVersion)).fixed64(writer)
 	e = e.float(s.node.CPU).float(s.node.Memory).instant(s.lastSeen).content(s.content)
-	return e.fixed32(checksum(s.key, e, len(data)))
+	return e.fixed32(checksum(e[len(data):], s.key))
 }
 
-func decodeRecord(key string, data []byte) (*record, error) {
+// decode fills in an empty record from a stored one.
+func (rec *record) decode(key string, data []byte) (err error) {
 	end := len(data) - frameTrailer
-	if end < frameHeader || binary.LittleEndian.Uint32(data[end:]) != checksum(key, data[:end:end], 0) {
-		return nil, fmt.Errorf("%w: its checksum is wrong", ErrDamagedRecord)
+	if end < frameHeader || binary.LittleEndian.Uint32(data[end:]) != checksum(data[:end], key) {
+		return fmt.Errorf("%w: its checksum is wrong", ErrDamagedRecord)
 	}
 	if version := binary.LittleEndian.Uint16(data); version > formatVersion {
-		return nil, fmt.Errorf("%w: version %d, where this release reads up to %d", ErrNewerRecord, version, formatVersion)
+		return fmt.Errorf("%w: version %d, where this release reads up to %d", ErrNewerRecord, version, formatVersion)
+	}
+	if rec.container, rec.depth, err = parseRecordKey(key); err != nil {
+		return err
 	}
 	d := decoder{data: data[2:end]}
-	rec := &record{writer: d.fixed64(), nodeCPU: d.float(maxValue), nodeMemory: d.float(maxValue), lastSeen: d.instant(), content: new(content)}
-	d.content(rec.content)
+	rec.writer, rec.nodeCPU, rec.nodeMemory, rec.lastSeen = d.fixed64(), d.float(maxValue), d.float(maxValue), d.instant()
+	d.content(&rec.content)
 	if len(d.data) > 0 {
 		d.fail("it has bytes left over")
 	}
-	return rec, d.err
+	return d.err
 }
 
-// checksum is of data from start on, and then of the key, so that a record under
-// the wrong key is found out. It uses data's spare capacity.
-func checksum(key string, data []byte, start int) uint32 {
-	return crc32.Checksum(append(data, key...)[start:], crc32.MakeTable(crc32.Castagnoli))
+// checksum covers the key too, so that a record under the wrong key is found out.
+func checksum(data []byte, key string) uint32 {
+	table := crc32.MakeTable(crc32.Castagnoli)
+	return crc32.Update(crc32.Checksum(data, table), table, []byte(key))
 }

@@ -15,7 +15,7 @@ const (
 	// batchBytes is about how much one write to the store carries.
 	batchBytes = 4 << 20
 	// recordsPerLock bounds how long encoding keeps a history from its callers.
-	recordsPerLock = 32
+	recordsPerLock = 16
 )
 
 // Save writes the records that have changed, and deletes those of expired
@@ -58,10 +58,10 @@ func (s *saver) writeChanged(ctx context.Context) error {
 	histories := slices.Clone(s.snapshot())
 	slices.SortFunc(histories, func(a, b *history) int { return strings.Compare(a.workload.key, b.workload.key) })
 	s.series, s.changes = make([]*series, 0, min(len(histories), 4096)), make([]storage.Change, 0, min(len(histories), 4096))
-	var changed []*series
+	var levels []*series
 	for _, h := range histories {
-		changed = h.appendDirty(changed[:0])
-		for some := range slices.Chunk(changed, recordsPerLock) {
+		levels = h.appendSeries(levels[:0])
+		for some := range slices.Chunk(levels, recordsPerLock) {
 			s.encode(some)
 		}
 		// A container's levels go in one batch, so most stores write them together.
@@ -86,19 +86,17 @@ func (s *saver) writeChanged(ctx context.Context) error {
 	return err
 }
 
-func (h *history) appendDirty(list []*series) []*series {
+// appendSeries lists the history's series by key. It looks at none of them while
+// it holds the lock, since a DaemonSet has thousands.
+func (h *history) appendSeries(list []*series) []*series {
 	h.mu.Lock()
-	for s := range h.series() {
-		if s.dirty {
-			list = append(list, s)
-		}
-	}
+	list = slices.AppendSeq(list, h.series())
 	h.mu.Unlock()
 	slices.SortFunc(list, func(a, b *series) int { return strings.Compare(a.key, b.key) })
 	return list
 }
 
-// encode adds series of one history to the batch.
+// encode adds changed series of one history to the batch.
 func (s *saver) encode(list []*series) {
 	h := list[0].history
 	h.mu.Lock()
@@ -106,7 +104,7 @@ func (s *saver) encode(list []*series) {
 	doomed := s.doomed()
 	for _, one := range list {
 		// A series that came back after expiry waits for its old record to go.
-		if one.dropped || doomed[one.key] != nil {
+		if !one.dirty || one.dropped || doomed[one.key] != nil {
 			continue
 		}
 		start := len(s.buffer)

@@ -97,13 +97,11 @@ func (t *track) noteMean() {
 	this, before := float32(t.open.sum/t.open.seconds), t.recent[0]
 	copy(t.recent[1:], t.recent[:])
 	t.recent[0] = this
-	if t.open.seconds >= period.seconds()/2 {
-		// A load of an hour fills one period and at least half of a neighbour. A
-		// shorter burst counts only for as much as its neighbour bears out.
-		day := t.open.start().day()
-		t.days.raise(day, float64(min(max(this, before), 2*min(this, before))))
-		t.days.addPeriod(day, this)
-	}
+	// A load of an hour fills one period and at least half of a neighbour. A
+	// shorter burst counts only for as much as its neighbour bears out.
+	day := t.open.start().day()
+	t.days.raise(day, float64(min(max(this, before), 2*min(this, before))))
+	t.days.addPeriod(day, this)
 }
 
 // latestMean is about the mean of the last half hour: the open period, filled up
