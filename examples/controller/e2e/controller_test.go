@@ -32,6 +32,7 @@ func TestController(t *testing.T) {
 	t.Run("history outlives a restart in a file", w.restartWithBolt)
 	t.Run("history outlives a restart in PostgreSQL", w.restartWithPostgres)
 	t.Run("a workload that opts in gets its past from Prometheus while the metrics API is down", w.backfill)
+	t.Run("flags group bare pods and choose the class labels", w.groupsAndClasses)
 	t.Run("random pods that are accepted are still accepted when fitted", w.randomPods)
 }
 

@@ -87,6 +87,12 @@ func (w *world) startReplica(t testing.TB, args ...string) *replica {
 	return r
 }
 
+// startAlone starts a replica that shares no lease and no history, for one namespace.
+func (w *world) startAlone(t testing.TB, namespace string, args ...string) *replica {
+	return w.startReplica(t, append(args, "--leader-elect=false", "--namespaces="+namespace,
+		"--storage=bolt", "--bolt-file="+filepath.Join(t.TempDir(), "podfit.db"))...)
+}
+
 // recordRequests returns config by way of a proxy, which adds no credentials of its own.
 func (r *replica) recordRequests(t testing.TB, config *rest.Config) *rest.Config {
 	server, err := url.Parse(config.Host)

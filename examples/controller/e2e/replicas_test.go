@@ -182,8 +182,7 @@ func (w *world) backfill(t *testing.T) {
 		Nodes: []promtest.Node{{Name: running.Spec.NodeName, Cores: 4, Memory: 16 << 30}},
 		Pods:  []promtest.Pod{deleted("web"), deleted("later")},
 	}.Series())
-	r := w.startReplica(t, "--prometheus="+url, "--leader-elect=false", "--namespaces="+namespace,
-		"--storage=bolt", "--bolt-file="+filepath.Join(t.TempDir(), "podfit.db"))
+	r := w.startAlone(t, namespace, "--prometheus="+url)
 	w.routeWebhook(t, r)
 	eventually(t, func(c *assert.CollectT) { assertSizedFor(c, w.admit(c, next), webUsage, 1.8) })
 	assert.NotEmpty(t, r.metricLines(t, "podfit_target", `class="c4"`))

@@ -176,3 +176,22 @@ func (s scenario) limitRangeAndQuota(t *testing.T) {
 	s.running(t, namespace, 4)
 	assert.Empty(t, s.events(t, namespace, "FailedCreate"))
 }
+
+func (w *world) groupsAndClasses(t *testing.T) {
+	namespace := w.Namespace(t)
+	w.addNode(t, namespace, 4)
+	r := w.startAlone(t, namespace, "--group-by=task", "--class-labels="+poolLabel)
+	w.routeWebhook(t, r)
+	task := func(name string) *corev1.Pod {
+		pod := barePod(namespace, name, "create", webRequests)
+		pod.Labels = map[string]string{"task": "etl"}
+		return pod
+	}
+	w.create(t, task("first"))
+	w.running(t, namespace, 1)
+	w.metrics.play(t, namespace, steady(webUsage))
+
+	assertSizedFor(t, w.admit(t, task("second")), webUsage, 1.8)
+	assertRequests(t, w.admit(t, barePod(namespace, "stranger", "create", webRequests)), webRequests)
+	assert.NotEmpty(t, r.metricLines(t, `workload="task=etl"`, `class="`+namespace+`"`))
+}
