@@ -1,12 +1,10 @@
 package recommender
 
 import (
-	"time"
-
 	"github.com/podfit/podfit/histogram"
 )
 
-const backlogSize = 30
+const backlogSize = 24
 
 // backlog holds routine samples on their way into a series' tracks. Those are
 // seldom in the processor's cache, and a batch waits for them only once. It is
@@ -22,9 +20,9 @@ type backlog struct {
 
 // routineSample covers new time for both resources, and raises no memory peak.
 type routineSample struct {
-	// elapsed is its time within the period, and step the time that it covers.
-	elapsed, step int32
-	cores         float32
+	// elapsed is its time within the period, and length the time that it covers.
+	elapsed, length int32
+	cores, bytes    float32
 }
 
 // observeRoutine takes a sample that just carries on from the pod's last, as
@@ -32,24 +30,27 @@ type routineSample struct {
 func (p *pod) observeRoutine(s *Sample, at instant) bool {
 	cpuTime, memoryTime := &p.covered[cpuChannel].last, &p.covered[memoryChannel].last
 	last := cpuTime.to
-	step := at - last
+	step, length := at-last, at-last
+	if s.Window != 0 {
+		length = instant(s.Window.Milliseconds())
+	}
 	index := at / period
 	if !s.CPU.Valid || !s.Memory.Valid || memoryTime.to != last || step <= 0 ||
 		last < index*period || last < p.home.history.goneUntil ||
-		s.Window != 0 && s.Window != time.Duration(step)*time.Millisecond ||
+		length == 0 || length > step || step-length >= shortGap ||
 		s.Memory.Value > p.peak.bytes || p.peak.day != at.day() || s.pinned() || s.starting() {
 		return false
 	}
 	cpuTime.to, memoryTime.to = at, at
 	p.memoryLimit = s.MemoryLimit
-	p.peak.uncounted += float32(step.seconds())
+	p.peak.uncounted += float32(length.seconds())
 	for level := p.home; level != nil; level = level.parent {
 		b := &level.backlog
 		if b.length == backlogSize || b.period != int32(index) {
 			level.catchUp()
 			b.period = int32(index)
 		}
-		b.samples[b.length] = routineSample{int32(at - index*period), int32(step), float32(s.CPU.Value)}
+		b.samples[b.length] = routineSample{int32(at - index*period), int32(length), float32(s.CPU.Value), float32(s.Memory.Value)}
 		b.length++
 		level.touch(at)
 	}
@@ -65,9 +66,9 @@ func (s *series) catchUp() {
 	s.tally()
 	var batch [backlogSize]histogram.Sample
 	for i, sample := range b.samples[:b.length] {
-		batch[i] = histogram.Sample{Value: profiles[cpu].counted(float64(sample.cores)), Weight: instant(sample.step).seconds()}
+		batch[i] = histogram.Sample{Value: profiles[cpu].counted(float64(sample.cores)), Weight: instant(sample.length).seconds()}
 	}
-	_ = t.values.AddAll(batch[:b.length], t.open.start().time()) // checked on entry
+	_ = t.values.AddAll(batch[:b.length], t.streamFor(b.period).start().time()) // checked on entry
 	b.length, b.tallied = 0, 0
 }
 
@@ -75,10 +76,9 @@ func (s *series) catchUp() {
 func (s *series) tally() {
 	b := &s.backlog
 	for _, sample := range b.samples[b.tallied:b.length] {
-		seen := sighting{at: instant(b.period)*period + instant(sample.elapsed), seconds: instant(sample.step).seconds()}
-		s.tracks[memory].advance(memory, seen)
-		s.tracks[cpu].advance(cpu, seen)
-		s.tracks[cpu].sumCPU(float64(sample.cores), seen)
+		seen := sighting{at: instant(b.period)*period + instant(sample.elapsed), seconds: instant(sample.length).seconds()}
+		s.tracks[memory].advance(memory, float64(sample.bytes), seen)
+		s.tracks[cpu].advance(cpu, float64(sample.cores), seen)
 	}
 	b.tallied = b.length
 }

@@ -41,9 +41,13 @@ func (c *coverage) set(spans []span) {
 
 // The most spans that one pod, and all of a level's gone pods together, may keep.
 const (
-	podSpans  = 3
+	podSpans  = 6
 	goneSpans = 8
 )
+
+// shortGap is too short to keep. The metrics API, read every minute, leaves one
+// after each sample.
+const shortGap = minute
 
 func (c *coverage) empty() bool { return c.last.length() == 0 }
 
@@ -76,7 +80,7 @@ func (c *coverage) add(s span, limit int) {
 	switch {
 	case c.empty():
 		c.last = s
-	case s.from >= c.last.from && s.from <= c.last.to:
+	case s.from >= c.last.from && s.from < c.last.to+shortGap:
 		c.last.to = max(c.last.to, s.to)
 	default:
 		c.insert(s, limit)
@@ -99,7 +103,7 @@ func (c *coverage) insert(s span, limit int) {
 				shortest = i
 			}
 		}
-		if gap(shortest) > 0 && len(spans) <= limit {
+		if gap(shortest) >= shortGap && len(spans) <= limit {
 			break
 		}
 		spans[shortest].to = max(spans[shortest].to, spans[shortest+1].to)

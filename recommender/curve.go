@@ -6,7 +6,7 @@ const (
 	// Sizes within sameSize of each other are one size.
 	sameSize = 1.15
 	// A curve that climbs less than leastClimb over the sizes seen is noise.
-	leastClimb = 1.15
+	leastClimb = 1.1
 	// Two curves whose relative errors are within equalFit fit equally well.
 	equalFit = 0.025
 	// A bend must leave less than bendGain of the error.

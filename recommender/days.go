@@ -13,7 +13,7 @@ const (
 )
 
 // days sums up the latest days that have samples, newest first. A day without
-// any takes no place, so a gap forgets nothing.
+// any takes no place, and each weekday keeps its last two, so a gap forgets nothing.
 type days struct {
 	count   int32
 	entries [keptDays]daySummary
@@ -34,14 +34,32 @@ func (d *days) entry(day int32) *daySummary {
 	for i < d.count && d.entries[i].day > day {
 		i++
 	}
-	if i == keptDays {
-		return nil
+	if i < d.count && d.entries[i].day == day {
+		return &d.entries[i]
 	}
-	if i == d.count || d.entries[i].day != day {
-		copy(d.entries[i+1:], d.entries[i:])
-		d.entries[i], d.count = daySummary{day: day}, min(d.count+1, keptDays)
+	if d.count == keptDays {
+		spare := d.spare()
+		if spare < i {
+			return nil
+		}
+		copy(d.entries[spare:], d.entries[spare+1:])
+		d.count--
 	}
+	copy(d.entries[i+1:], d.entries[i:])
+	d.entries[i], d.count = daySummary{day: day}, d.count+1
 	return &d.entries[i]
+}
+
+// spare returns the place of the oldest day that is not one of the latest two of
+// its weekday. Fifteen days always include one.
+func (d *days) spare() (place int32) {
+	var seen [7]int
+	for i, e := range d.latest(keptDays) {
+		if seen[e.day%7]++; seen[e.day%7] > 2 {
+			place = int32(i)
+		}
+	}
+	return place
 }
 
 // raise lifts a day's high to value, and reports whether that changed it.
@@ -86,21 +104,34 @@ func (d *days) highestAround(day int32) float64 {
 }
 
 // recurring returns the highest value that has been coming back: on three of the
-// latest eight days, or on the same weekday two weeks running.
+// latest eight days, or weekly.
 func (d *days) recurring() float64 {
 	const window, times = 8, 3
 	var highs [window]float32
-	var weekly float32
 	for i, e := range d.latest(window) {
 		highs[i] = e.high
-		for _, earlier := range d.latest(keptDays)[i+1:] {
-			if earlier.day == e.day-7 {
-				weekly = max(weekly, min(e.high, earlier.high))
-			}
-		}
 	}
 	slices.Sort(highs[:])
-	return float64(max(weekly, highs[window-times]))
+	return float64(max(d.weekly(), highs[window-times]))
+}
+
+// weekly returns the highest value that a weekday has had both the last times that
+// it was observed. Today does not count against last week, as it is not over.
+func (d *days) weekly() (most float32) {
+	const stale = 5 * 7
+	today := d.entries[0].day
+	var later [7]float32
+	var pairs [7]int
+	for _, e := range d.latest(keptDays) {
+		weekday := e.day % 7
+		if pairs[weekday] < 2 && e.day > today-stale {
+			most = max(most, min(later[weekday], e.high))
+		}
+		if later[weekday] = e.high; e.day != today {
+			pairs[weekday]++
+		}
+	}
+	return most
 }
 
 // unrest says how unlike each other the days are: 0 where their means scatter

@@ -34,8 +34,10 @@ func (t *track) need(res resourceKind) need {
 
 	n := need{t.cheapestLevel(ceiling, m, price, p.maxOverrun) * margin, DriverUsage}
 	n.atLeast(t.quantile(0.5)*p.medianMargin, DriverUsage)
-	n.atLeast(t.days.recurring()*burstMargin(unrest), DriverRecurring)
-	n.atLeast(float64(slices.Min(t.recent[:]))*riseMargin, DriverRise)
+	n.atLeast(t.recurring()*burstMargin(unrest), DriverRecurring)
+	if res == cpu {
+		n.atLeast(float64(slices.Min(t.live.recent[:]))*riseMargin, DriverRise)
+	}
 	n.atLeast(t.recentPeak(res)*burstMargin(unrest), DriverRise)
 	return n
 }
@@ -116,7 +118,7 @@ func (t *track) answer(res resourceKind) need {
 	}
 	present := t.recentPeak(res)
 	if res == cpu {
-		present = t.latestMean()
+		present = t.live.latestMean()
 	}
 	if present*burstMargin(1) <= h.value {
 		return h.need

@@ -81,6 +81,48 @@ func TestARecurringLoadIsFoundInSamplesWithShortWindows(t *testing.T) {
 	assert.Equal(t, recommender.DriverRecurring, r.Recommend(web).CPU.Driver)
 }
 
+// peakAt is quiet but for the given hours of every week.
+func peakAt(from time.Duration, hours int, scale float64) usage {
+	return func(since time.Duration) (float64, float64) {
+		if clock := since%week - from; clock >= 0 && clock < time.Duration(hours)*time.Hour {
+			return 2 * scale, 2 * gi * scale
+		}
+		return 0.2 * scale, 200 * mi * scale
+	}
+}
+
+func TestAWeeklyLoadOutlastsADayWithoutSamples(t *testing.T) {
+	for _, missed := range []time.Duration{2 * week, 3 * week} {
+		r, use := newRecommender(t, recommender.Config{}), pods{web: peakAt(4*day+9*time.Hour, 2, 1)}
+		feed(t, r, 0, missed+4*day, use)
+		feed(t, r, missed+5*day, 4*week+4*day+8*time.Hour, use)
+		assertSized(t, 2, r.Recommend(web).CPU)
+		assertSized(t, 2*gi, r.Recommend(web).Memory)
+	}
+}
+
+func TestARecurringLoadIsFoundInHourlySamples(t *testing.T) {
+	r, use := newRecommender(t, recommender.Config{}), peakAt(9*time.Hour, 1, 1)
+	for since := time.Duration(0); since < 3*week; since += time.Hour {
+		cores, bytes := use(since)
+		require.NoError(t, r.Observe(web, sample(since, cores, bytes)))
+	}
+	assertSized(t, 2, r.Recommend(web).CPU)
+}
+
+func TestYoungNodesAndClassesAreReadyForALoadThatTheyHaveNotSeen(t *testing.T) {
+	const friday = 4*day + 9*time.Hour
+	node, sizeUp := replica(logs, class(8, 32), 2), replica(logs, class(16, 64), 1)
+	r, all := newRecommender(t, recommender.Config{}), pods{replica(logs, class(8, 32), 1): peakAt(friday, 2, 1)}
+	feed(t, r, 0, 3*week, all)
+	all[node], all[sizeUp] = peakAt(friday, 2, 1), peakAt(friday, 2, 2)
+	feed(t, r, 3*week, 3*week+friday, all)
+	for c, scale := range map[recommender.Container]float64{node: 1, sizeUp: 2, on(logs, class(16, 64)): 2} {
+		assertSized(t, 2*scale, r.Recommend(c).CPU)
+		assertSized(t, 2*gi*scale, r.Recommend(c).Memory)
+	}
+}
+
 func TestAWeeklyMemoryPeakOfOneSampleIsCovered(t *testing.T) {
 	r := newRecommender(t, recommender.Config{})
 	feed(t, r, 0, 3*week, pods{web: func(since time.Duration) (float64, float64) {
@@ -160,12 +202,17 @@ func TestAGapIsNotZeroUsageAndCostsNoTrust(t *testing.T) {
 	assert.GreaterOrEqual(t, after.Memory.Target, 1.0*gi)
 }
 
-func TestJobsSeenOnlyOnceAreInsufficientData(t *testing.T) {
+func TestJobsSeenOnlyForMomentsAreInsufficientData(t *testing.T) {
 	r := newRecommender(t, recommender.Config{})
 	job := web
 	for run := range 50 {
 		job.Pod = fmt.Sprint("run-", run)
 		require.NoError(t, r.Observe(job, sample(time.Duration(3*run)*time.Hour, 0.01, 5*mi)))
+	}
+	assert.Equal(t, recommender.StatusInsufficient, r.Recommend(job).Memory.Status)
+	for run := range 50 {
+		job.Pod = fmt.Sprint("run-", run)
+		require.NoError(t, r.Observe(job, sample(time.Duration(3*run)*time.Hour+15*time.Second, 0.01, 5*mi)))
 	}
 	got := r.Recommend(job).Memory
 	assert.Equal(t, recommender.StatusInsufficient, got.Status)

@@ -67,7 +67,7 @@ func ExampleRecommender_Recommend() {
 	// Output:
 	// 2cpu-16Gi: 85Mi by class
 	// 32cpu-64Gi: 454Mi by class
-	// 96cpu-192Gi: 1361Mi by trend-cores
+	// 96cpu-192Gi: 1213Mi by trend-cores
 }
 
 func ExampleRecommender_Start() {

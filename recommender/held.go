@@ -7,6 +7,8 @@ type held struct {
 	// waste sums the share of the answer that was not needed, over the periods
 	// in a row in which that was more than tolerated.
 	waste float32
+	// latest is the need that was last considered, which has none of the steps.
+	latest float64
 }
 
 // An answer comes down once its waste reaches changeCost:
@@ -23,12 +25,13 @@ func (h *held) reconsider(n need, p *profile) {
 	switch unneeded := 1 - want.value/h.value; {
 	case n.value > h.value:
 		want.value = max(want.value, h.value*p.leastStep)
-		*h = held{need: want}
+		h.need, h.waste = want, 0
 	case !(unneeded > tolerated):
 		h.waste = 0
 	case h.waste < changeCost:
 		h.waste += float32(unneeded)
 	default:
-		*h = held{need: want}
+		h.need, h.waste = want, 0
 	}
+	h.latest = n.value
 }

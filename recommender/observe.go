@@ -97,10 +97,8 @@ func (p *pod) observeCPU(s *Sample, at instant) {
 	}
 	for level := p.home; level != nil; level = level.parent {
 		level.touch(at)
-		t := level.track(cpu)
-		t.advance(cpu, seen)
-		t.sumCPU(cores, seen)
-		t.count(cpu, cores, seen.seconds, t.open.start().time())
+		joined := level.advance(cpu, cores, seen)
+		level.tracks[cpu].count(cpu, cores, seen.seconds, joined.start().time())
 		if s.starting() {
 			level.startup.note(s.CPU.Value, at)
 		}
@@ -121,7 +119,7 @@ func (p *pod) observeMemory(s *Sample, at instant) {
 	}
 	for level := p.home; level != nil; level = level.parent {
 		level.touch(at)
-		level.track(memory).advance(memory, seen)
+		level.advance(memory, s.Memory.Value, seen)
 	}
 	p.peak.uncounted += float32(seen.seconds)
 	p.countPeak(max(s.Memory.Value, p.peak.bytes))

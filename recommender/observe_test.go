@@ -138,7 +138,7 @@ func TestThousandsOfShortPodsKeepTheRecordSmallAndCountOnce(t *testing.T) {
 	history()
 	before := records(t, store)
 	for _, record := range before {
-		assert.Less(t, len(record.Value), 32<<10)
+		assert.Less(t, len(record.Value), 96<<10)
 	}
 	r = loaded(t, store)
 	history()
@@ -148,9 +148,9 @@ func TestThousandsOfShortPodsKeepTheRecordSmallAndCountOnce(t *testing.T) {
 func TestAnyNumberOfLivePodsFitsARecordAndNoPeakIsMissed(t *testing.T) {
 	store := memory.New()
 	r := loaded(t, store)
-	for since := step; since < 5*step; since += step {
-		for n := range 3000 {
-			pod, s := web, sample(since, 1, gi+float64(n/2999)*gi)
+	for since := step; since < 8*step; since += step {
+		for n := range 2000 {
+			pod, s := web, sample(since, 1, gi+float64(n/1999)*gi)
 			pod.Pod, s.Window = fmt.Sprint(n), time.Second
 			require.NoError(t, r.Observe(pod, s))
 			kill(t, r, pod, since, mi)
@@ -161,6 +161,56 @@ func TestAnyNumberOfLivePodsFitsARecordAndNoPeakIsMissed(t *testing.T) {
 		assert.LessOrEqual(t, len(record.Value), storage.MaxValueSize)
 	}
 	assertSized(t, 2*gi, r.Recommend(web).Memory)
+}
+
+func TestALevelThatWasFullTakesPodsAgainOnceTheyAreIdle(t *testing.T) {
+	r, burst := newRecommender(t, recommender.Config{}), pods{}
+	for n := range 2000 {
+		burst[replica(web, recommender.Node{}, n)] = steady(0.1, gi)
+	}
+	feed(t, r, 0, 2*step, burst)
+	feed(t, r, day, 2*day, pods{web: steady(2, gi)})
+	assertSized(t, 2, r.Recommend(web).CPU)
+}
+
+func TestBackfillDoesNotPassForThePresent(t *testing.T) {
+	for name, tc := range map[string]struct {
+		busyFrom, busyTo time.Duration
+		want             float64
+	}{
+		"a rise three hours old":      {22*day - 3*time.Hour, 22 * day, 2},
+		"a load that ended weeks ago": {6 * day, 7 * day, 0.2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			use := pods{web: func(since time.Duration) (float64, float64) {
+				if since >= tc.busyFrom && since < tc.busyTo {
+					return 2, gi
+				}
+				return 0.2, gi
+			}}
+			r := newRecommender(t, recommender.Config{})
+			feed(t, r, week, 22*day, use)
+			feed(t, r, 0, week, use)
+			assertSized(t, tc.want, r.Recommend(web).CPU)
+		})
+	}
+}
+
+func TestDaysMayComeInAnyOrder(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	for _, n := range []int{0, 2, 4, 6, 1, 3, 5} {
+		feed(t, r, time.Duration(n)*day, time.Duration(n+1)*day, pods{web: steady(1, gi)})
+	}
+	assert.InDelta(t, week, r.Recommend(web).CPU.History, float64(step))
+}
+
+func TestAnExpiredNodeDoesNotBlockItsSiblingsBackfill(t *testing.T) {
+	r, sibling := newRecommender(t, recommender.Config{}), replica(logs, class(2, 8), 2)
+	feed(t, r, 0, day, pods{replica(logs, class(2, 8), 1): steady(1, gi)})
+	feed(t, r, 5*day, 6*day, pods{sibling: steady(1, gi)})
+	require.Len(t, r.Expire(monday.Add(6*day)), 1)
+	feed(t, r, 0, day, pods{sibling: steady(1, gi)})
+	assert.InDelta(t, 3*day, r.Recommend(logs).CPU.History, float64(3*step))
 }
 
 func TestTheSeriesCapGivesAnErrorUntilHistoryExpires(t *testing.T) {

@@ -22,8 +22,8 @@ const (
 
 // ObserveOOM sets a floor under the container's memory, one step above the limit
 // that it had or, without one, above its recent peak. The floor holds for the
-// node's class and for the workload's own answer, or for every class if c names
-// none. The pod need not have been observed before.
+// node's class and for the workload's own answer, or for every class if the pod's
+// is not known. The pod need not have been observed before.
 //
 // A kill with no limit and no memory sample to step up from is ignored.
 func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
@@ -50,7 +50,9 @@ func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
 		r.dropUnused(leaf)
 		return nil
 	}
-	if leaf, err = r.leafFor(h, &c); err != nil {
+	if p != nil && c.Node == (Node{}) {
+		leaf = p.home
+	} else if leaf, err = r.leafFor(h, &c); err != nil {
 		return err
 	}
 	// A late kill does not move a pod back to the node that it has left.

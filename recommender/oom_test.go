@@ -124,7 +124,8 @@ func TestAKillLiftsItsNodeClassAndWorkloadButNoSiblingClass(t *testing.T) {
 	r := newRecommender(t, recommender.Config{})
 	feed(t, r, 0, day, pods{hit: steady(0.1, 100*mi), sibling: steady(0.1, 100*mi)})
 	feed(t, r, day, day+2*step, pods{young: steady(0.1, 100*mi)})
-	kill(t, r, hit, day, gi)
+	// The kill names no node, but its pod's is known.
+	kill(t, r, on(hit, recommender.Node{}), day, gi)
 	for _, c := range []recommender.Container{hit, on(logs, class(2, 8)), logs} {
 		assert.Equal(t, 1.25*gi, r.Recommend(c).Memory.Target)
 	}

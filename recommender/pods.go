@@ -8,11 +8,11 @@ import (
 const (
 	// A level that has foldFrom pods folds the idle ones before it takes another.
 	// Until then they stay apart, so that backfill can tell them from each other.
-	foldFrom = 256
+	foldFrom = 1024
 	// foldAfter is how long a pod must have been idle by then.
 	foldAfter = 2 * maxWindow
 	// maxPods bounds a record's size. A level with more live pods samples this many.
-	maxPods = 2500
+	maxPods = 1500
 )
 
 // podIndex finds a container's pods by id. It is sorted, which for the usual few
@@ -52,7 +52,7 @@ func (h *history) podOn(leaf *series, id podID, at instant) *pod {
 	if old != nil && old.home == leaf {
 		return old
 	}
-	if n := len(leaf.pods); n >= foldFrom && n%(foldFrom/4) == 0 {
+	if n := len(leaf.pods); n >= maxPods || n >= foldFrom && n%64 == 0 {
 		leaf.foldPods(at - foldAfter)
 	}
 	if len(leaf.pods) >= maxPods {
@@ -114,14 +114,10 @@ func (s *series) addGone(covered *coverages) {
 	s.dirty = true
 }
 
-// goneOverlap returns how much of a window was covered by pods that are gone
-// from this level or one above it.
+// goneOverlap returns how much of a window the level's gone pods covered.
 func (s *series) goneOverlap(ch channel, window span) instant {
-	var most instant
-	for level := s; level != nil; level = level.parent {
-		if level.gone != nil {
-			most = max(most, level.gone[ch].overlap(window))
-		}
+	if window.from >= s.history.goneUntil || s.gone == nil {
+		return 0
 	}
-	return most
+	return s.gone[ch].overlap(window)
 }

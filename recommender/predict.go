@@ -1,6 +1,9 @@
 package recommender
 
-import "math"
+import (
+	"iter"
+	"math"
+)
 
 // maxWitnesses bounds the work of a prediction where classes are very many.
 const maxWitnesses = 48
@@ -41,11 +44,14 @@ func (q *question) predict() opinion {
 	}
 	o := opinion{need: need{driver: highest.driver}, source: q.history.workload.tallied(q.res)}
 	if math.IsInf(best, 1) {
-		if o.basis = BasisFlat; seen[cpu].oneSize() && seen[memory].oneSize() {
-			o.basis = BasisOneSize
+		o.basis, o.trend, o.value = BasisFlat, Trend{Intercept: highest.value, Exponent: 1}, highest.value
+		for dimension, sizes := range seen {
+			doublings, basis := sizes.above(q.node.size(resourceKind(dimension))), BasisFlat
+			if sizes.oneSize() && (doublings > math.Log2(sameSize) || seen[1-dimension].oneSize()) {
+				o.basis, basis = BasisOneSize, BasisOneSize
+			}
+			o.value = max(o.value, highest.value*distanceMargin(doublings, basis))
 		}
-		o.trend = Trend{Intercept: highest.value, Exponent: 1}
-		o.value = highest.value * distanceMargin(max(seen[cpu].above(q.node.CPU), seen[memory].above(q.node.Memory)), o.basis)
 		return o
 	}
 	for dimension, basis := range [...]Basis{cpu: BasisTrendCores, memory: BasisTrendMemory} {
@@ -65,16 +71,17 @@ func (q *question) predict() opinion {
 // witnesses appends the classes that can speak for q.node, and also returns the
 // highest need among them.
 func (q *question) witnesses(into []witness) (witnesses []witness, highest need) {
-	classes := q.history.classes
-	stride := (len(classes) + maxWitnesses - 1) / maxWitnesses
-	for i := 0; i < len(classes); i += stride {
-		class := classes[i]
+	for class := range q.history.someClasses() {
 		trust := q.trust(class, profiles[q.res].classTrust)
 		if class == q.class || trust < 0.25 || class.node.CPU == 0 && class.node.Memory == 0 {
 			continue
 		}
 		n := q.rule.need(class, q.res)
 		highest.atLeast(n.value, n.driver)
+		// The steps in which an answer is held would pass for a trend, or hide one.
+		if h := &class.tallied(q.res).held; h.value > 0 && !q.rule.replacesEstimator() {
+			n.value *= h.latest / class.tallied(q.res).answer(q.res).value
+		}
 		// Dividing by the need squared makes least squares weigh relative errors.
 		into = append(into, witness{[...]float64{class.node.CPU, class.node.Memory}, n.value, trust / (n.value * n.value)})
 	}
@@ -82,4 +89,16 @@ func (q *question) witnesses(into []witness) (witnesses []witness, highest need)
 		return nil, need{}
 	}
 	return into, highest
+}
+
+// someClasses yields all the classes, or maxWitnesses of them evenly spread.
+func (h *history) someClasses() iter.Seq[*series] {
+	return func(yield func(*series) bool) {
+		stride := (len(h.classes) + maxWitnesses - 1) / maxWitnesses
+		for i := 0; i < len(h.classes); i += stride {
+			if !yield(h.classes[i]) {
+				return
+			}
+		}
+	}
 }

@@ -79,6 +79,18 @@ func TestOneSizeGivesNoTrendAndSaysSo(t *testing.T) {
 	assert.Equal(t, own, r.Recommend(on(logs, class(2, 8))).Memory.Target)
 }
 
+func TestOneNumberOfCoresGivesNoTrendInCores(t *testing.T) {
+	r := fleetOf(t, flat, class(4, 8), class(4, 32))
+	assert.Equal(t, recommender.BasisOneSize, r.Recommend(on(logs, class(32, 32))).Memory.Basis)
+	assert.Equal(t, recommender.BasisFlat, r.Recommend(on(logs, class(4, 64))).Memory.Basis)
+}
+
+func TestASmallSlopeOnALargeBaseIsFollowed(t *testing.T) {
+	law := func(n recommender.Node) float64 { return (400 + 10*n.CPU) * mi }
+	got := fleetOf(t, law, class(2, 8), class(8, 32)).Recommend(on(logs, class(96, 384))).Memory
+	assert.GreaterOrEqual(t, got.Target, law(class(96, 384)))
+}
+
 func TestAClassOfUnknownSizeGetsTheWorkloadsAnswer(t *testing.T) {
 	r := fleetOf(t, byCores, class(2, 8), class(8, 32))
 	assert.Equal(t, r.Recommend(logs), r.Recommend(on(logs, recommender.Node{Class: "unknown"})))

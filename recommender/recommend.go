@@ -143,7 +143,7 @@ func (q *question) applyKills(e *Estimate) {
 		floor = workload.unplacedKills.floor(workload.lastSeen)
 	}
 	if q.class != nil {
-		if own := q.class.kills.floor(q.class.lastSeen); own > floor {
+		if own := q.class.kills.floor(workload.lastSeen); own > floor {
 			floor, basis = own, BasisClass
 		}
 	}

@@ -23,8 +23,8 @@ func (e encoder) content(c *content) encoder {
 }
 
 func (d *decoder) content(c *content) {
-	for res := range c.tracks {
-		d.track(&c.tracks[res])
+	for res := range resourceCount {
+		d.track(&c.tracks[res], res)
 	}
 	c.kills, c.unplacedKills = d.kills(), d.kills()
 	c.startup = startupPeak{d.float(maxValue), d.instant()}
@@ -45,12 +45,9 @@ const maxStored = 0x1p120
 
 func (e encoder) track(t *track) encoder {
 	e = e.uint(uint64(t.periods)).uint(t.samples).uint(t.pods).float(t.seconds)
-	e = e.uint(uint64(t.open.index)).uint(uint64(t.open.elapsed)).float(t.open.sum).float(t.open.seconds)
-	for _, mean := range t.recent {
-		e = e.float32(mean)
-	}
+	e = e.stream(&t.live).stream(&t.late).float32(t.inherited)
 	drivers := storedDrivers()
-	e = e.float(t.held.value).uint(uint64(slices.Index(drivers[:], t.held.driver))).float32(t.held.waste)
+	e = e.float(t.held.value).uint(uint64(slices.Index(drivers[:], t.held.driver))).float32(t.held.waste).float(t.held.latest)
 	e = e.uint(uint64(t.days.count))
 	for _, entry := range t.days.latest(keptDays) {
 		e = e.fixed32(uint32(entry.day)).float32(entry.high).float32(entry.mean).uint(uint64(entry.periods))
@@ -62,20 +59,14 @@ func (e encoder) track(t *track) encoder {
 	return e
 }
 
-func (d *decoder) track(t *track) {
+func (d *decoder) track(t *track, res resourceKind) {
 	t.periods = uint32(d.uint(math.MaxUint32))
 	t.samples, t.pods, t.seconds = d.uint(math.MaxInt64), d.uint(math.MaxInt64), d.float(maxStored)
-	t.open = openPeriod{int32(d.uint(math.MaxInt32)), int32(d.uint(uint64(period))), d.float(maxStored), d.float(maxStored)}
-	if t.open.sum > 1.5*maxValue*t.open.seconds {
-		d.fail("a mean is out of range")
-	}
-	for i := range t.recent {
-		t.recent[i] = d.float32()
-	}
+	t.live, t.late, t.inherited = d.stream(res), d.stream(res), d.float32()
 	drivers := storedDrivers()
 	t.held.value = d.float(maxStored)
 	t.held.driver = drivers[d.uint(uint64(len(drivers)-1))]
-	t.held.waste = d.float32()
+	t.held.waste, t.held.latest = d.float32(), d.float(maxStored)
 	t.days.count = int32(d.count(keptDays))
 	for i := range t.days.count {
 		t.days.entries[i] = daySummary{d.day(), d.float32(), d.float32(), uint16(d.uint(math.MaxUint16))}
@@ -86,6 +77,32 @@ func (d *decoder) track(t *track) {
 	if lowest, _ := t.values.Quantile(0); t.known() != (lowest > 0) {
 		d.fail("a histogram does not match its counts")
 	}
+}
+
+func (e encoder) stream(s *stream) encoder {
+	if s.seconds == 0 {
+		return e.uint(0)
+	}
+	e = e.uint(1).fixed32(uint32(s.index)).fixed32(uint32(s.elapsed)).float(s.total).float(s.seconds)
+	for _, figure := range s.recent {
+		e = e.float32(figure)
+	}
+	return e
+}
+
+func (d *decoder) stream(res resourceKind) (s stream) {
+	if d.uint(1) == 0 {
+		return s
+	}
+	s.index, s.elapsed = d.int32(maxUnixSeconds*second/period), d.int32(period)
+	s.total, s.seconds = d.float(maxStored), d.float(maxStored)
+	for i := range s.recent {
+		s.recent[i] = d.float32()
+	}
+	if s.seconds == 0 || res == cpu && s.total/s.seconds > 2*maxValue || res == memory && s.total > maxValue {
+		d.fail("a period's figure is out of range")
+	}
+	return s
 }
 
 func (e encoder) kills(k kills) encoder {

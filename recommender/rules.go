@@ -54,15 +54,13 @@ func newRule(p *ResourcePolicy, res resourceKind) rule {
 	return r
 }
 
-func (r *rule) readsQuantiles() bool {
-	return r.quantile > 0 || r.hpaTarget > 0 || r.risk == RiskLow || r.risk == RiskHigh
-}
+func (r *rule) replacesEstimator() bool { return r.quantile > 0 || r.hpaTarget > 0 }
 
 // need reads a series as the rule says. Rules act here, not on what is observed,
 // so a new policy applies at once to all history.
 func (r *rule) need(s *series, res resourceKind) need {
 	t := s.tallied(res)
-	if t.held.value == 0 || r.readsQuantiles() {
+	if t.held.value == 0 || r.replacesEstimator() || r.risk == RiskLow || r.risk == RiskHigh {
 		s.catchUp()
 	}
 	var n need

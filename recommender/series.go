@@ -7,7 +7,7 @@ type series struct {
 	history *history
 	parent  *series
 	*content
-	// lastSeen is the newest sample's time, and the clock by which OOM kills fade.
+	// lastSeen is the newest sample's time. The workload's is the clock by which OOM kills fade.
 	lastSeen instant
 	depth    depth
 	// dirty is set while the series holds something that its record does not.

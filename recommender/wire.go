@@ -93,6 +93,8 @@ func (d *decoder) instant() instant {
 	return i
 }
 
-func (d *decoder) day() int32 {
-	return int32(d.within(float64(d.fixed32()), float64(maxUnixSeconds*second/day)))
+func (d *decoder) int32(most instant) int32 {
+	return int32(d.within(float64(d.fixed32()), float64(most)))
 }
+
+func (d *decoder) day() int32 { return d.int32(maxUnixSeconds * second / day) }
