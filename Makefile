@@ -51,6 +51,7 @@ test:
 e2e:
 	@$(call needs,etcd kube-apiserver kube-controller-manager kube-scheduler,etcd and kubernetes-server from conda-forge)
 	@$(call needs,initdb postgres,PostgreSQL)
+	@$(call needs,prometheus promtool,Prometheus)
 	@cd examples/controller && $(GO_TEST) ./e2e/...
 
 lint: code-check api-check

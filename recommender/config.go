@@ -20,11 +20,11 @@ type Config struct {
 	// Now is the caller's clock, used only to refuse times over an hour ahead
 	// of it. Nil means that any time is taken.
 	Now func() time.Time
-	// SaveInterval is the time between Start's saves. Zero means a minute.
+	// SaveInterval is the time between Start's saves, and Follow's loads. Zero means a minute.
 	SaveInterval time.Duration
-	// StoreTimeout bounds each of Start's loads and saves. Zero means 30 seconds.
+	// StoreTimeout bounds each load and save of Start and Follow. Zero means 30 seconds.
 	StoreTimeout time.Duration
-	// OnError hears of the errors that Start carries on after. It may be nil.
+	// OnError hears of the errors that Start and Follow carry on after. It may be nil.
 	OnError func(error)
 	// Retention is how long Expire keeps an idle workload or class. Zero means 30 days.
 	Retention time.Duration

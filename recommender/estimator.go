@@ -30,15 +30,19 @@ func (t *track) need(res resourceKind) need {
 	// Where days differ, tomorrow's tail is longer than the histogram's.
 	unrest := t.days.unrest()
 	price := p.overrunPrice * (1 + unrestPrice*unrest)
-	margin := p.margin + p.volatilityMargin*min(1, m.deviation/m.mean) + p.youthMargin*t.youth()
+	margin := p.margin + p.volatilityMargin*math.Sqrt(min(1, m.deviation/m.mean)) + p.youthMargin*t.youth()
 
 	n := need{t.cheapestLevel(ceiling, m, price, p.maxOverrun) * margin, DriverUsage}
 	n.atLeast(t.quantile(0.5)*p.medianMargin, DriverUsage)
-	n.atLeast(t.recurring()*burstMargin(unrest), DriverRecurring)
+	n.atLeast(t.days.recurring()*burstMargin(unrest), DriverRecurring)
 	if res == cpu {
 		n.atLeast(float64(slices.Min(t.live.recent[:]))*riseMargin, DriverRise)
 	}
 	n.atLeast(t.recentPeak(res)*burstMargin(unrest), DriverRise)
+	// An inherited load is a rough guess, and counts only if it is well above the rest.
+	if inherited := float64(t.inherited); inherited > n.value*p.inheritAbove {
+		n = need{inherited * burstMargin(unrest), DriverRecurring}
+	}
 	return n
 }
 

@@ -35,7 +35,7 @@ func Example() {
 	}
 	answer := rec.Recommend(web)
 	fmt.Printf("%.0fm, %.0fMi\n", answer.CPU.Target*1000, answer.Memory.Target/(1<<20))
-	// Output: 254m, 367Mi
+	// Output: 254m, 357Mi
 }
 
 // An agent that has run on three sizes of node is sized for one that does not exist yet.
@@ -65,9 +65,9 @@ func ExampleRecommender_Recommend() {
 		fmt.Printf("%s: %.0fMi by %s\n", c.Node.Class, memory.Target/(1<<20), memory.Basis)
 	}
 	// Output:
-	// 2cpu-16Gi: 85Mi by class
-	// 32cpu-64Gi: 454Mi by class
-	// 96cpu-192Gi: 1213Mi by trend-cores
+	// 2cpu-16Gi: 83Mi by class
+	// 32cpu-64Gi: 442Mi by class
+	// 96cpu-192Gi: 1180Mi by trend-cores
 }
 
 func ExampleRecommender_Start() {
@@ -89,11 +89,9 @@ func ExampleRecommender_Start() {
 			log.Fatal(err)
 		}
 		ctx, stop := context.WithCancel(context.Background())
-		if err := rec.Load(ctx); err != nil {
-			log.Fatal(err)
-		}
 		done := make(chan error)
 		go func() { done <- rec.Start(ctx) }()
+		<-rec.Loaded()
 
 		fmt.Printf("run %d: %s\n", run, rec.Recommend(job).Memory.Status)
 		if err := rec.ObserveOOM(job, recommender.OOMKill{Time: time.Now(), Limit: 256 << 20}); err != nil {

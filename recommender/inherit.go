@@ -23,7 +23,7 @@ func (s *series) inheritance(res resourceKind) float32 {
 	}
 	var load float64
 	if elder.days.count > own.days.count {
-		load = elder.recurring()
+		load = max(elder.days.recurring(), float64(elder.inherited))
 	} else if s.depth == nodeDepth {
 		// A class as young as its node can only pass on what it has inherited.
 		load = float64(elder.inherited)
@@ -57,9 +57,4 @@ func (s *series) elder(res resourceKind) (elder *track) {
 		}
 	}
 	return elder
-}
-
-// recurring is the highest load that has been coming back, here or to an elder.
-func (t *track) recurring() float64 {
-	return max(t.days.recurring(), float64(t.inherited))
 }

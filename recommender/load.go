@@ -10,8 +10,8 @@ import (
 	"github.com/podfit/podfit/storage"
 )
 
-// Load brings the history up to date with the store. Call it at start-up, and
-// again and again in a replica that only answers.
+// Load brings the history up to date with the store. Call it at start-up;
+// [Recommender.Follow] calls it again and again.
 //
 // A record that another writer has changed replaces its series, and one that was
 // deleted removes it. If the error is a [RecordErrors], all other records have
@@ -43,6 +43,11 @@ func (r *Recommender) Load(ctx context.Context) error {
 		return fmt.Errorf("loading history: %w", err)
 	}
 	r.dropDeleted()
+	select {
+	case <-r.Loaded():
+	default:
+		close(r.persistence.loaded)
+	}
 	return faults.orNil()
 }
 

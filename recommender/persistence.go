@@ -2,10 +2,8 @@ package recommender
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/podfit/podfit/storage"
 )
@@ -18,7 +16,9 @@ type persistence struct {
 	// writer goes into every record, so that a write whose reply was lost is recognised.
 	writer uint64
 	// loads counts the loads begun.
-	loads  uint32
+	loads uint32
+	// loaded is closed after the first whole load.
+	loaded chan struct{}
 	doomed map[string]*series
 	// buffer is kept from one save to the next.
 	buffer []byte
@@ -66,44 +66,6 @@ func (r *Recommender) doomed() map[string]*series {
 }
 
 func (r *Recommender) endTurn() { <-r.persistence.turn }
-
-// Start loads, then saves at every Config.SaveInterval until ctx ends, and once
-// more then. It returns the last save's error; earlier ones go to Config.OnError,
-// and what failed is tried again. It never expires history.
-//
-// Samples observed before the load is done give way to stored history, so call
-// Load first where they might come that early.
-func (r *Recommender) Start(ctx context.Context) error {
-	if r.config.Store == nil {
-		return ErrNoStore
-	}
-	ticker := time.NewTicker(r.config.SaveInterval)
-	defer ticker.Stop()
-	loaded := false
-	for ctx.Err() == nil {
-		var err error
-		if loaded {
-			err = r.withTimeout(ctx, r.Save)
-		} else {
-			err = r.withTimeout(ctx, r.Load)
-			loaded = err == nil || errors.As(err, new(RecordErrors))
-		}
-		if err != nil && ctx.Err() == nil && r.config.OnError != nil {
-			r.config.OnError(err)
-		}
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-		}
-	}
-	return r.withTimeout(context.WithoutCancel(ctx), r.Save)
-}
-
-func (r *Recommender) withTimeout(ctx context.Context, call func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, r.config.StoreTimeout)
-	defer cancel()
-	return call(ctx)
-}
 
 // Forget deletes a damaged or newer record, named by its [RecordError], so that
 // its series can be saved again. It refuses a record that can be read.

@@ -200,6 +200,44 @@ func TestStartLoadsBeforeItWrites(t *testing.T) {
 	})
 }
 
+// unreachable is a store whose first scans fail.
+type unreachable struct {
+	storage.Store
+	failures int
+}
+
+func (u *unreachable) Scan(ctx context.Context, visit func(storage.Record) error) error {
+	if u.failures--; u.failures >= 0 {
+		return errStore
+	}
+	return u.Store.Scan(ctx, visit)
+}
+
+func TestFollowRetriesItsFirstLoadSoonAndThenKeepsUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store, errs := memory.New(), 0
+		leader := loaded(t, store)
+		follower := newRecommender(t, recommender.Config{Store: &unreachable{store, 3}, OnError: func(error) { errs++ }})
+		start := time.Now()
+		elected, done := make(chan struct{}), make(chan error)
+		go func() { done <- follower.Follow(t.Context(), elected) }()
+		<-follower.Loaded()
+		assert.Equal(t, 3, errs)
+		assert.Equal(t, 6*time.Second, time.Since(start), "on the test's own clock")
+
+		feed(t, leader, 0, day, pods{web: steady(1, gi)})
+		require.NoError(t, leader.Save(t.Context()))
+		time.Sleep(61 * time.Second)
+		assert.Equal(t, answers(leader), answers(follower))
+
+		feed(t, leader, day, 2*day, pods{web: steady(2, gi)})
+		require.NoError(t, leader.Save(t.Context()))
+		close(elected)
+		require.NoError(t, <-done)
+		assert.Equal(t, answers(leader), answers(follower), "on election it loads once more")
+	})
+}
+
 func TestAFollowerSeesChangesAndDeletions(t *testing.T) {
 	store := memory.New()
 	leader, follower := loaded(t, store), loaded(t, store)

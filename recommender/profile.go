@@ -12,8 +12,8 @@ type profile struct {
 	// overrunPrice weighs running over against slack, and maxOverrun bounds it; see
 	// cheapestLevel. Memory needs no bound, as it never goes under its recent peak.
 	overrunPrice, maxOverrun float64
-	// The level gets margin, plus volatilityMargin times the values' standard
-	// deviation over their mean, plus youthMargin times the track's youth.
+	// The level gets margin, plus volatilityMargin times the root of the values'
+	// relative deviation, plus youthMargin times the track's youth.
 	margin, volatilityMargin, youthMargin float64
 	// medianMargin times the median is what leaves a steady container room.
 	medianMargin float64
@@ -23,6 +23,8 @@ type profile struct {
 
 	// classTrust and nodeTrust are the periods after which a level stands alone.
 	classTrust, nodeTrust uint32
+	// An inherited load counts once it is inheritAbove times the level's own need.
+	inheritAbove float64
 }
 
 var profiles = [resourceCount]profile{
@@ -32,15 +34,15 @@ var profiles = [resourceCount]profile{
 		margin: 1, volatilityMargin: 0, youthMargin: 0,
 		medianMargin: 1.25,
 		headroom:     1, leastStep: 1,
-		classTrust: 12, nodeTrust: 64,
+		classTrust: 12, nodeTrust: 56, inheritAbove: 1.5,
 	},
 	memory: {
-		least: 4 << 20, unit: 1, halfLife: 96 * time.Hour,
+		least: 4 << 20, unit: 1, halfLife: 120 * time.Hour,
 		overrunPrice: 30, maxOverrun: 1,
-		margin: 1.07, volatilityMargin: 0.4, youthMargin: 0.15,
+		margin: 1.04, volatilityMargin: 0.3, youthMargin: 0.15,
 		medianMargin: 0,
 		headroom:     1.02, leastStep: 1.11,
-		classTrust: 12, nodeTrust: 24,
+		classTrust: 12, nodeTrust: 24, inheritAbove: 1.15,
 	},
 }
 

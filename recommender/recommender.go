@@ -36,9 +36,14 @@ func New(config Config) (*Recommender, error) {
 		return nil, err
 	}
 	r := &Recommender{
-		config:      config,
-		histories:   historyIndex{seed: rand.Uint64(), byHash: map[uint64]*history{}},
-		persistence: persistence{turn: make(chan struct{}, 1), writer: rand.Uint64(), doomed: map[string]*series{}},
+		config:    config,
+		histories: historyIndex{seed: rand.Uint64(), byHash: map[uint64]*history{}},
+		persistence: persistence{
+			turn:   make(chan struct{}, 1),
+			loaded: make(chan struct{}),
+			writer: rand.Uint64(),
+			doomed: map[string]*series{},
+		},
 	}
 	r.policies.init(&config.Policy)
 	return r, nil

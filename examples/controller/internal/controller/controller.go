@@ -41,9 +41,9 @@ type controller struct {
 
 	rec       *recommender.Recommender
 	workloads workloads
-	// loaded is set once the cache and the history are there.
-	loaded atomic.Bool
-	usage  atomic.Pointer[usageByPod]
+	// caughtUp is closed when a new leader has loaded what the last one saved.
+	caughtUp chan struct{}
+	usage    atomic.Pointer[usageByPod]
 }
 
 // Main runs the controller with the process's arguments until it is signalled.
@@ -99,14 +99,14 @@ func newController(ctx context.Context, o options) (*controller, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &controller{options: o, reporter: newReporter(clientset)}
+	c := &controller{options: o, reporter: newReporter(clientset), caughtUp: make(chan struct{})}
 	c.usage.Store(&usageByPod{})
 	if c.podMetrics, err = metricsclient.NewForConfig(config); err != nil {
 		return nil, err
 	}
 	c.rec, err = recommender.New(recommender.Config{
 		Store: store, Policy: o.defaultPolicy(), Now: time.Now, SaveInterval: o.saveInterval,
-		OnError: func(err error) { logFailure("saving history", err) },
+		OnError: func(err error) { logFailure("storing history", err) },
 	})
 	if err != nil {
 		return nil, err
@@ -131,10 +131,12 @@ func newController(ctx context.Context, o options) (*controller, error) {
 }
 
 func (c *controller) checkLoaded(*http.Request) error {
-	if !c.loaded.Load() {
+	select {
+	case <-c.rec.Loaded():
+		return nil
+	default:
 		return errors.New("history is not loaded yet")
 	}
-	return nil
 }
 
 type onEveryReplica struct{ manager.RunnableFunc }
