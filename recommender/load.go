@@ -110,7 +110,7 @@ func (r *Recommender) seriesAt(key string) *series {
 
 func (s *series) replace(rec *record) {
 	s.retirePods(func(*pod) bool { return true })
-	*s.content, s.lastSeen, s.backlog, s.dirty = rec.content, rec.lastSeen, backlog{}, false
+	*s.content, s.lastSeen, s.backlog, s.dirty = rec.content, rec.lastSeen, rec.backlog, false
 	s.node.CPU, s.node.Memory = rec.nodeCPU, rec.nodeMemory
 	if s.gone != nil {
 		s.history.goneUntil = max(s.history.goneUntil, s.gone.end())

@@ -20,8 +20,9 @@ type persistence struct {
 	// loaded is closed after the first whole load.
 	loaded chan struct{}
 	doomed map[string]*series
-	// buffer is kept from one save to the next.
-	buffer []byte
+	// These are kept from one save to the next.
+	buffer           []byte
+	unsorted, sorted []*history
 
 	// expired is how Expire hands series over without waiting for a turn.
 	expiredMu sync.Mutex

@@ -23,16 +23,17 @@ type record struct {
 	// writer identifies the Recommender that wrote it.
 	writer              uint64
 	nodeCPU, nodeMemory float64
+	backlog             backlog
 	lastSeen            instant
 	content             content
 }
 
 // appendRecord appends the record of a series whose history is locked.
 func appendRecord(data []byte, s *series, writer uint64) []byte {
-	s.catchUp()
 	e := encoder(binary.LittleEndian.AppendUint16(data, formatVersion)).fixed64(writer)
-	e = e.float(s.node.CPU).float(s.node.Memory).instant(s.lastSeen).content(s.content)
-	return e.fixed32(checksum(e[len(data):], s.key))
+	e = e.float(s.node.CPU).float(s.node.Memory).instant(s.lastSeen).backlog(&s.backlog).content(s.content)
+	// Borrowing spare capacity for the key saves a second pass.
+	return e.fixed32(checksum(append(e[len(data):], s.key...), ""))
 }
 
 // decode fills in an empty record from a stored one.
@@ -49,6 +50,7 @@ func (rec *record) decode(key string, data []byte) (err error) {
 	}
 	d := decoder{data: data[2:end]}
 	rec.writer, rec.nodeCPU, rec.nodeMemory, rec.lastSeen = d.fixed64(), d.float(maxValue), d.float(maxValue), d.instant()
+	d.backlog(&rec.backlog)
 	d.content(&rec.content)
 	if len(d.data) > 0 {
 		d.fail("it has bytes left over")

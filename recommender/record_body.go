@@ -9,6 +9,25 @@ import (
 
 // Each part of a record's body has its encoder and its decoder side by side.
 
+func (e encoder) backlog(b *backlog) encoder {
+	e = e.fixed32(uint32(b.period)).uint(uint64(b.length)).uint(uint64(b.tallied))
+	for _, s := range b.samples[:b.length] {
+		e = e.fixed32(uint32(s.elapsed)).fixed32(uint32(s.length)).float32(s.cores).float32(s.bytes)
+	}
+	return e
+}
+
+func (d *decoder) backlog(b *backlog) {
+	b.period, b.length = d.period(), int16(d.count(backlogSize))
+	b.tallied = int16(d.uint(uint64(b.length)))
+	for i := range b.length {
+		s := routineSample{d.int32(period), d.int32(period), d.float32(), d.float32()}
+		if b.samples[i] = s; s.length == 0 || max(s.cores, s.bytes) > maxValue {
+			d.fail("a sample is out of range")
+		}
+	}
+}
+
 func (e encoder) content(c *content) encoder {
 	e = e.track(&c.tracks[cpu]).track(&c.tracks[memory])
 	e = e.kills(c.kills).kills(c.unplacedKills)
@@ -94,7 +113,7 @@ func (d *decoder) stream(res resourceKind) (s stream) {
 	if d.uint(1) == 0 {
 		return s
 	}
-	s.index, s.elapsed = d.int32(maxUnixSeconds*second/period), d.int32(period)
+	s.index, s.elapsed = d.period(), d.int32(period)
 	s.total, s.seconds = d.float(maxStored), d.float(maxStored)
 	for i := range s.recent {
 		s.recent[i] = d.float32()

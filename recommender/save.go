@@ -54,9 +54,7 @@ type saver struct {
 }
 
 func (s *saver) writeChanged(ctx context.Context) error {
-	// Stores that keep keys in order write fewer pages for neighbouring keys.
-	histories := slices.Clone(s.snapshot())
-	slices.SortFunc(histories, func(a, b *history) int { return strings.Compare(a.workload.key, b.workload.key) })
+	histories := s.inKeyOrder()
 	s.series, s.changes = make([]*series, 0, min(len(histories), 4096)), make([]storage.Change, 0, min(len(histories), 4096))
 	var levels []*series
 	for _, h := range histories {
@@ -84,6 +82,17 @@ func (s *saver) writeChanged(ctx context.Context) error {
 		s.faults.add(contested.key, storage.ErrConflict)
 	}
 	return err
+}
+
+// inKeyOrder lists the histories so that a store that keeps keys in order writes
+// few pages. The list is kept, since it seldom changes between saves.
+func (s *saver) inKeyOrder() []*history {
+	p := &s.persistence
+	if all := s.snapshot(); !slices.Equal(all, p.unsorted) {
+		p.unsorted, p.sorted = all, slices.Clone(all)
+		slices.SortFunc(p.sorted, func(a, b *history) int { return strings.Compare(a.workload.key, b.workload.key) })
+	}
+	return p.sorted
 }
 
 // appendSeries lists the history's series by key. It looks at none of them while

@@ -98,3 +98,5 @@ func (d *decoder) int32(most instant) int32 {
 }
 
 func (d *decoder) day() int32 { return d.int32(maxUnixSeconds * second / day) }
+
+func (d *decoder) period() int32 { return d.int32(maxUnixSeconds * second / period) }

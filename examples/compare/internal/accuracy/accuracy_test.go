@@ -17,7 +17,7 @@ import (
 )
 
 // The figures were first measured with a separate scorer, so they check this one.
-func TestVPAScoresItsKnownFigures(t *testing.T) {
+func TestVPAScoresItsKnownFiguresAndPodfitItsTargets(t *testing.T) {
 	type known struct {
 		vpa  *rival.VPA
 		want string
@@ -45,7 +45,31 @@ func TestVPAScoresItsKnownFigures(t *testing.T) {
 				assert.Equal(t, row.want, fmt.Sprintf("CPU %.3f %.2f%% %.2f, memory %.3f %.2f%% %.2f, cold %.0f%%",
 					r.CPU.Reserved, 100*r.CPU.Over, r.CPU.Changes, r.Memory.Reserved, 100*r.Memory.Over, r.Memory.Changes, 100*r.Cold.Over))
 			}
+			checkPodfit(t, name, h)
 		})
+	}
+}
+
+func checkPodfit(t *testing.T, trace string, h *history) {
+	podfit, err := recommender.New(recommender.Config{})
+	require.NoError(t, err)
+	r, err := h.replay(replay.Adapt(podfit), replay.Options{})
+	require.NoError(t, err)
+	atMost := func(got, want []float64) {
+		for i := range want {
+			assert.LessOrEqual(t, got[i], want[i], "figure %d", i)
+		}
+	}
+	sized := []float64{r.CPU.Reserved, r.CPU.Over, r.Memory.Reserved, r.Memory.Over, r.Cold.Reserved, r.Cold.Over}
+	switch trace {
+	case "containers":
+		atMost(sized, []float64{1.35, 0.001, 1.30, 0.011})
+	case "fleet":
+		atMost(sized, []float64{1.80, 0.014, 1.30, 0.0035, 2, 0.05})
+	case "vms":
+		// With margins of 90% and 60%, VPA is over on 1.07% and 2.67%, and reserves 2.817 and 5.631.
+		atMost([]float64{r.CPU.Over, r.Memory.Over, r.CPU.Reserved, r.Memory.Reserved, r.CPU.Changes, r.Memory.Changes},
+			[]float64{0.0107, 0.0267, 0.90 * 2.817, 0.95 * 5.631, 0.81, 0.32})
 	}
 }
 
