@@ -10,8 +10,8 @@ import (
 
 // persistence is the state of loading and saving, which take turns.
 type persistence struct {
-	// turn holds a token while a call is at the store. It guards loads, doomed, buffer
-	// and every series' stored, and unlike a mutex it can be waited for with a context.
+	// turn holds a token while a call is at the store. It guards all down to
+	// sorted, and every series' stored, and unlike a mutex it can be waited for with a context.
 	turn chan struct{}
 	// writer goes into every record, so that a write whose reply was lost is recognised.
 	writer uint64
@@ -19,6 +19,7 @@ type persistence struct {
 	loads uint32
 	// loaded is closed after the first whole load.
 	loaded chan struct{}
+	// doomed is read through the method of that name.
 	doomed map[string]*series
 	// These are kept from one save to the next.
 	buffer           []byte
