@@ -98,7 +98,24 @@ func (u unit) readableStep(a amount) amount {
 	return mebibyte
 }
 
-func (u unit) readableUp(a amount) amount   { return a.roundUp(u.readableStep(a)) }
+// readableUp prefers whole Mi where that adds at most a fifteenth, as it always does from 15Mi.
+func (u unit) readableUp(a amount) amount {
+	if whole := a.roundUp(mebibyte); u == wholeByte && whole-a <= a/15 {
+		return whole
+	}
+	return a.roundUp(u.readableStep(a))
+}
+
+// readableUpTo takes a finer step, or none, rather than round past most.
+func (u unit) readableUpTo(a, most amount) amount {
+	for _, rounded := range [...]amount{u.readableUp(a), a.roundUp(u.readableStep(a))} {
+		if rounded <= most {
+			return rounded
+		}
+	}
+	return a
+}
+
 func (u unit) readableDown(a amount) amount { return a.roundDown(u.readableStep(a)) }
 
 // fromFloat rounds cores or bytes up, forgiving the error in a value such as 0.07.

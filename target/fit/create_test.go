@@ -69,6 +69,10 @@ func TestPolicy(t *testing.T) {
 			pod: app("", ""), targets: "memory=500M", policy: &recommender.Policy{Memory: recommender.ResourcePolicy{Max: quantity("500M")}}, want: "500M"},
 		"a small agent is not rounded to whole Mi": {
 			pod: app("", ""), targets: "cpu=1m memory=4300000", want: "1m 4200Ki"},
+		"memory from 15Mi is whole Mi": {
+			pod: app("", ""), targets: "cpu=1m memory=16504Ki", want: "1m 17Mi"},
+		"small memory just under a whole Mi is rounded to it": {
+			pod: app("", ""), targets: "cpu=1m memory=4900Ki", want: "1m 5Mi"},
 		"the template can be the maximum": {
 			pod: app("cpu=100m", ""), targets: "cpu=1100m", policy: both(recommender.ResourcePolicy{MaxTemplate: new(true)}),
 			want: "100m", cause: fit.CauseTemplate},
@@ -212,4 +216,13 @@ func TestTemplatePatchAppliesToItsDeployment(t *testing.T) {
 	// Left out, the memory request would rise with the limit.
 	assert.JSONEq(t, `{"requests": {"cpu": "70m", "memory": "100Mi"}, "limits": {"memory": "200Mi"}}`,
 		toJSON(t, patched(t, deployment, result.PatchAt("/spec/template")).Spec.Template.Spec.Containers[0].Resources))
+}
+
+func TestMemoryIsWholeKiWhereWholeMiWouldPassTheUpperBound(t *testing.T) {
+	pod := app("", "")
+	advice := advise(pod, "memory=16900000")
+	advice.Containers[0].Memory.Upper = 17e6
+	result, err := fit.Pod(pod, advice, fit.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, "16504Ki", show(&result))
 }

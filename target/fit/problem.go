@@ -98,9 +98,7 @@ func (p *problem) readSlot(c *column, container *corev1.Container, role podspec.
 	s.skipped = whySkipped(&s, policy)
 
 	// Upper respects the policy's bounds, which rounding must not cross.
-	if s.rounded = c.unit.readableUp(s.target); s.rounded > c.unit.fromFloat(estimate.Upper) {
-		s.rounded = s.target
-	}
+	s.rounded = c.unit.readableUpTo(s.target, c.unit.fromFloat(estimate.Upper))
 	s.policy = anySpan()
 	s.policy.atLeast(c.unit.up(min(amountOf(policy.Min, 0), largest)), CausePolicyMin)
 	s.policy.atMost(c.unit.down(amountOf(policy.Max, unbounded)), CausePolicyMax)
