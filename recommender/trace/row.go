@@ -42,6 +42,17 @@ func (r *row) conflictsWith(other *row) bool {
 	return r.unixNano == other.unixNano && r.names == other.names && (differs(colCPU) || differs(colMemory))
 }
 
+// lacksPodBeside reports whether only a pod's name could tell r from other,
+// which is of the same container and time on another node.
+func (r *row) lacksPodBeside(other *row) bool {
+	// A row without a pod has an empty name, which is quick to rule out.
+	if r.unixNano != other.unixNano || !strings.Contains(r.names, "\x00\x00") {
+		return false
+	}
+	mine, theirs := r.splitNames(), other.splitNames()
+	return mine[colPod] == "" && slices.Equal(mine[:colNode], theirs[:colNode]) && mine != theirs
+}
+
 func (r *row) at() time.Time { return time.Unix(0, r.unixNano).UTC() }
 
 func (r *row) reading(col column) recommender.Reading {
@@ -51,14 +62,18 @@ func (r *row) reading(col column) recommender.Reading {
 	return recommender.Measured(r.numbers[col])
 }
 
-func (r *row) container(classLabels string) recommender.Container {
-	var names [colTime]string
+func (r *row) splitNames() (names [colTime]string) {
 	col, start := colNamespace, 0
 	for i := range len(r.names) {
 		if r.names[i] == 0 {
 			names[col], col, start = r.names[start:i], col+1, i+1
 		}
 	}
+	return names
+}
+
+func (r *row) container(classLabels string) recommender.Container {
+	names := r.splitNames()
 	node := recommender.Node{Name: names[colNode], Class: names[colNodeClass], ClassLabels: classLabels, CPU: r.reading(colNodeCPU).Value, Memory: r.reading(colNodeMemory).Value}
 	if node.Class == "" {
 		node = recommender.Classifier{}.Node(node.Name, nil, node.CPU, node.Memory)

@@ -49,6 +49,10 @@ type Stats struct {
 	// Conflicts counts the rows that give another usage for the same pod,
 	// container and time as a row delivered before them.
 	Conflicts int
+	// NodeConflicts counts the rows that name no pod and are on another node
+	// than a row of the same container and time delivered before them. They are
+	// taken for one pod, so a recommender learns from one of the nodes only.
+	NodeConflicts int
 	// First and Last are the oldest and the newest time.
 	First, Last time.Time
 	// IgnoredColumns is the names in the header that mean nothing to Read.
@@ -126,10 +130,13 @@ func (p *reading) deliver(ctx context.Context) error {
 	var previous row
 	delivered := 0
 	err := p.rows.each(func(next *row) error {
-		if delivered == 0 {
+		switch {
+		case delivered == 0:
 			p.stats.First = next.at()
-		} else if next.conflictsWith(&previous) {
+		case next.conflictsWith(&previous):
 			p.stats.Conflicts++
+		case next.lacksPodBeside(&previous):
+			p.stats.NodeConflicts++
 		}
 		previous = *next
 		if err := p.observe(next); err != nil {
