@@ -1,8 +1,6 @@
 package recommender
 
-import (
-	"github.com/podfit/podfit/histogram"
-)
+import "github.com/podfit/podfit/histogram"
 
 const backlogSize = 24
 
@@ -27,6 +25,7 @@ type routineSample struct {
 
 // observeRoutine takes a sample that just carries on from the pod's last, as
 // nearly all do. For any other it changes nothing and returns false.
+// It is a short cut past observeCPU and observeMemory, which a first reading can skip.
 func (p *pod) observeRoutine(s *Sample, at instant) bool {
 	cpuTime, memoryTime := &p.covered[cpuChannel].last, &p.covered[memoryChannel].last
 	last := cpuTime.to
@@ -35,10 +34,11 @@ func (p *pod) observeRoutine(s *Sample, at instant) bool {
 		length = instant(s.Window.Milliseconds())
 	}
 	index := at / period
-	if !s.CPU.Valid || !s.Memory.Valid || memoryTime.to != last || step <= 0 ||
-		last < index*period || last < p.home.history.goneUntil ||
-		length == 0 || length > step || step-length >= shortGap ||
-		s.Memory.Value > p.peak.bytes || p.peak.day != at.day() || s.pinned() || s.starting() {
+	follows := memoryTime.to == last && length > 0 && length <= step && step-length < shortGap
+	samePeriod := last >= index*period
+	uncontested := last >= p.home.history.goneUntil
+	underPeak := s.Memory.Value <= p.peak.bytes && p.peak.day == at.day()
+	if !s.CPU.Valid || !s.Memory.Valid || !follows || !samePeriod || !uncontested || !underPeak || s.pinned() || s.starting() {
 		return false
 	}
 	cpuTime.to, memoryTime.to = at, at

@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	// ErrInvalidValue means NaN, an infinite or negative number, a missing
+	// ErrInvalidValue means NaN, a negative number or one above 2^50, a missing
 	// time, or a name that is missing or too long.
 	ErrInvalidValue = errors.New("invalid value")
 	// ErrFutureTime means a time over an hour past [Config.Now].

@@ -6,7 +6,8 @@ import "time"
 //
 // Time that the pod's samples already cover counts once, so a source may repeat
 // itself, and backfill may follow live samples. After an error nothing has
-// changed. For a pod that is already known, Observe allocates nothing.
+// changed. For a known pod, Observe allocates nothing unless the range of its
+// values has grown.
 func (r *Recommender) Observe(c Container, s Sample) error {
 	_, err := r.observe(&c, &s)
 	return err

@@ -23,7 +23,8 @@ func distanceMargin(doublings float64, basis Basis) float64 {
 // predict returns what the other classes say of q.node, or no opinion if its
 // size or theirs is unknown.
 func (q *question) predict() opinion {
-	if q.node.CPU == 0 && q.node.Memory == 0 {
+	pooled := q.history.workload.tallied(q.res)
+	if q.node.CPU == 0 && q.node.Memory == 0 || !pooled.known() {
 		return opinion{}
 	}
 	var buffer [maxWitnesses]witness
@@ -42,16 +43,10 @@ func (q *question) predict() opinion {
 			best = min(best, curves[dimension].misfit)
 		}
 	}
-	o := opinion{need: need{driver: highest.driver}, source: q.history.workload.tallied(q.res)}
+	o := opinion{need: need{driver: highest.driver}, source: pooled}
 	if math.IsInf(best, 1) {
-		o.basis, o.trend, o.value = BasisFlat, Trend{Intercept: highest.value, Exponent: 1}, highest.value
-		for dimension, sizes := range seen {
-			doublings, basis := sizes.above(q.node.size(resourceKind(dimension))), BasisFlat
-			if sizes.oneSize() && (doublings > math.Log2(sameSize) || seen[1-dimension].oneSize()) {
-				o.basis, basis = BasisOneSize, BasisOneSize
-			}
-			o.value = max(o.value, highest.value*distanceMargin(doublings, basis))
-		}
+		basis, margin := q.withoutTrend(seen)
+		o.value, o.basis, o.trend = highest.value*margin, basis, Trend{Intercept: highest.value, Exponent: 1}
 		return o
 	}
 	for dimension, basis := range [...]Basis{cpu: BasisTrendCores, memory: BasisTrendMemory} {
@@ -68,6 +63,22 @@ func (q *question) predict() opinion {
 	return o
 }
 
+// withoutTrend says why no curve explains the classes, and how much doubt is due.
+// Need is not shown to be flat in a dimension that was seen at one size only.
+func (q *question) withoutTrend(seen [resourceCount]sizeRange) (basis Basis, margin float64) {
+	if basis, margin = BasisFlat, 1; seen[cpu].oneSize() && seen[memory].oneSize() {
+		basis = BasisOneSize
+	}
+	for dimension := range resourceCount {
+		doublings, own := seen[dimension].above(q.node.size(dimension)), BasisFlat
+		if seen[dimension].oneSize() && doublings > math.Log2(sameSize) {
+			basis, own = BasisOneSize, BasisOneSize
+		}
+		margin = max(margin, distanceMargin(doublings, own))
+	}
+	return basis, margin
+}
+
 // witnesses appends the classes that can speak for q.node, and also returns the
 // highest need among them.
 func (q *question) witnesses(into []witness) (witnesses []witness, highest need) {
@@ -79,14 +90,11 @@ func (q *question) witnesses(into []witness) (witnesses []witness, highest need)
 		n := q.rule.need(class, q.res)
 		highest.atLeast(n.value, n.driver)
 		// The steps in which an answer is held would pass for a trend, or hide one.
-		if h := &class.tallied(q.res).held; h.value > 0 && !q.rule.replacesEstimator() {
-			n.value *= h.latest / class.tallied(q.res).answer(q.res).value
+		if t := class.tallied(q.res); t.held.value > 0 && !q.rule.replacesEstimator() {
+			n.value *= t.held.latest / t.answer(q.res).value
 		}
 		// Dividing by the need squared makes least squares weigh relative errors.
 		into = append(into, witness{[...]float64{class.node.CPU, class.node.Memory}, n.value, trust / (n.value * n.value)})
-	}
-	if !q.history.workload.tallied(q.res).known() {
-		return nil, need{}
 	}
 	return into, highest
 }

@@ -89,7 +89,8 @@ const (
 	// BasisFlat is a prediction: in other classes, need follows neither.
 	BasisFlat Basis = "flat"
 	// BasisOneSize is a prediction without a trend, because the container has
-	// been seen on nodes of one size only.
+	// been seen on nodes of one size only, or of one number of cores or one amount of
+	// memory that this node exceeds.
 	BasisOneSize Basis = "one-size"
 )
 
