@@ -15,9 +15,10 @@ const (
 
 // witness is a class that has history, as a point to fit a curve to.
 type witness struct {
-	size   [resourceCount]float64
-	need   float64
-	weight float64
+	size    [resourceCount]float64
+	need    float64
+	weight  float64
+	periods uint32
 }
 
 // curve is need fitted to one dimension of node size.

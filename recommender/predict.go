@@ -44,6 +44,9 @@ func (q *question) predict() opinion {
 		}
 	}
 	o := opinion{need: need{driver: highest.driver}, source: pooled}
+	for i := range witnesses {
+		o.periods = max(o.periods, witnesses[i].periods)
+	}
 	if math.IsInf(best, 1) {
 		basis, margin := q.withoutTrend(seen)
 		o.value, o.basis, o.trend = highest.value*margin, basis, Trend{Intercept: highest.value, Exponent: 1}
@@ -94,7 +97,7 @@ func (q *question) witnesses(into []witness) (witnesses []witness, highest need)
 			n.value *= t.held.latest / t.answer(q.res).value
 		}
 		// Dividing by the need squared makes least squares weigh relative errors.
-		into = append(into, witness{[...]float64{class.node.CPU, class.node.Memory}, n.value, trust / (n.value * n.value)})
+		into = append(into, witness{[...]float64{class.node.CPU, class.node.Memory}, n.value, trust / (n.value * n.value), class.tallied(q.res).periods})
 	}
 	return into, highest
 }

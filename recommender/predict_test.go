@@ -135,6 +135,15 @@ func TestAYoungLevelLeansOnTheOneAboveUntilItHasEarnedTrust(t *testing.T) {
 	}
 }
 
+func TestAClassDoesNotLeanOnOneThatKnowsNoMore(t *testing.T) {
+	small, large := on(web, class(2, 8)), on(web, class(32, 128))
+	r := newRecommender(t, recommender.Config{})
+	feed(t, r, 0, 2*time.Hour, pods{small: steady(0.5, 200*mi)})
+	feed(t, r, 2*time.Hour, 4*time.Hour, pods{large: steady(2, 900*mi)})
+	assertSized(t, 200*mi, r.Recommend(small).Memory)
+	assertSized(t, 2, r.Recommend(large).CPU)
+}
+
 func TestAYoungClassThatNeedsMoreThanPredictedGetsItAtOnce(t *testing.T) {
 	r := fleetOf(t, flat, class(2, 8), class(8, 32))
 	feed(t, r, 2*day, 2*day+2*step, pods{replica(logs, class(4, 16), 1): steady(1, gi)})

@@ -62,6 +62,8 @@ type opinion struct {
 	// source is the history behind the opinion; nil for no opinion.
 	source *track
 	trend  Trend
+	// periods is those of the oldest class behind a prediction.
+	periods uint32
 }
 
 func (q *question) estimate(e *Estimate) {
@@ -93,6 +95,10 @@ func (q *question) consult(o *opinion) {
 		classTrust := q.trust(q.class, p.classTrust)
 		if classTrust < 1 && q.byClass {
 			*o = q.predict()
+			if o.source != nil && q.class != nil {
+				// The workload may be much older than any class that the prediction rests on.
+				classTrust = q.trust(q.class, min(p.classTrust, o.periods))
+			}
 		}
 		if classTrust < 1 && o.source == nil {
 			q.hear(o, &q.history.workload, 1)

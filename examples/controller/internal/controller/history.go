@@ -26,8 +26,6 @@ func (c *controller) lead(ctx context.Context) error {
 	select {
 	case <-c.caughtUp:
 	case <-ctx.Done():
-	}
-	if ctx.Err() != nil {
 		return nil
 	}
 	slog.Info("leading", "series", len(c.rec.Series()))
