@@ -154,11 +154,21 @@ func (d *decoder) pod() *pod {
 	}
 }
 
+// Most pods have one unbroken stretch for both resources and no kill, which has a short form.
 func (e encoder) coverages(c *coverages) encoder {
-	return e.coverage(&c[cpuChannel]).coverage(&c[memoryChannel]).coverage(&c[killChannel])
+	cpuTime, memoryTime := &c[cpuChannel], &c[memoryChannel]
+	if cpuTime.rest == nil && *cpuTime == *memoryTime && !cpuTime.empty() && c[killChannel].empty() {
+		return e.uint(1).instant(cpuTime.last.from).instant(cpuTime.last.to)
+	}
+	return e.uint(0).coverage(cpuTime).coverage(memoryTime).coverage(&c[killChannel])
 }
 
 func (d *decoder) coverages(limit int) (c coverages) {
+	if d.uint(1) == 1 {
+		c[cpuChannel].last = d.span()
+		c[memoryChannel].last = c[cpuChannel].last
+		return c
+	}
 	for ch := range c {
 		c[ch] = d.coverage(limit)
 	}
@@ -178,12 +188,20 @@ func (e encoder) coverage(c *coverage) encoder {
 
 func (d *decoder) coverage(limit int) (c coverage) {
 	for range d.count(limit) {
-		s := span{d.instant(), d.instant()}
-		if s.length() <= 0 || !c.empty() && s.from <= c.last.to {
+		s := d.span()
+		if d.err != nil || !c.empty() && s.from <= c.last.to {
 			d.fail("covered times are out of order")
 			break
 		}
 		c.add(s, limit)
 	}
 	return c
+}
+
+func (d *decoder) span() span {
+	s := span{d.instant(), d.instant()}
+	if s.length() <= 0 {
+		d.fail("a covered time has no length")
+	}
+	return s
 }
