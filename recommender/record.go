@@ -52,7 +52,7 @@ func (rec *record) decode(key string, data []byte) (err error) {
 	rec.writer, rec.nodeCPU, rec.nodeMemory, rec.lastSeen = d.fixed64(), d.float(maxValue), d.float(maxValue), d.instant()
 	d.backlog(&rec.backlog)
 	d.content(&rec.content)
-	if len(d.data) > 0 {
+	if d.left() > 0 {
 		d.fail("it has bytes left over")
 	}
 	return d.err

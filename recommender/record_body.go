@@ -12,7 +12,7 @@ import (
 func (e encoder) backlog(b *backlog) encoder {
 	e = e.fixed32(uint32(b.period)).uint(uint64(b.length)).uint(uint64(b.tallied))
 	for _, s := range b.samples[:b.length] {
-		e = e.fixed32(uint32(s.elapsed)).fixed32(uint32(s.length)).float32(s.cores).float32(s.bytes)
+		e = e.pair(uint32(s.elapsed), uint32(s.length)).floats32(s.cores, s.bytes)
 	}
 	return e
 }
@@ -69,7 +69,7 @@ func (e encoder) track(t *track) encoder {
 	e = e.float(t.held.value).uint(uint64(slices.Index(drivers[:], t.held.driver))).float32(t.held.waste).float(t.held.latest)
 	e = e.uint(uint64(t.days.count))
 	for _, entry := range t.days.latest(keptDays) {
-		e = e.fixed32(uint32(entry.day)).float32(entry.high).float32(entry.mean).uint(uint64(entry.periods))
+		e = e.pair(uint32(entry.day), uint32(entry.periods)).floats32(entry.high, entry.mean)
 	}
 	// The histogram follows its length, which is known only afterwards.
 	start := len(e) + 4
@@ -88,12 +88,12 @@ func (d *decoder) track(t *track, res resourceKind) {
 	t.held.waste, t.held.latest = d.float32(), d.float(maxStored)
 	t.days.count = int32(d.count(keptDays))
 	for i := range t.days.count {
-		t.days.entries[i] = daySummary{d.day(), d.float32(), d.float32(), uint16(d.uint(math.MaxUint16))}
+		t.days.entries[i] = daySummary{day: d.day(), periods: uint16(d.int32(math.MaxUint16)), high: d.float32(), mean: d.float32()}
 	}
 	if err := t.values.UnmarshalBinary(d.bytes(int(d.fixed32() & math.MaxInt32))); err != nil {
 		d.fail(err.Error())
 	}
-	if lowest, _ := t.values.Quantile(0); t.known() != (lowest > 0) {
+	if median, _ := t.values.Quantile(0.5); t.known() != (median > 0) {
 		d.fail("a histogram does not match its counts")
 	}
 }
@@ -102,11 +102,8 @@ func (e encoder) stream(s *stream) encoder {
 	if s.seconds == 0 {
 		return e.uint(0)
 	}
-	e = e.uint(1).fixed32(uint32(s.index)).fixed32(uint32(s.elapsed)).float(s.total).float(s.seconds)
-	for _, figure := range s.recent {
-		e = e.float32(figure)
-	}
-	return e
+	e = e.uint(1).pair(uint32(s.index), uint32(s.elapsed)).float(s.total).float(s.seconds)
+	return e.floats32(s.recent[0], s.recent[1]).floats32(s.recent[2], s.recent[3])
 }
 
 func (d *decoder) stream(res resourceKind) (s stream) {
@@ -141,7 +138,7 @@ func (d *decoder) kills() (k kills) {
 
 func (e encoder) pod(p *pod) encoder {
 	e = e.fixed64(uint64(p.id))
-	e = e.fixed32(uint32(p.peak.day)).float(p.peak.bytes).float32(p.peak.counted).float32(p.peak.uncounted)
+	e = e.fixed32(uint32(p.peak.day)).float(p.peak.bytes).floats32(p.peak.counted, p.peak.uncounted)
 	return e.float(p.memoryLimit).coverages(&p.covered)
 }
 
@@ -187,13 +184,15 @@ func (e encoder) coverage(c *coverage) encoder {
 }
 
 func (d *decoder) coverage(limit int) (c coverage) {
-	for range d.count(limit) {
-		s := d.span()
-		if d.err != nil || !c.empty() && s.from <= c.last.to {
+	var buffer [goneSpans]span
+	spans := buffer[:d.count(limit)]
+	for i := range spans {
+		if spans[i] = d.span(); i > 0 && spans[i].from <= spans[i-1].to {
 			d.fail("covered times are out of order")
-			break
 		}
-		c.add(s, limit)
+	}
+	if len(spans) > 0 {
+		c.set(spans)
 	}
 	return c
 }

@@ -16,42 +16,52 @@ func (e encoder) float(x float64) encoder   { return e.fixed64(math.Float64bits(
 func (e encoder) float32(x float32) encoder { return e.fixed32(math.Float32bits(x)) }
 func (e encoder) instant(i instant) encoder { return e.fixed64(uint64(i)) }
 
+// pair is fixed32 twice, at the cost of once.
+func (e encoder) pair(a, b uint32) encoder { return e.fixed64(uint64(a) | uint64(b)<<32) }
+
+func (e encoder) floats32(a, b float32) encoder {
+	return e.pair(math.Float32bits(a), math.Float32bits(b))
+}
+
 // decoder reads what encoder wrote. After the first fault it returns zeros, so
 // that callers check err once, at the end.
 type decoder struct {
 	data []byte
+	// read is how much of data has been taken. Reslicing would cost a write barrier.
+	read int
 	err  error
 }
 
+func (d *decoder) left() int { return len(d.data) - d.read }
+
 func (d *decoder) fail(cause string) {
 	if d.err == nil {
-		d.data, d.err = nil, fmt.Errorf("%w: %s", ErrDamagedRecord, cause)
+		d.read, d.err = len(d.data), fmt.Errorf("%w: %s", ErrDamagedRecord, cause)
 	}
 }
 
 func (d *decoder) bytes(n int) []byte {
-	if n > len(d.data) {
+	if n > d.left() {
 		d.fail("it ends early")
 		return nil
 	}
-	taken := d.data[:n]
-	d.data = d.data[n:]
-	return taken
+	d.read += n
+	return d.data[d.read-n : d.read]
 }
 
 func (d *decoder) uint(most uint64) uint64 {
-	x, n := binary.Uvarint(d.data)
+	x, n := binary.Uvarint(d.data[d.read:])
 	if n <= 0 || x > most {
 		d.fail("a count is out of range")
 		return 0
 	}
-	d.data = d.data[n:]
+	d.read += n
 	return x
 }
 
 // count reads the length of a list. Each element takes a byte at least, so a
 // false length allocates little.
-func (d *decoder) count(most int) int { return int(d.uint(uint64(min(most, len(d.data))))) }
+func (d *decoder) count(most int) int { return int(d.uint(uint64(min(most, d.left())))) }
 
 func (d *decoder) fixed64() uint64 {
 	if b := d.bytes(8); b != nil {

@@ -42,16 +42,17 @@ func (b *bench) warmCluster() (*cluster, error) {
 		return nil, err
 	}
 	c.heap.ratio = c.heap.vpa / c.heap.podfit
-	c.minute, b.cluster = warmUpMinutes, c
+	c.minute, b.cluster, b.clusterHeap = warmUpMinutes, c, new(c.heap)
 	return c, nil
 }
 
 func (b *bench) heap(context.Context) (figure, error) {
-	c, err := b.warmCluster()
-	if err != nil {
-		return figure{}, err
+	if b.clusterHeap == nil {
+		if _, err := b.warmCluster(); err != nil {
+			return figure{}, err
+		}
 	}
-	return c.heap, nil
+	return *b.clusterHeap, nil
 }
 
 func (b *bench) observe(ctx context.Context) (figure, error) {

@@ -3,6 +3,7 @@ package speed
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 )
 
@@ -16,6 +17,9 @@ type histories struct {
 }
 
 func (b *bench) warmHistories() (*histories, error) {
+	// Both sides start on a clean heap, as they do when a key is measured alone.
+	b.cluster = nil
+	runtime.GC()
 	f := newFleet(max(1, b.Workloads/10), b.Classes)
 	podfit, err := newPodfitSide(f)
 	if err != nil {
@@ -70,7 +74,8 @@ func (b *bench) encode(ctx context.Context) (figure, error) {
 	}
 	batch := make([]usage, len(h.fleet.containers))
 	return timeRounds(b.Rounds, func(watch *stopwatch) error {
-		for range minutesPerRound {
+		// A save is over in a millisecond or so, and a few would be mostly noise.
+		for range 5 * minutesPerRound {
 			h.minute++
 			h.fleet.fill(batch, h.minute)
 			if err := h.observe(batch); err != nil {

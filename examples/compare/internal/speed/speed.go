@@ -25,6 +25,8 @@ type Options struct {
 type bench struct {
 	Options
 	cluster *cluster
+	// clusterHeap outlives the cluster; nil until one has been built.
+	clusterHeap *figure
 }
 
 type measurement struct {
