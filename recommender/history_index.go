@@ -9,7 +9,8 @@ type historyIndex struct {
 }
 
 func (x *historyIndex) hash(w *Workload, container string) uint64 {
-	return hashName(hashName(hashName(x.seed, w.Namespace), w.Name), container)
+	// Three hashes that do not wait for each other are quicker than a chain.
+	return hashName(x.seed, w.Namespace) ^ hashName(^x.seed, w.Name) ^ hashName(x.seed>>1, container)
 }
 
 func (x *historyIndex) get(w *Workload, container string) *history {

@@ -21,12 +21,13 @@ func (r *Recommender) observe(c *Container, s *Sample) (*pod, error) {
 	if err := checkNode(&c.Node); err != nil || !s.CPU.Valid && !s.Memory.Valid {
 		return nil, err
 	}
+	// Reading the pod's name first lets it arrive from memory during the look-up.
+	at, id := instantOf(s.Time), podIDOf(c.Pod)
 	h, err := r.lockOrCreate(c)
 	if err != nil {
 		return nil, err
 	}
 	defer h.mu.Unlock()
-	at, id := instantOf(s.Time), podIDOf(c.Pod)
 	p := h.pods.get(id)
 	if p == nil || !p.home.serves(c, h.rules.depth) {
 		if p, err = r.place(h, c, s); p == nil {
