@@ -106,6 +106,17 @@ func TestAHigherPeakInCoveredTimeStillCounts(t *testing.T) {
 	assert.Equal(t, before, r.Recommend(web).Memory.History)
 }
 
+func TestZeroInCoveredTimeDisplacesNoPeak(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	require.NoError(t, r.Observe(web, sample(-day, 1, mi)))
+	straddling := sample(day+time.Minute, 1, mi)
+	straddling.Window = time.Hour
+	require.NoError(t, r.Observe(web, straddling))
+	require.NoError(t, r.Observe(web, sample(-day, 1, 3*gi)))
+	require.NoError(t, r.Observe(web, sample(day-time.Minute, 1, 0)))
+	assertSized(t, 3*gi, r.Recommend(web).Memory)
+}
+
 func TestAPodThatMovesFeedsEachClassOnce(t *testing.T) {
 	small, large := on(web, class(2, 8)), on(web, class(32, 128))
 	store := memory.New()

@@ -67,7 +67,8 @@ func (s *series) noteSize(n *Node) {
 
 // notePeak raises the day's memory peak here and above, without adding weight.
 func (s *series) notePeak(bytes float64, at instant) {
-	for level := s; level != nil; level = level.parent {
+	// Zero raises nothing, yet would make a day's entry that no save knows of.
+	for level := s; level != nil && bytes > 0; level = level.parent {
 		if t := level.track(memory); t.known() && t.days.raise(at.day(), bytes) {
 			level.dirty = true
 		}
