@@ -148,7 +148,7 @@ func (h *Histogram) Empty() bool {
 
 // Merge adds all of other's samples to h, and leaves other as it is.
 func (h *Histogram) Merge(other *Histogram) error {
-	if other == nil || !h.SameLayout(other) {
+	if other == nil || h.layout != other.layout || h.decay.halfLife != other.decay.halfLife {
 		return ErrMismatch
 	}
 	if other.Empty() {
@@ -165,11 +165,6 @@ func (h *Histogram) Merge(other *Histogram) error {
 		h.buckets.add(index, float64(weight*scale))
 	}
 	return nil
-}
-
-// SameLayout reports whether other has h's buckets and half life.
-func (h *Histogram) SameLayout(other *Histogram) bool {
-	return other != nil && h.layout == other.layout && h.decay.halfLife == other.decay.halfLife
 }
 
 // Clone returns a copy that shares no memory with h.

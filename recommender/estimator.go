@@ -33,7 +33,9 @@ func (t *track) need(res resourceKind) need {
 	margin := p.margin + p.volatilityMargin*math.Sqrt(min(1, m.deviation/m.mean)) + p.youthMargin*t.youth()
 
 	n := need{t.cheapestLevel(ceiling, m, price, p.maxOverrun) * margin, DriverUsage}
-	n.atLeast(t.quantile(0.5)*p.medianMargin, DriverUsage)
+	if p.medianMargin > 0 {
+		n.atLeast(t.quantile(0.5)*p.medianMargin, DriverUsage)
+	}
 	n.atLeast(t.days.recurring()*burstMargin(unrest), DriverRecurring)
 	if res == cpu {
 		n.atLeast(float64(slices.Min(t.live.recent[:]))*riseMargin, DriverRise)

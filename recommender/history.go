@@ -12,9 +12,7 @@ import (
 // series, and the pods that feed them.
 type history struct {
 	// mu guards the history, its series and their pods.
-	mu sync.Mutex
-	// dropped is set once the recommender no longer holds this history.
-	dropped      bool
+	mu           sync.Mutex
 	rulesVersion uint64
 	rules        *rules
 	// goneUntil is no earlier than the end of any series' gone.
@@ -62,6 +60,9 @@ func (c *Container) finestDepth(limit depth) depth {
 	}
 	return workloadDepth
 }
+
+// dropped reports whether the recommender no longer holds this history.
+func (h *history) dropped() bool { return h.workload.dropped }
 
 func newHistory(c *Container) *history {
 	h := new(history)
@@ -180,7 +181,6 @@ func (r *Recommender) drop(s *series) {
 	case classDepth:
 		h.classes = slices.DeleteFunc(h.classes, func(other *series) bool { return other == s })
 	case workloadDepth:
-		h.dropped = true
 		r.mu.Lock()
 		r.histories.remove(h)
 		if last := len(r.all) - 1; r.all[last] == h {

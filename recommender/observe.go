@@ -30,7 +30,7 @@ func (r *Recommender) observe(c *Container, s *Sample) (*pod, error) {
 	defer h.mu.Unlock()
 	p := h.pods.get(id)
 	if p == nil || !p.home.serves(c, h.rules.depth) {
-		if p, err = r.place(h, c, s); p == nil {
+		if p, err = r.place(h, c, id, s, at); p == nil {
 			return nil, err
 		}
 	}
@@ -40,8 +40,7 @@ func (r *Recommender) observe(c *Container, s *Sample) (*pod, error) {
 
 // place makes the entry of a pod that is new, or on another node than before. It
 // returns none if the sample can add no weight.
-func (r *Recommender) place(h *history, c *Container, s *Sample) (p *pod, err error) {
-	at, id := instantOf(s.Time), podIDOf(c.Pod)
+func (r *Recommender) place(h *history, c *Container, id podID, s *Sample, at instant) (p *pod, err error) {
 	leaf := h.find(&c.Node, c.finestDepth(h.rules.depth))
 	// A repeat must not bring back a pod that has since moved or gone.
 	probe := pod{home: leaf}

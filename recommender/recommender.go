@@ -59,7 +59,7 @@ func (r *Recommender) lock(c *Container) *history {
 			return nil
 		}
 		h.mu.Lock()
-		if !h.dropped {
+		if !h.dropped() {
 			r.policies.refresh(h)
 			return h
 		}
@@ -111,7 +111,7 @@ func (r *Recommender) snapshot() []*history {
 func (r *Recommender) each(visit func(*history)) {
 	for _, h := range r.snapshot() {
 		h.mu.Lock()
-		if !h.dropped {
+		if !h.dropped() {
 			visit(h)
 		}
 		h.mu.Unlock()
@@ -124,7 +124,7 @@ func (r *Recommender) compact() {
 	kept := slices.DeleteFunc(slices.Clone(before), func(h *history) bool {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		return h.dropped
+		return h.dropped()
 	})
 	r.mu.Lock()
 	defer r.mu.Unlock()
