@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"time"
 )
@@ -72,16 +73,16 @@ type Sample struct {
 func (h *Histogram) AddAll(samples []Sample, at time.Time) error {
 	var total float64
 	for _, s := range samples {
-		if !h.accepts(s.Value, s.Weight) {
+		if !inRange(s.Value) || !inRange(s.Weight) {
 			return h.rejection(s.Value, s.Weight)
 		}
 		total += s.Weight
 	}
+	if h.layout == 0 {
+		return h.rejection(0, 0)
+	}
 	if total > 0 {
-		growth := h.growthAt(at)
-		for _, s := range samples {
-			h.buckets.add(h.layout.index(s.Value), float64(s.Weight*growth))
-		}
+		h.buckets.addAll(samples, h.layout, h.growthAt(at))
 	}
 	return nil
 }
@@ -195,4 +196,5 @@ func (h *Histogram) rejection(value, weight float64) error {
 	return fmt.Errorf("%w: the histogram was not made by New", ErrInvalid)
 }
 
-func inRange(x float64) bool { return x >= 0 && x <= MaxValue }
+// As integers the floats from 0 up are in order, and all others come after them, -0 too.
+func inRange(x float64) bool { return math.Float64bits(x) <= math.Float64bits(MaxValue) || x == 0 }

@@ -46,7 +46,7 @@ func (l layout) value(index int32) float64 {
 		return 0
 	}
 	exponent, step := uint32(index)/uint32(l), uint32(index)%uint32(l)
-	low := uint64(l) + uint64(step)
-	harmonicMean := float64(2*low*(low+1)) / float64((2*low+1)*uint64(l))
+	low := int64(l) + int64(step)
+	harmonicMean := float64(2*low*(low+1)) / float64((2*low+1)*int64(l))
 	return harmonicMean * math.Float64frombits(uint64(exponent)<<mantissaBits)
 }

@@ -1,98 +1,81 @@
 package recommender
 
-import "github.com/podfit/podfit/histogram"
+import (
+	"math"
 
-const backlogSize = 24
+	"github.com/podfit/podfit/histogram"
+)
 
-// backlog holds routine samples on their way into a series' tracks. Those are
-// seldom in the processor's cache, and a batch waits for them only once. It is
-// worked off before the tracks are read or otherwise changed, so when that
-// happens makes no difference to any answer.
+const backlogSize = 60
+
+// backlog holds CPU samples on their way into a series' histogram. Its buckets are
+// seldom in the processor's cache, and a batch waits for them only once. Samples
+// go in in order, so when they do makes no difference to any answer.
 type backlog struct {
-	// period is the one that all the samples are in.
-	period int32
-	// The first tallied of length samples lack only their place in the histogram.
-	length, tallied int16
-	samples         [backlogSize]routineSample
+	// period is the one that all the samples count in.
+	period, length int32
+	*queue
 }
 
-// routineSample covers new time for both resources, and raises no memory peak.
-type routineSample struct {
-	// elapsed is its time within the period, and length the time that it covers.
-	elapsed, length int32
-	cores, bytes    float32
+type queue struct {
+	cpuValues histogram.Histogram
+	samples   [backlogSize]packedSample
 }
 
-// observeRoutine takes a sample that just carries on from the pod's last, as
-// nearly all do. For any other it changes nothing and returns false.
-// It is a short cut past observeCPU and observeMemory, which a first reading can skip.
-func (p *pod) observeRoutine(s *Sample, at instant) bool {
-	cpuTime, memoryTime := &p.covered[cpuChannel].last, &p.covered[memoryChannel].last
-	last := cpuTime.to
-	step, length := at-last, at-last
-	if s.Window != 0 {
-		length = instant(s.Window.Milliseconds())
+// makeRoom readies the backlog for a sample that counts in the given period.
+func (b *backlog) makeRoom(period int32) {
+	if b.length == backlogSize || b.period != period {
+		b.flush()
+		b.period = period
 	}
-	index := at / period
-	follows := memoryTime.to == last && length > 0 && length <= step && step-length < shortGap
-	samePeriod := last >= index*period
-	uncontested := last >= p.home.history.goneUntil
-	underPeak := s.Memory.Value <= p.peak.bytes && p.peak.day == at.day()
-	if !s.CPU.Valid || !s.Memory.Valid || !follows || !samePeriod || !uncontested || !underPeak || s.pinned() || s.starting() {
-		return false
-	}
-	cpuTime.to, memoryTime.to = at, at
-	p.memoryLimit = s.MemoryLimit
-	p.peak.uncounted += float32(length.seconds())
-	for level := p.home; level != nil; level = level.parent {
-		b := &level.backlog
-		if b.length == backlogSize || b.period != int32(index) {
-			level.catchUp()
-			b.period = int32(index)
-		}
-		b.samples[b.length] = routineSample{int32(at - index*period), int32(length), float32(s.CPU.Value), float32(s.Memory.Value)}
-		b.length++
-		level.touch(at)
-	}
-	return true
 }
 
-// catchUp works off the backlog.
-func (s *series) catchUp() {
-	b, t := &s.backlog, &s.tracks[cpu]
+func (b *backlog) push(sample packedSample) {
+	b.samples[b.length] = sample
+	b.length++
+}
+
+// flush must come before any other use of the CPU histogram.
+func (b *backlog) flush() {
 	if b.length == 0 {
 		return
 	}
-	s.tally()
 	var batch [backlogSize]histogram.Sample
 	for i, sample := range b.samples[:b.length] {
-		batch[i] = histogram.Sample{Value: profiles[cpu].counted(float64(sample.cores)), Weight: instant(sample.length).seconds()}
+		batch[i] = sample.unpack()
 	}
-	_ = t.values.AddAll(batch[:b.length], t.streamFor(b.period).start().time()) // checked on entry
-	b.length, b.tallied = 0, 0
+	_ = b.cpuValues.AddAll(batch[:b.length], startOf(b.period).time()) // checked on entry
+	b.length = 0
 }
 
-// tally is catchUp for all but the histogram, which a held answer does not read.
-func (s *series) tally() {
-	b := &s.backlog
-	for _, sample := range b.samples[b.tallied:b.length] {
-		seen := sighting{at: instant(b.period)*period + instant(sample.elapsed), seconds: instant(sample.length).seconds()}
-		s.tracks[memory].advance(memory, float64(sample.bytes), seen)
-		s.tracks[cpu].advance(cpu, float64(sample.cores), seen)
-	}
-	b.tallied = b.length
+// packedSample is two short floats: cores in the high 20 bits, to within 0.007%,
+// and seconds in the low 12, to within 0.8%. Both are rounded up.
+type packedSample uint32
+
+const (
+	secondsBits = 12
+	// Of a float64, each keeps the low bits of the exponent and the high bits of
+	// the fraction: 6 and 14 for cores, 5 and 7 for seconds.
+	coresShift, secondsShift = 52 - 14, 52 - 7
+	// The exponents count from the least that occur.
+	leastCores, leastSeconds = 0x1p-12, 0x1p-10
+)
+
+func pack(cores, seconds float64) packedSample {
+	return packedSample(shorten(profiles[cpu].counted(cores), leastCores, coresShift)<<secondsBits | shorten(seconds, leastSeconds, secondsShift))
 }
 
-// track returns a resource's track, up to date.
-func (s *series) track(res resourceKind) *track {
-	s.catchUp()
-	return &s.tracks[res]
+func (p packedSample) unpack() histogram.Sample {
+	return histogram.Sample{
+		Value:  lengthen(uint64(p>>secondsBits), leastCores, coresShift),
+		Weight: lengthen(uint64(p%(1<<secondsBits)), leastSeconds, secondsShift),
+	}
 }
 
-// tallied returns a resource's track, up to date but for its histogram.
-func (s *series) tallied(res resourceKind) *track {
-	if s.backlog.tallied < s.backlog.length {
-		s.tally()
-	}
-	return &s.tracks[res]
+func shorten(x, least float64, shift int) uint64 {
+	return (math.Float64bits(x) - math.Float64bits(least) + (1<<shift - 1)) >> shift
+}
+
+func lengthen(short uint64, least float64, shift int) float64 {
+	return math.Float64frombits(short<<shift + math.Float64bits(least))
 }

@@ -14,7 +14,7 @@ const (
 
 // bound rounds the target, applies the policy's bounds and sets Lower and Upper.
 // source is the history behind the target, if any.
-func (q *question) bound(e *Estimate, source *track) {
+func (q *question) bound(e *Estimate, source *series) {
 	p := &profiles[q.res]
 	e.Target = p.roundUp(min(e.Target, maxValue))
 	if e.Target < p.least {
@@ -35,7 +35,8 @@ func (q *question) bound(e *Estimate, source *track) {
 	}
 	doubt, least := 1.0, max(p.least, q.rule.min, e.OOMFloor)
 	if source != nil && !e.Basis.predicted() {
-		doubt, least = source.youth(), max(least, source.recentPeak(q.res))
+		t := source.track(q.res)
+		doubt, least = t.youth(), max(least, t.recentPeak(q.res))
 	}
 	e.Lower = min(e.Target, p.roundUp(max(e.Target*lowerShare, least)))
 	e.Upper = min(most, p.roundUp(e.Target*(upperShare+doubt)))

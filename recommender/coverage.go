@@ -5,6 +5,8 @@ import "slices"
 // span is the time after from, up to and including to.
 type span struct{ from, to instant }
 
+func moment(at instant) span { return span{at - 1, at} }
+
 func (s span) length() instant { return s.to - s.from }
 
 func (s span) overlap(other span) instant {
@@ -17,7 +19,7 @@ type coverage struct {
 	// last is the latest span, which nearly every sample just extends. It has
 	// no length in an empty set.
 	last span
-	// rest is nil until there is a gap. A pointer keeps a pod to two cache lines.
+	// rest is nil until there is a gap. A pointer keeps a pod small.
 	rest *[]span
 }
 
@@ -87,6 +89,15 @@ func (c *coverage) add(s span, limit int) {
 	}
 }
 
+func (c *coverage) addAll(other *coverage, limit int) {
+	for _, s := range other.earlier() {
+		c.add(s, limit)
+	}
+	if !other.empty() {
+		c.add(other.last, limit)
+	}
+}
+
 func (c *coverage) insert(s span, limit int) {
 	var buffer [goneSpans + 1]span
 	spans := append(append(buffer[:0], c.earlier()...), c.last)
@@ -112,32 +123,44 @@ func (c *coverage) insert(s span, limit int) {
 	c.set(spans)
 }
 
-// channel is one of the streams whose times are tracked apart, because a source
-// may deliver them apart.
-type channel uint8
+// coverages is the time that a pod, or several, has accounted for. The resources
+// are apart, because a source may deliver them apart.
+type coverages struct {
+	usage [resourceCount]coverage
+	// kills is the moments of OOM kills; nil without any.
+	kills *coverage
+}
 
-const (
-	cpuChannel channel = iota
-	memoryChannel
-	killChannel
-	channelCount
-)
+func (c *coverages) empty() bool {
+	return c.usage[cpu].empty() && c.usage[memory].empty() && c.kills == nil
+}
 
-// coverages holds one coverage for each channel.
-type coverages [channelCount]coverage
+func (c *coverages) killedAt(at instant) bool {
+	return c.kills != nil && c.kills.overlap(moment(at)) > 0
+}
+
+// killTimes returns kills, made if need be.
+func (c *coverages) killTimes() *coverage {
+	if c.kills == nil {
+		c.kills = new(coverage)
+	}
+	return c.kills
+}
 
 func (c *coverages) addAll(other *coverages, limit int) {
-	for ch := range other {
-		for _, s := range other[ch].earlier() {
-			c[ch].add(s, limit)
-		}
-		if !other[ch].empty() {
-			c[ch].add(other[ch].last, limit)
-		}
+	for res := range resourceCount {
+		c.usage[res].addAll(&other.usage[res], limit)
+	}
+	if other.kills != nil {
+		c.killTimes().addAll(other.kills, limit)
 	}
 }
 
-// end returns the last time covered on any channel.
+// end returns the last time covered.
 func (c *coverages) end() instant {
-	return max(c[cpuChannel].last.to, c[memoryChannel].last.to, c[killChannel].last.to)
+	end := max(c.usage[cpu].last.to, c.usage[memory].last.to)
+	if c.kills != nil {
+		return max(end, c.kills.last.to)
+	}
+	return end
 }

@@ -68,10 +68,17 @@ func (d *days) raise(day int32, value float64) bool {
 	if e == nil || float64(e.high) >= value {
 		return false
 	}
-	if e.high = float32(value); float64(e.high) < value {
-		e.high = math.Nextafter32(e.high, math.MaxFloat32)
-	}
+	e.high = roundedUp(value)
 	return true
+}
+
+// roundedUp shortens a peak without making it less.
+func roundedUp(value float64) float32 {
+	short := float32(value)
+	if float64(short) < value {
+		return math.Nextafter32(short, math.MaxFloat32)
+	}
+	return short
 }
 
 func (d *days) addPeriod(day int32, mean float32) {

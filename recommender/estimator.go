@@ -18,7 +18,7 @@ func (n *need) atLeast(value float64, driver Driver) {
 }
 
 // need is what the track's history calls for. It is worked out once a period.
-func (t *track) need(res resourceKind) need {
+func (t track) need(res resourceKind) need {
 	p := &profiles[res]
 	// A memory peak that has not returned for two weeks no longer counts, however
 	// much weight it has left.
@@ -61,7 +61,7 @@ func burstMargin(unrest float64) float64 { return 1.05 + 0.1*unrest }
 // moments describes the part of a histogram under a ceiling.
 type moments struct{ share, mean, deviation float64 }
 
-func (t *track) moments(ceiling float64) moments {
+func (t track) moments(ceiling float64) moments {
 	var total, sum, squares float64
 	for value, share := range t.values.Descending() {
 		if value <= ceiling {
@@ -85,7 +85,7 @@ func (t *track) moments(ceiling float64) moments {
 // containers run the same risk. A tight distribution is covered whole, because
 // that is cheap, and a rare spike far above the rest is not. However dear it is
 // to cover, no more than maxOverrun of the time is left above.
-func (t *track) cheapestLevel(ceiling float64, m moments, price, maxOverrun float64) (level float64) {
+func (t track) cheapestLevel(ceiling float64, m moments, price, maxOverrun float64) (level float64) {
 	least, above := math.Inf(1), 0.0
 	for value, share := range t.values.Descending() {
 		if value > ceiling {
@@ -105,11 +105,11 @@ func (t *track) cheapestLevel(ceiling float64, m moments, price, maxOverrun floa
 
 // youth falls from 1 towards 0 as periods are observed: it is a half after two
 // hours and a thirteenth after a day.
-func (t *track) youth() float64 { return 4 / (4 + float64(t.periods)) }
+func (t track) youth() float64 { return 4 / (4 + float64(t.periods)) }
 
 // recentPeak is memory's highest value on the last two days observed, which no
 // answer goes under. It is zero for CPU, which can wait its turn.
-func (t *track) recentPeak(res resourceKind) float64 {
+func (t track) recentPeak(res resourceKind) float64 {
 	if res == cpu {
 		return 0
 	}
@@ -117,7 +117,7 @@ func (t *track) recentPeak(res resourceKind) float64 {
 }
 
 // answer is the held answer, raised if the present is above it.
-func (t *track) answer(res resourceKind) need {
+func (t track) answer(res resourceKind) need {
 	p, h := &profiles[res], t.held
 	if h.value == 0 {
 		h.reconsider(t.need(res), p)

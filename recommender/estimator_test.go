@@ -223,7 +223,7 @@ func TestTheStartupPeakIsReportedApart(t *testing.T) {
 	r := newRecommender(t, recommender.Config{})
 	for since := time.Minute; since < 2*day; since += time.Minute {
 		s := sample(since, 0.015, gi)
-		if s.Started = monday; since == time.Minute {
+		if s.Uptime = since; since == time.Minute {
 			s.CPU.Value = 2
 		}
 		require.NoError(t, r.Observe(web, s))

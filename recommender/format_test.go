@@ -42,7 +42,7 @@ func observeGolden(t require.TestingT, r *recommender.Recommender) {
 		feed(t, r, 5*day, 6*day+time.Hour, pods{pod.Container: pod.usage})
 	}
 	start := sample(6*day+time.Hour, 3, 300*mi)
-	start.Started, start.MemoryLimit = start.Time, 400*mi
+	start.Uptime, start.MemoryLimit = time.Minute, 400*mi
 	require.NoError(t, r.Observe(web, start))
 	kill(t, r, web, 6*day, 400*mi)
 	kill(t, r, goldenLarge, 6*day, 2*gi)

@@ -12,14 +12,17 @@ import (
 // series, and the pods that feed them.
 type history struct {
 	// mu guards the history, its series and their pods.
-	mu           sync.Mutex
+	mu          sync.Mutex
+	recommender *Recommender
+	// rules are as of rulesVersion. rekeyed is set once their depth has changed.
 	rulesVersion uint64
-	rules        *rules
+	rekeyed      bool
 	// goneUntil is no earlier than the end of any series' gone.
 	goneUntil instant
+	workload  series
+	rules     *rules
 	pods      podIndex
 	key       historyKey
-	workload  series
 	// classes is sorted, so that a prediction does not depend on their order of arrival.
 	classes []*series
 	nodes   map[nodeKey]*series
@@ -64,8 +67,8 @@ func (c *Container) finestDepth(limit depth) depth {
 // dropped reports whether the recommender no longer holds this history.
 func (h *history) dropped() bool { return h.workload.dropped }
 
-func newHistory(c *Container) *history {
-	h := new(history)
+func (r *Recommender) newHistory(c *Container) *history {
+	h := &history{recommender: r}
 	h.workload.init(h, nil, c, workloadDepth)
 	// The caller's strings may be slices of a buffer that should not be kept alive.
 	named := splitRecordKey(h.workload.key)

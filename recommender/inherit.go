@@ -1,26 +1,17 @@
 package recommender
 
-// advance is the track's advance, for a sample that may open a period. A young
-// level then also learns what recurs from an older one.
-func (s *series) advance(res resourceKind, value float64, seen sighting) *stream {
-	t := s.track(res)
-	if int32(seen.at/period) > t.live.index && t.known() {
-		t.inherited = s.inheritance(res)
-	}
-	return t.advance(res, value, seen)
-}
-
 // inheritance is the elder's recurring load, scaled by how the two have compared
 // lately. It takes a level two weeks to see a weekly load return for itself.
 func (s *series) inheritance(res resourceKind) float32 {
-	own := &s.tracks[res]
+	own := s.track(res)
 	if s.parent == nil || own.days.count == keptDays {
 		return 0
 	}
-	elder := s.elder(res)
-	if elder == nil {
+	level := s.elder(res)
+	if level == nil {
 		return 0
 	}
+	elder := level.track(res)
 	var load float64
 	if elder.days.count > own.days.count {
 		load = max(elder.days.recurring(), float64(elder.inherited))
@@ -46,14 +37,14 @@ func (s *series) inheritance(res resourceKind) float32 {
 
 // elder is a node's class. For a class it is the oldest other one in use, since
 // the workload's figures move with its mix of classes.
-func (s *series) elder(res resourceKind) (elder *track) {
+func (s *series) elder(res resourceKind) (elder *series) {
 	if s.depth == nodeDepth {
-		return s.parent.track(res)
+		return s.parent
 	}
 	for class := range s.history.someClasses() {
 		t := class.track(res)
-		if class != s && t.live.index >= s.tracks[res].live.index && (elder == nil || t.periods > elder.periods) {
-			elder = t
+		if class != s && t.live.index >= s.track(res).live.index && (elder == nil || t.periods > elder.track(res).periods) {
+			elder = class
 		}
 	}
 	return elder

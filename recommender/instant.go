@@ -18,5 +18,10 @@ func (i instant) time() time.Time { return time.UnixMilli(int64(i)).UTC() }
 
 func (i instant) seconds() float64 { return float64(i) * (1 / float64(second)) }
 
+// period numbers the estimator's periods, and startOf is its inverse.
+func (i instant) period() int32 { return int32(i / period) }
+
+func startOf(index int32) instant { return instant(index) * period }
+
 // day numbers the UTC days.
 func (i instant) day() int32 { return int32(i / day) }

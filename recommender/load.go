@@ -110,17 +110,18 @@ func (r *Recommender) seriesAt(key string) *series {
 
 func (s *series) replace(rec *record) {
 	s.retirePods(func(*pod) bool { return true })
-	*s.content, s.lastSeen, s.backlog, s.dirty = rec.content, rec.lastSeen, rec.backlog, false
+	s.content, s.meters, s.lastSeen, s.dirty = rec.content, rec.meters, rec.lastSeen, false
+	s.backlog.cpuValues, s.backlog.length = rec.cpuValues, 0
 	s.node.CPU, s.node.Memory = rec.nodeCPU, rec.nodeMemory
 	if s.gone != nil {
 		s.history.goneUntil = max(s.history.goneUntil, s.gone.end())
 	}
-	for _, p := range s.pods {
-		p.home = s
+	for _, e := range s.pods {
+		e.pod.history, e.pod.home = s.history, s
 	}
 	// Indexing can take a pod off the list, if two records hold it.
-	for _, p := range slices.Clone(s.pods) {
-		s.history.index(p)
+	for _, e := range slices.Clone(s.pods) {
+		s.history.index(e)
 	}
 }
 

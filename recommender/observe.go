@@ -9,15 +9,16 @@ import "time"
 // changed. For a known pod, Observe allocates nothing unless the range of its
 // values has grown.
 func (r *Recommender) Observe(c Container, s Sample) error {
+	if err := r.checkSample(&s); err != nil {
+		return err
+	}
 	_, err := r.observe(&c, &s)
 	return err
 }
 
-// observe also returns the pod's entry, if it has one, for a Handle to keep.
+// observe takes a sample that has been checked. It also returns the pod's entry,
+// if it has one, for a Handle to keep.
 func (r *Recommender) observe(c *Container, s *Sample) (*pod, error) {
-	if err := r.checkSample(s); err != nil {
-		return nil, err
-	}
 	if err := checkNode(&c.Node); err != nil || !s.CPU.Valid && !s.Memory.Valid {
 		return nil, err
 	}
@@ -34,7 +35,9 @@ func (r *Recommender) observe(c *Container, s *Sample) (*pod, error) {
 			return nil, err
 		}
 	}
-	p.observe(s, at)
+	if !p.observeRoutine(s, at) {
+		p.observe(s, at)
+	}
 	return p, nil
 }
 
@@ -43,12 +46,12 @@ func (r *Recommender) observe(c *Container, s *Sample) (*pod, error) {
 func (r *Recommender) place(h *history, c *Container, id podID, s *Sample, at instant) (p *pod, err error) {
 	leaf := h.find(&c.Node, c.finestDepth(h.rules.depth))
 	// A repeat must not bring back a pod that has since moved or gone.
-	probe := pod{home: leaf}
+	probe := pod{history: h, home: leaf}
 	if old := h.pods.get(id); old != nil {
 		probe.covered = old.covered
 	}
-	if s.CPU.Valid && probe.news(cpuChannel, at, s.Window).length > 0 ||
-		s.Memory.Valid && probe.news(memoryChannel, at, s.Window).length > 0 {
+	if s.CPU.Valid && probe.news(cpu, at, s.Window).length > 0 ||
+		s.Memory.Valid && probe.news(memory, at, s.Window).length > 0 {
 		if leaf, err = r.leafFor(h, c); err != nil {
 			return nil, err
 		}
@@ -71,14 +74,9 @@ const (
 
 func (s *Sample) pinned() bool { return s.CPULimit > 0 && s.CPU.Value >= s.CPULimit*pinnedShare }
 
-func (s *Sample) starting() bool {
-	return !s.Started.IsZero() && s.Time.Unix()-s.Started.Unix() <= int64((startupPeriod+s.Window)/time.Second)
-}
+func (s *Sample) starting() bool { return s.Uptime > 0 && s.Uptime-s.Window <= startupPeriod }
 
 func (p *pod) observe(s *Sample, at instant) {
-	if p.observeRoutine(s, at) {
-		return
-	}
 	if s.CPU.Valid {
 		p.observeCPU(s, at)
 	}
@@ -88,7 +86,7 @@ func (p *pod) observe(s *Sample, at instant) {
 }
 
 func (p *pod) observeCPU(s *Sample, at instant) {
-	seen := p.claim(cpuChannel, at, s.Window)
+	seen := p.claim(cpu, at, s.Window)
 	if seen.seconds == 0 {
 		return
 	}
@@ -98,8 +96,8 @@ func (p *pod) observeCPU(s *Sample, at instant) {
 	}
 	for level := p.home; level != nil; level = level.parent {
 		level.touch(at)
-		joined := level.advance(cpu, cores, seen)
-		level.tracks[cpu].count(cpu, cores, seen.seconds, joined.start().time())
+		level.backlog.makeRoom(level.advance(cpu, cores, seen))
+		level.backlog.push(pack(cores, seen.seconds))
 		if s.starting() {
 			level.startup.note(s.CPU.Value, at)
 		}
@@ -107,7 +105,7 @@ func (p *pod) observeCPU(s *Sample, at instant) {
 }
 
 func (p *pod) observeMemory(s *Sample, at instant) {
-	seen := p.claim(memoryChannel, at, s.Window)
+	seen := p.claim(memory, at, s.Window)
 	if seen.seconds == 0 {
 		// The time has had its weight, but a higher peak in it still counts.
 		p.home.notePeak(s.Memory.Value, at)
@@ -123,11 +121,11 @@ func (p *pod) observeMemory(s *Sample, at instant) {
 		level.advance(memory, s.Memory.Value, seen)
 	}
 	p.peak.uncounted += float32(seen.seconds)
-	p.countPeak(max(s.Memory.Value, p.peak.bytes))
+	p.countPeak(max(roundedUp(s.Memory.Value), p.peak.bytes))
 }
 
 // countPeak weighs all the time that the pod has covered today at its peak.
-func (p *pod) countPeak(bytes float64) {
+func (p *pod) countPeak(bytes float32) {
 	peak := &p.peak
 	if peak.counted+peak.uncounted == 0 {
 		return
@@ -136,10 +134,10 @@ func (p *pod) countPeak(bytes float64) {
 	for level := p.home; level != nil; level = level.parent {
 		t := level.track(memory)
 		if bytes > peak.bytes || peak.counted == 0 {
-			t.days.raise(peak.day, bytes)
-			t.recount(memory, peak.bytes, bytes, float64(peak.counted), midnight)
+			t.days.raise(peak.day, float64(bytes))
+			t.recount(memory, float64(peak.bytes), float64(bytes), float64(peak.counted), midnight)
 		}
-		t.count(memory, bytes, float64(peak.uncounted), midnight)
+		t.count(memory, float64(bytes), float64(peak.uncounted), midnight)
 	}
 	*peak = openPeak{day: peak.day, bytes: bytes, counted: peak.counted + peak.uncounted}
 }

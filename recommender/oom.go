@@ -36,14 +36,13 @@ func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
 	}
 	defer h.mu.Unlock()
 	at, id, base := instantOf(kill.Time), podIDOf(c.Pod), kill.Limit
-	moment := span{at - 1, at}
 	p, leaf := h.pods.get(id), h.find(&c.Node, c.finestDepth(h.rules.depth))
-	if p != nil && p.covered[killChannel].overlap(moment) > 0 {
+	if p != nil && p.covered.killedAt(at) {
 		return nil
 	}
 	// Gone pods' kills cannot be told apart. A stated limit gives the same floor
 	// again, which is harmless, but a peak may have grown.
-	if base == 0 && leaf.goneOverlap(killChannel, moment) == 0 {
+	if base == 0 && (leaf.gone == nil || !leaf.gone.killedAt(at)) {
 		base = leaf.usageAtKill(p, at)
 	}
 	if base == 0 {
@@ -60,7 +59,7 @@ func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
 		p = h.podOn(leaf, id, at)
 	}
 	if p != nil {
-		p.covered[killChannel].add(moment, podSpans)
+		p.covered.killTimes().add(moment(at), podSpans)
 		p.home.dirty = true
 	}
 	leaf.addKill(oomFloor{at, min(max(base*oomStep, base+oomLeastStep), maxValue)})
@@ -70,7 +69,7 @@ func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
 // usageAtKill returns the best guess at what a pod used when it was killed.
 func (s *series) usageAtKill(p *pod, at instant) float64 {
 	// A limit that was sampled much later may have been raised because of the kill.
-	if p != nil && p.memoryLimit > 0 && p.covered[memoryChannel].last.to <= at+minute {
+	if p != nil && p.memoryLimit > 0 && p.covered.usage[memory].last.to <= at+minute {
 		return p.memoryLimit
 	}
 	for level := s; level != nil; level = level.parent {

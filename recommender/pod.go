@@ -6,20 +6,20 @@ import "time"
 // covered and its peak of the day. It is saved in the record of its home, the
 // most specific level that it feeds.
 type pod struct {
-	home *series
-	// retired tells a Handle that this entry is no longer the pod's.
-	retired     bool
+	// history never changes, so a Handle can find the lock without holding it.
+	history *history
+	// home is nil once this entry is no longer the pod's.
+	home        *series
 	peak        openPeak
 	memoryLimit float64
 	covered     coverages
-	id          podID
 }
 
 // openPeak is a pod's highest memory so far on one day, and the weight that
 // stands at that value in its levels' histograms.
 type openPeak struct {
 	day   int32
-	bytes float64
+	bytes float32
 	// counted seconds are in the histograms, and uncounted ones are not yet.
 	counted, uncounted float32
 }
@@ -45,9 +45,9 @@ type sighting struct {
 }
 
 // claim marks the sample's window as covered, and returns the part that was not.
-func (p *pod) claim(ch channel, at instant, stated time.Duration) sighting {
-	own := &p.covered[ch]
-	n := p.news(ch, at, stated)
+func (p *pod) claim(res resourceKind, at instant, stated time.Duration) sighting {
+	own := &p.covered.usage[res]
+	n := p.news(res, at, stated)
 	if n.length == 0 {
 		return sighting{}
 	}
@@ -62,22 +62,21 @@ type novelty struct {
 	length instant
 }
 
-func (p *pod) news(ch channel, at instant, stated time.Duration) novelty {
-	own := &p.covered[ch]
+func (p *pod) news(res resourceKind, at instant, stated time.Duration) novelty {
+	own := &p.covered.usage[res]
 	length := firstWindow
 	if stated > 0 {
 		length = max(1, instant(stated.Milliseconds()))
-	} else if p.covers(ch, at) {
+	} else if p.covers(res, at) {
 		// Without a stated window the length is a guess, so the instant decides.
 		return novelty{}
 	} else if end, ok := own.lastEndBefore(at); ok {
 		length = at - end
 	}
 	window := span{at - min(length, maxWindow), at}
-	return novelty{window, window.length() - max(own.overlap(window), p.home.goneOverlap(ch, window))}
+	return novelty{window, window.length() - max(own.overlap(window), p.home.goneOverlap(res, window))}
 }
 
-func (p *pod) covers(ch channel, at instant) bool {
-	moment := span{at - 1, at}
-	return p.covered[ch].overlap(moment) > 0 || p.home.goneOverlap(ch, moment) > 0
+func (p *pod) covers(res resourceKind, at instant) bool {
+	return p.covered.usage[res].overlap(moment(at)) > 0 || p.home.goneOverlap(res, moment(at)) > 0
 }

@@ -61,25 +61,25 @@ func (h *history) podOn(leaf *series, id podID, at instant) *pod {
 	if old != nil {
 		old.home.dirty, leaf.dirty = true, true
 	}
-	p := &pod{home: leaf, id: id}
-	leaf.pods = append(leaf.pods, p)
-	h.index(p)
-	return p
+	e := podEntry{id, &pod{history: h, home: leaf}}
+	leaf.pods = append(leaf.pods, e)
+	h.index(e)
+	return e.pod
 }
 
-// index makes p the entry for its id. It takes over the time that another entry
+// index makes e the entry for its id. It takes over the time that another entry
 // had covered, as when a StatefulSet's pod comes back on another node.
-func (h *history) index(p *pod) {
-	i, found := h.pods.search(p.id)
+func (h *history) index(e podEntry) {
+	i, found := h.pods.search(e.id)
 	if !found {
-		h.pods = slices.Insert(h.pods, i, podEntry{p.id, p})
+		h.pods = slices.Insert(h.pods, i, e)
 		return
 	}
 	old := h.pods[i].pod
-	h.pods[i].pod = p
-	p.covered.addAll(&old.covered, podSpans)
-	old.retired = true
-	old.home.pods = slices.DeleteFunc(old.home.pods, func(other *pod) bool { return other == old })
+	h.pods[i] = e
+	e.pod.covered.addAll(&old.covered, podSpans)
+	old.home.pods = slices.DeleteFunc(old.home.pods, func(other podEntry) bool { return other.pod == old })
+	old.home = nil
 }
 
 // foldPods keeps only the covered time of the pods last seen before cutoff.
@@ -95,13 +95,15 @@ func (s *series) foldPods(cutoff instant) {
 
 func (s *series) retirePods(retire func(*pod) bool) {
 	h := s.history
-	s.pods = slices.DeleteFunc(s.pods, func(p *pod) bool {
-		if p.retired = retire(p); p.retired {
-			if i, found := h.pods.search(p.id); found {
-				h.pods = slices.Delete(h.pods, i, i+1)
-			}
+	s.pods = slices.DeleteFunc(s.pods, func(e podEntry) bool {
+		if !retire(e.pod) {
+			return false
 		}
-		return p.retired
+		if i, found := h.pods.search(e.id); found {
+			h.pods = slices.Delete(h.pods, i, i+1)
+		}
+		e.pod.home = nil
+		return true
 	})
 }
 
@@ -115,9 +117,9 @@ func (s *series) addGone(covered *coverages) {
 }
 
 // goneOverlap returns how much of a window the level's gone pods covered.
-func (s *series) goneOverlap(ch channel, window span) instant {
+func (s *series) goneOverlap(res resourceKind, window span) instant {
 	if window.from >= s.history.goneUntil || s.gone == nil {
 		return 0
 	}
-	return s.gone[ch].overlap(window)
+	return s.gone.usage[res].overlap(window)
 }

@@ -95,16 +95,19 @@ func (ps *policies) rulesFor(w Workload, container string) *rules {
 	return p.common
 }
 
-// refresh brings a locked history's rules up to date.
-func (ps *policies) refresh(h *history) {
-	if ps.version.Load() != h.rulesVersion {
-		ps.assign(h)
-	}
+func (h *history) rulesAreCurrent() bool {
+	return h.rulesVersion == h.recommender.policies.version.Load()
 }
 
-func (ps *policies) assign(h *history) {
+// refreshRules brings a locked history's rules up to date.
+func (h *history) refreshRules() {
+	if h.rulesAreCurrent() {
+		return
+	}
+	ps, old := &h.recommender.policies, h.rules
 	h.rulesVersion = ps.version.Load()
 	h.rules = ps.rulesFor(h.key.workload, h.key.container)
+	h.rekeyed = h.rekeyed || old != nil && old.depth != h.rules.depth
 }
 
 // emptyAnswer is the recommendation for a container without history.

@@ -23,8 +23,8 @@ func distanceMargin(doublings float64, basis Basis) float64 {
 // predict returns what the other classes say of q.node, or no opinion if its
 // size or theirs is unknown.
 func (q *question) predict() opinion {
-	pooled := q.history.workload.tallied(q.res)
-	if q.node.CPU == 0 && q.node.Memory == 0 || !pooled.known() {
+	pooled := &q.history.workload
+	if q.node.CPU == 0 && q.node.Memory == 0 || !pooled.track(q.res).known() {
 		return opinion{}
 	}
 	var buffer [maxWitnesses]witness
@@ -93,11 +93,11 @@ func (q *question) witnesses(into []witness) (witnesses []witness, highest need)
 		n := q.rule.need(class, q.res)
 		highest.atLeast(n.value, n.driver)
 		// The steps in which an answer is held would pass for a trend, or hide one.
-		if t := class.tallied(q.res); t.held.value > 0 && !q.rule.replacesEstimator() {
+		if t := class.track(q.res); t.held.value > 0 && !q.rule.replacesEstimator() {
 			n.value *= t.held.latest / t.answer(q.res).value
 		}
 		// Dividing by the need squared makes least squares weigh relative errors.
-		into = append(into, witness{[...]float64{class.node.CPU, class.node.Memory}, n.value, trust / (n.value * n.value), class.tallied(q.res).periods})
+		into = append(into, witness{[...]float64{class.node.CPU, class.node.Memory}, n.value, trust / (n.value * n.value), class.track(q.res).periods})
 	}
 	return into, highest
 }

@@ -60,7 +60,7 @@ type opinion struct {
 	need
 	basis Basis
 	// source is the history behind the opinion; nil for no opinion.
-	source *track
+	source *series
 	trend  Trend
 	// periods is those of the oldest class behind a prediction.
 	periods uint32
@@ -70,9 +70,10 @@ func (q *question) estimate(e *Estimate) {
 	var o opinion
 	q.consult(&o)
 	if o.source != nil {
+		source := o.source.track(q.res)
 		e.Status, e.Target, e.Basis, e.Driver, e.Trend = StatusReady, o.value, o.basis, o.driver, o.trend
-		e.History = time.Duration(min(o.source.seconds, math.MaxInt64/2e9) * float64(time.Second))
-		if o.source.glimpsed() || q.history.workload.tallied(q.res).observed() < q.history.rules.minHistory {
+		e.History = time.Duration(min(source.seconds, math.MaxInt64/2e9) * float64(time.Second))
+		if source.glimpsed() || q.history.workload.track(q.res).observed() < q.history.rules.minHistory {
 			e.Status = StatusInsufficient
 		}
 	}
@@ -114,7 +115,7 @@ func (q *question) trust(s *series, enough uint32) float64 {
 	if s == nil {
 		return 0
 	}
-	own, above := s.tallied(q.res).periods, s.parent.tallied(q.res).periods
+	own, above := s.track(q.res).periods, s.parent.track(q.res).periods
 	if needed := min(enough, above); own < needed {
 		return float64(own) / float64(needed)
 	}
@@ -125,13 +126,13 @@ func (q *question) trust(s *series, enough uint32) float64 {
 // much as the level lacks trust. It is moved up only: a short history can miss a
 // need, but not invent one.
 func (q *question) hear(o *opinion, s *series, trust float64) {
-	if trust == 0 || !s.tallied(q.res).known() {
+	if trust == 0 || !s.track(q.res).known() {
 		return
 	}
-	t, above := s.tallied(q.res), o.value
+	t, above := s.track(q.res), o.value
 	own := q.rule.need(s, q.res)
 	if trust >= 0.5 || own.value > above && !t.glimpsed() || o.source == nil {
-		o.driver, o.basis, o.source, o.trend = own.driver, Basis(s.depth.level()), t, Trend{}
+		o.driver, o.basis, o.source, o.trend = own.driver, Basis(s.depth.level()), s, Trend{}
 	}
 	if o.value = own.value; above > own.value {
 		o.value += (1 - trust) * (above - own.value)

@@ -60,7 +60,7 @@ func (r *Recommender) lock(c *Container) *history {
 		}
 		h.mu.Lock()
 		if !h.dropped() {
-			r.policies.refresh(h)
+			h.refreshRules()
 			return h
 		}
 		h.mu.Unlock()
@@ -79,7 +79,7 @@ func (r *Recommender) lockOrCreate(c *Container) (*history, error) {
 		if err := r.reserveSeries(c); err != nil {
 			return nil, err
 		}
-		h := newHistory(c)
+		h := r.newHistory(c)
 		r.mu.Lock()
 		if r.histories.get(&c.Workload, c.Name) == nil {
 			r.histories.add(h)

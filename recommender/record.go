@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+
+	"github.com/podfit/podfit/histogram"
 )
 
 // A record is framed the same way in every format version:
@@ -23,15 +25,18 @@ type record struct {
 	// writer identifies the Recommender that wrote it.
 	writer              uint64
 	nodeCPU, nodeMemory float64
-	backlog             backlog
+	meters              [resourceCount]meter
+	cpuValues           histogram.Histogram
 	lastSeen            instant
 	content             content
 }
 
 // appendRecord appends the record of a series whose history is locked.
 func appendRecord(data []byte, s *series, writer uint64) []byte {
+	s.backlog.flush()
 	e := encoder(binary.LittleEndian.AppendUint16(data, formatVersion)).fixed64(writer)
-	e = e.float(s.node.CPU).float(s.node.Memory).instant(s.lastSeen).backlog(&s.backlog).content(s.content)
+	e = e.float(s.node.CPU).float(s.node.Memory).instant(s.lastSeen)
+	e = e.track(s.track(cpu)).track(s.track(memory)).content(&s.content)
 	// Borrowing spare capacity for the key saves a second pass.
 	return e.fixed32(checksum(append(e[len(data):], s.key...), ""))
 }
@@ -50,7 +55,8 @@ func (rec *record) decode(key string, data []byte) (err error) {
 	}
 	d := decoder{data: data[2:end]}
 	rec.writer, rec.nodeCPU, rec.nodeMemory, rec.lastSeen = d.fixed64(), d.float(maxValue), d.float(maxValue), d.instant()
-	d.backlog(&rec.backlog)
+	d.track(track{&rec.meters[cpu], &rec.content.ledgers[cpu], &rec.cpuValues}, cpu)
+	d.track(track{&rec.meters[memory], &rec.content.ledgers[memory], &rec.content.memoryValues}, memory)
 	d.content(&rec.content)
 	if d.left() > 0 {
 		d.fail("it has bytes left over")

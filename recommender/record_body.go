@@ -9,50 +9,27 @@ import (
 
 // Each part of a record's body has its encoder and its decoder side by side.
 
-func (e encoder) backlog(b *backlog) encoder {
-	e = e.fixed32(uint32(b.period)).uint(uint64(b.length)).uint(uint64(b.tallied))
-	for _, s := range b.samples[:b.length] {
-		e = e.pair(uint32(s.elapsed), uint32(s.length)).floats32(s.cores, s.bytes)
-	}
-	return e
-}
-
-func (d *decoder) backlog(b *backlog) {
-	b.period, b.length = d.period(), int16(d.count(backlogSize))
-	b.tallied = int16(d.uint(uint64(b.length)))
-	for i := range b.length {
-		s := routineSample{d.int32(period), d.int32(period), d.float32(), d.float32()}
-		if b.samples[i] = s; s.length == 0 || max(s.cores, s.bytes) > maxValue {
-			d.fail("a sample is out of range")
-		}
-	}
-}
-
 func (e encoder) content(c *content) encoder {
-	e = e.track(&c.tracks[cpu]).track(&c.tracks[memory])
 	e = e.kills(c.kills).kills(c.unplacedKills)
 	e = e.float(c.startup.cores).instant(c.startup.at)
 	e = e.coverage(&c.summarized)
 	e = e.coverages(cmp.Or(c.gone, &coverages{}))
 	e = e.uint(uint64(len(c.pods)))
-	for _, p := range c.pods {
-		e = e.pod(p)
+	for _, entry := range c.pods {
+		e = e.fixed64(uint64(entry.id)).pod(entry.pod)
 	}
 	return e
 }
 
 func (d *decoder) content(c *content) {
-	for res := range resourceCount {
-		d.track(&c.tracks[res], res)
-	}
 	c.kills, c.unplacedKills = d.kills(), d.kills()
 	c.startup = startupPeak{d.float(maxValue), d.instant()}
 	c.summarized = d.coverage(goneSpans)
-	if gone := d.coverages(goneSpans); !gone[cpuChannel].empty() || !gone[memoryChannel].empty() || !gone[killChannel].empty() {
+	if gone := d.coverages(goneSpans); !gone.empty() {
 		c.gone = new(gone)
 	}
 	for n := d.count(maxPods); n > 0 && d.err == nil; n-- {
-		c.pods = append(c.pods, d.pod())
+		c.pods = append(c.pods, podEntry{podID(d.fixed64()), d.pod()})
 	}
 }
 
@@ -62,7 +39,7 @@ func storedDrivers() [4]Driver { return [...]Driver{"", DriverUsage, DriverRise,
 // maxStored bounds sums and margins, which may pass maxValue.
 const maxStored = 0x1p120
 
-func (e encoder) track(t *track) encoder {
+func (e encoder) track(t track) encoder {
 	e = e.uint(uint64(t.periods)).uint(t.samples).uint(t.pods).float(t.seconds)
 	e = e.stream(&t.live).stream(&t.late).float32(t.inherited)
 	drivers := storedDrivers()
@@ -78,7 +55,7 @@ func (e encoder) track(t *track) encoder {
 	return e
 }
 
-func (d *decoder) track(t *track, res resourceKind) {
+func (d *decoder) track(t track, res resourceKind) {
 	t.periods = uint32(d.uint(math.MaxUint32))
 	t.samples, t.pods, t.seconds = d.uint(math.MaxInt64), d.uint(math.MaxInt64), d.float(maxStored)
 	t.live, t.late, t.inherited = d.stream(res), d.stream(res), d.float32()
@@ -137,15 +114,13 @@ func (d *decoder) kills() (k kills) {
 }
 
 func (e encoder) pod(p *pod) encoder {
-	e = e.fixed64(uint64(p.id))
-	e = e.fixed32(uint32(p.peak.day)).float(p.peak.bytes).floats32(p.peak.counted, p.peak.uncounted)
+	e = e.pair(uint32(p.peak.day), math.Float32bits(p.peak.bytes)).floats32(p.peak.counted, p.peak.uncounted)
 	return e.float(p.memoryLimit).coverages(&p.covered)
 }
 
 func (d *decoder) pod() *pod {
 	return &pod{
-		id:          podID(d.fixed64()),
-		peak:        openPeak{d.day(), d.float(maxValue), d.float32(), d.float32()},
+		peak:        openPeak{d.day(), d.float32(), d.float32(), d.float32()},
 		memoryLimit: d.float(maxValue),
 		covered:     d.coverages(podSpans),
 	}
@@ -153,21 +128,22 @@ func (d *decoder) pod() *pod {
 
 // Most pods have one unbroken stretch for both resources and no kill, which has a short form.
 func (e encoder) coverages(c *coverages) encoder {
-	cpuTime, memoryTime := &c[cpuChannel], &c[memoryChannel]
-	if cpuTime.rest == nil && *cpuTime == *memoryTime && !cpuTime.empty() && c[killChannel].empty() {
+	cpuTime, memoryTime := &c.usage[cpu], &c.usage[memory]
+	if cpuTime.rest == nil && *cpuTime == *memoryTime && !cpuTime.empty() && c.kills == nil {
 		return e.uint(1).instant(cpuTime.last.from).instant(cpuTime.last.to)
 	}
-	return e.uint(0).coverage(cpuTime).coverage(memoryTime).coverage(&c[killChannel])
+	return e.uint(0).coverage(cpuTime).coverage(memoryTime).coverage(cmp.Or(c.kills, &coverage{}))
 }
 
 func (d *decoder) coverages(limit int) (c coverages) {
 	if d.uint(1) == 1 {
-		c[cpuChannel].last = d.span()
-		c[memoryChannel].last = c[cpuChannel].last
+		c.usage[cpu].last = d.span()
+		c.usage[memory].last = c.usage[cpu].last
 		return c
 	}
-	for ch := range c {
-		c[ch] = d.coverage(limit)
+	c.usage[cpu], c.usage[memory] = d.coverage(limit), d.coverage(limit)
+	if kills := d.coverage(limit); !kills.empty() {
+		c.kills = new(kills)
 	}
 	return c
 }

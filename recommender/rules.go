@@ -59,9 +59,9 @@ func (r *rule) replacesEstimator() bool { return r.quantile > 0 || r.hpaTarget >
 // need reads a series as the rule says. Rules act here, not on what is observed,
 // so a new policy applies at once to all history.
 func (r *rule) need(s *series, res resourceKind) need {
-	t := s.tallied(res)
+	t := s.track(res)
 	if t.held.value == 0 || r.replacesEstimator() || r.risk == RiskLow || r.risk == RiskHigh {
-		s.catchUp()
+		s.backlog.flush()
 	}
 	var n need
 	switch {
@@ -81,7 +81,7 @@ func (r *rule) need(s *series, res resourceKind) need {
 
 // atRisk widens or narrows the room between typical usage and the answer, so it
 // moves a volatile container's more than a steady one's.
-func (r *rule) atRisk(value float64, t *track, res resourceKind) float64 {
+func (r *rule) atRisk(value float64, t track, res resourceKind) float64 {
 	if r.risk != RiskLow && r.risk != RiskHigh {
 		return value
 	}
@@ -92,7 +92,7 @@ func (r *rule) atRisk(value float64, t *track, res resourceKind) float64 {
 	return min(value, max(value-room/3, t.recentPeak(res)))
 }
 
-func (t *track) quantile(q float64) float64 {
+func (t track) quantile(q float64) float64 {
 	value, _ := t.values.Quantile(q)
 	return value
 }

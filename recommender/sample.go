@@ -31,9 +31,9 @@ type Sample struct {
 	CPU Reading
 	// Memory is the working set in bytes, at best its peak in the window.
 	Memory Reading
-	// Started is when the container last started; zero if unknown. With it, CPU
-	// in the first two minutes is reported apart, as [Estimate.StartupPeak].
-	Started time.Time
+	// Uptime is how long the container had been running at Time; zero if unknown.
+	// With it, CPU in the first two minutes is reported apart, as [Estimate.StartupPeak].
+	Uptime time.Duration
 	// CPULimit is the container's limit in cores; zero if none or unknown.
 	// Usage that is pinned at the limit counts as a lower bound on the need.
 	CPULimit float64

@@ -1,12 +1,13 @@
 package recommender
 
+import "github.com/podfit/podfit/histogram"
+
 // series is one container's history at one level, and one stored record. What a
-// routine sample touches is here and the rest is apart, so that a pass over many
-// series stays in the cache.
+// routine sample touches is here and the rest is apart, because a pass over many
+// series takes as long as the memory that they span.
 type series struct {
 	history *history
 	parent  *series
-	*content
 	// lastSeen is the newest sample's time. The workload's is the clock by which OOM kills fade.
 	lastSeen instant
 	depth    depth
@@ -14,19 +15,25 @@ type series struct {
 	dirty    bool
 	dropped  bool
 	children int32
+	meters   [resourceCount]meter
 	backlog  backlog
+	*detail
+}
+
+type detail struct {
 	// node names the class and the node, and holds the largest size seen.
 	node Node
 	key  string
 	// stored belongs to whoever has the turn at the store, not to the history's lock.
 	stored stored
+	content
 }
 
-// content is what a record holds, beside the node's size and the time last seen.
+// content is the part of a series' detail that its record holds.
 type content struct {
-	// Use tracks through track or tallied.
-	tracks [resourceCount]track
-	pods   []*pod
+	ledgers      [resourceCount]ledger
+	memoryValues histogram.Histogram
+	pods         []podEntry
 	// gone is the time covered by pods that have no entry any more; nil without any.
 	gone *coverages
 	// kills is every OOM kill at or below this level. unplacedKills, on the
@@ -38,20 +45,25 @@ type content struct {
 }
 
 func (s *series) init(h *history, parent *series, c *Container, d depth) {
-	s.history, s.parent, s.depth, s.key = h, parent, d, recordKey(c, d)
+	s.history, s.parent, s.depth, s.detail = h, parent, d, &detail{key: recordKey(c, d)}
 	if parent != nil {
 		parent.children++
 		s.node = splitRecordKey(s.key).Node
 	}
-	s.content = new(content)
-	for res := range resourceCount {
-		s.tracks[res] = newTrack(res)
+	s.backlog.queue, s.memoryValues = &queue{cpuValues: emptyHistogram(cpu)}, emptyHistogram(memory)
+}
+
+// track returns one resource's history. Its CPU histogram lacks the backlog.
+func (s *series) track(res resourceKind) track {
+	if res == cpu {
+		return track{&s.meters[cpu], &s.ledgers[cpu], &s.backlog.cpuValues}
 	}
+	return track{&s.meters[memory], &s.ledgers[memory], &s.memoryValues}
 }
 
 // known reports whether anything has been observed at this level.
 func (s *series) known() bool {
-	return s.tracks[cpu].known() || s.tracks[memory].known() || len(s.kills) > 0
+	return s.track(cpu).known() || s.track(memory).known() || len(s.kills) > 0
 }
 
 func (s *series) touch(at instant) {

@@ -7,7 +7,7 @@ const risePeriods = 4
 // for CPU, and the peak for memory.
 type stream struct {
 	// index numbers the open period, and elapsed is how far into it the newest
-	// sample lies, in milliseconds.
+	// CPU sample lies, in milliseconds.
 	index, elapsed int32
 	// total is the open period's core-seconds, or its highest bytes.
 	total, seconds float64
@@ -15,16 +15,16 @@ type stream struct {
 	recent [risePeriods]float32
 }
 
-func (s *stream) start() instant { return instant(s.index) * period }
+func (s *stream) start() instant { return startOf(s.index) }
 
 func (s *stream) add(res resourceKind, value float64, seen sighting) {
 	if res == cpu {
 		s.total += value * seen.seconds
+		s.elapsed = max(s.elapsed, int32(seen.at-s.start()))
 	} else if value > s.total {
 		s.total = value
 	}
 	s.seconds += seen.seconds
-	s.elapsed = max(s.elapsed, int32(seen.at-s.start()))
 }
 
 func (s *stream) close(res resourceKind) {

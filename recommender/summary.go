@@ -40,13 +40,14 @@ func (r *Recommender) ObserveSummary(c Container, s Summary) error {
 		if news > 0 && totals[res] > 0 {
 			level.summarized.add(whole, goneSpans)
 			level.touch(whole.to)
+			level.backlog.flush()
 			level.track(res).addSummary(res, distributions[res], totals[res], news, whole.to)
 		}
 	}
 	return nil
 }
 
-func (t *track) addSummary(res resourceKind, points []WeightedValue, total float64, length, end instant) {
+func (t track) addSummary(res resourceKind, points []WeightedValue, total float64, length, end instant) {
 	// This is what one pod's samples over that length would weigh at its end.
 	meanLife := profiles[res].halfLife.Seconds() / math.Ln2
 	weight := -meanLife * math.Expm1(-length.seconds()/meanLife)

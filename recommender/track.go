@@ -22,50 +22,72 @@ const (
 	period = 30 * minute
 )
 
-// track is one resource's history at one level.
+// track is one resource's history at one level. Its series keeps the parts apart,
+// by how often they are used.
 type track struct {
-	// live follows the newest samples, and late any backfill.
-	live, late stream
+	*meter
+	*ledger
+	// values holds CPU usage, or each pod's daily memory peaks, weighted by time.
+	values *histogram.Histogram
+}
+
+// meter is what every sample changes.
+type meter struct {
+	// live follows the newest samples.
+	live stream
 	// seconds is the time covered, summed over pods. It does not decay.
 	seconds float64
-	// samples and pods count sightings, and the first ones among them.
-	samples, pods uint64
+	samples uint64
+}
+
+func (m *meter) add(to *stream, res resourceKind, value float64, seen sighting) {
+	to.add(res, value, seen)
+	m.seconds += seen.seconds
+	m.samples++
+}
+
+// ledger is what few samples change.
+type ledger struct {
+	// late follows any backfill.
+	late stream
+	// pods counts the samples that were a pod's first.
+	pods uint64
 	// periods counts those with a sample. It measures trust, so a gap costs none.
 	periods uint32
 	// inherited is a recurring load that the level is too young to have seen.
 	inherited float32
-	// values holds CPU usage, or each pod's daily memory peaks, weighted by time.
-	values histogram.Histogram
-	held   held
-	days   days
+	held      held
+	days      days
 }
 
-func newTrack(res resourceKind) track {
+func emptyHistogram(res resourceKind) histogram.Histogram {
 	values, _ := histogram.New(accuracy, profiles[res].halfLife) // both are valid constants
-	return track{values: *values}
+	return *values
 }
 
-func (t *track) known() bool { return t.periods > 0 }
+func (t track) known() bool { return t.periods > 0 }
 
-// advance counts a sample towards its period, and returns the stream that it
-// joined. When a period closes, the estimator takes a step.
-func (t *track) advance(res resourceKind, value float64, seen sighting) *stream {
-	index := int32(seen.at / period)
-	s := t.streamFor(index)
+// advance counts a sample towards its period, and returns the one that it joined.
+// When a period closes, the estimator takes a step.
+func (s *series) advance(res resourceKind, value float64, seen sighting) (joined int32) {
+	t, index := s.track(res), seen.at.period()
+	open := t.streamFor(index)
 	// A straggler from the period before joins the open one.
-	if uint32(s.index-index) > 1 || s.seconds == 0 {
-		t.turn(res, s, index)
+	if uint32(open.index-index) > 1 || open.seconds == 0 {
+		if index > t.live.index && t.known() {
+			t.inherited = s.inheritance(res)
+		}
+		s.backlog.flush()
+		t.turn(res, open, index)
 	}
-	s.add(res, value, seen)
-	t.seconds += seen.seconds
-	t.samples++
+	t.add(open, res, value, seen)
 	if seen.first {
 		t.pods++
 	}
-	return s
+	return open.index
 }
 
-func (t *track) streamFor(index int32) *stream {
+func (t track) streamFor(index int32) *stream {
 	if index < t.live.index-1 {
 		return &t.late
 	}
@@ -73,7 +95,7 @@ func (t *track) streamFor(index int32) *stream {
 }
 
 // turn closes a stream's period and opens the one given.
-func (t *track) turn(res resourceKind, s *stream, next int32) {
+func (t track) turn(res resourceKind, s *stream, next int32) {
 	if s.seconds > 0 {
 		s.close(res)
 		if res == cpu {
@@ -87,21 +109,21 @@ func (t *track) turn(res resourceKind, s *stream, next int32) {
 }
 
 // count adds weight to the histogram.
-func (t *track) count(res resourceKind, value, seconds float64, at time.Time) {
+func (t track) count(res resourceKind, value, seconds float64, at time.Time) {
 	_ = t.values.Add(profiles[res].counted(value), seconds, at) // checked on entry
 }
 
-func (t *track) recount(res resourceKind, from, to, seconds float64, at time.Time) {
+func (t track) recount(res resourceKind, from, to, seconds float64, at time.Time) {
 	p := &profiles[res]
 	_ = t.values.Move(p.counted(from), p.counted(to), seconds, at) // checked on entry
 }
 
 // observed is for how many seconds any pod has been watched, to within a period.
-func (t *track) observed() float64 {
+func (t track) observed() float64 {
 	return min(t.seconds, float64(t.periods)*period.seconds())
 }
 
 // glimpsed reports whether most pods were seen just once, or twice within moments.
-func (t *track) glimpsed() bool {
+func (t track) glimpsed() bool {
 	return t.samples < 2*t.pods || t.samples < 3*t.pods && t.seconds < 1.5*firstWindow.seconds()*float64(t.pods)
 }

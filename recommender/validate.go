@@ -3,6 +3,7 @@ package recommender
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/podfit/podfit/storage"
@@ -27,21 +28,26 @@ func checkAmount(name string, x float64) error {
 	return nil
 }
 
+// plain is a quick test that nearly all good samples pass. As integers, the
+// floats from 0 up are in order, and all others come after them.
+func (s *Sample) plain() bool {
+	return max(math.Float64bits(s.CPU.Value), math.Float64bits(s.Memory.Value), math.Float64bits(s.CPULimit), math.Float64bits(s.MemoryLimit)) <=
+		math.Float64bits(maxValue) && s.Window|s.Uptime >= 0
+}
+
 func (r *Recommender) checkSample(s *Sample) error {
-	// These tests are all that a good sample pays for.
-	if validAmount(s.CPU.Value) && validAmount(s.Memory.Value) &&
-		validAmount(s.CPULimit) && validAmount(s.MemoryLimit) && s.Window >= 0 {
-		if r.config.Now == nil && validTime(s.Time) {
-			return nil
-		}
+	if s.plain() {
 		return r.checkTime(s.Time)
+	}
+	if s.Window < 0 || s.Uptime < 0 {
+		return fmt.Errorf("%w: the window is %v and the uptime %v; neither may be negative", ErrInvalidValue, s.Window, s.Uptime)
 	}
 	return cmp.Or(
 		checkAmount("CPU", s.CPU.Value),
 		checkAmount("memory", s.Memory.Value),
 		checkAmount("the CPU limit", s.CPULimit),
 		checkAmount("the memory limit", s.MemoryLimit),
-		fmt.Errorf("%w: the window is %v", ErrInvalidValue, s.Window),
+		r.checkTime(s.Time),
 	)
 }
 

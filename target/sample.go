@@ -16,7 +16,7 @@ func (t *Target) Container(pod *corev1.Pod, name string) recommender.Container {
 }
 
 // NewSample returns a container's usage, in the form that the metrics API
-// reports it, together with its start time and the limits in force.
+// reports it, together with its uptime and the limits in force.
 func NewSample(pod *corev1.Pod, container string, at time.Time, window time.Duration, usage corev1.ResourceList) recommender.Sample {
 	sample := recommender.Sample{
 		Time:        at,
@@ -27,7 +27,9 @@ func NewSample(pod *corev1.Pod, container string, at time.Time, window time.Dura
 		MemoryLimit: limitInForce(pod, container, corev1.ResourceMemory),
 	}
 	if status := podspec.Status(&pod.Status, container); status != nil {
-		sample.Started = startBefore(status, at)
+		if start := startBefore(status, at); !start.IsZero() {
+			sample.Uptime = at.Sub(start)
+		}
 	}
 	return sample
 }

@@ -53,7 +53,7 @@ func observeKills(t *testing.T, observer recommender.Observer, pod *corev1.Pod) 
 	require.NoError(t, resolved.ObserveOOMKills(observer, pod))
 }
 
-func TestSampleHasTheStartAndTheLimitsInForce(t *testing.T) {
+func TestSampleHasTheUptimeAndTheLimitsInForce(t *testing.T) {
 	pod := limitedTo("cpu=500m memory=256Mi")
 	status := &pod.Status.ContainerStatuses[0]
 	status.State.Running.StartedAt.Time = start
@@ -62,9 +62,9 @@ func TestSampleHasTheStartAndTheLimitsInForce(t *testing.T) {
 
 	at := start.Add(time.Hour)
 	assert.Equal(t, recommender.Sample{
-		Time: at, Window: time.Minute, CPU: recommender.Measured(0), Started: start, CPULimit: 0.5, MemoryLimit: 256 * mi,
+		Time: at, Window: time.Minute, CPU: recommender.Measured(0), Uptime: time.Hour, CPULimit: 0.5, MemoryLimit: 256 * mi,
 	}, target.NewSample(pod, "app", at, time.Minute, podtest.List("cpu=0")))
-	assert.Equal(t, start.Add(-day), target.NewSample(pod, "app", start.Add(-time.Second), 0, nil).Started, "usage from before a restart")
+	assert.Equal(t, day-time.Second, target.NewSample(pod, "app", start.Add(-time.Second), 0, nil).Uptime, "usage from before a restart")
 }
 
 func TestKillStatesTheLimitThatTheContainerHad(t *testing.T) {

@@ -124,7 +124,7 @@ func (b *batch) addSamples(c *cluster, about topic, s sampler) {
 			CPULimit: cpuLimit.at(p.to), MemoryLimit: memoryLimit.at(p.to),
 		}}
 		if started := s.startedBy(p.to); started > 0 {
-			events[i].sample.Started = utc(started)
+			events[i].sample.Uptime = duration(p.to - started)
 		}
 		b.events = append(b.events, &events[i])
 	}

@@ -164,10 +164,10 @@ func TestWhatASampleCarries(t *testing.T) {
 			seen, _ := syncAt(t, c, later)
 			want := recommender.Sample{
 				Time: at(45), Window: 5 * time.Minute, CPU: recommender.Measured(0.5), Memory: recommender.Measured(3 * gi),
-				Started: start, CPULimit: 2, MemoryLimit: 512 * mi,
+				Uptime: at(45).Sub(start), CPULimit: 2, MemoryLimit: 512 * mi,
 			}
 			assert.Contains(t, seen.samples, observation{seen.samples[0].Container, want})
-			want.Time, want.Memory.Value, want.MemoryLimit = at(65), 200*mi, gi
+			want.Time, want.Uptime, want.Memory.Value, want.MemoryLimit = at(65), at(65).Sub(start), 200*mi, gi
 			assert.Contains(t, seen.samples, observation{seen.samples[0].Container, want})
 		}},
 		{"seconds of weight for a pod that lived for seconds", twoHours(brief).Series(), func(t *testing.T, c prometheus.Config) {
