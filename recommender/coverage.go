@@ -135,6 +135,12 @@ func (c *coverages) empty() bool {
 	return c.usage[cpu].empty() && c.usage[memory].empty() && c.kills == nil
 }
 
+// oneStretch reports whether both resources have the same single span, and there is no kill.
+func (c *coverages) oneStretch() bool {
+	cpuTime, memoryTime := &c.usage[cpu], &c.usage[memory]
+	return cpuTime.last == memoryTime.last && len(cpuTime.earlier()) == 0 && len(memoryTime.earlier()) == 0 && c.kills == nil
+}
+
 func (c *coverages) killedAt(at instant) bool {
 	return c.kills != nil && c.kills.overlap(moment(at)) > 0
 }

@@ -116,12 +116,12 @@ func (s *series) replace(rec *record) {
 	if s.gone != nil {
 		s.history.goneUntil = max(s.history.goneUntil, s.gone.end())
 	}
-	for _, e := range s.pods {
-		e.pod.history, e.pod.home = s.history, s
+	for _, p := range s.pods {
+		p.history, p.home = s.history, s
 	}
 	// Indexing can take a pod off the list, if two records hold it.
-	for _, e := range slices.Clone(s.pods) {
-		s.history.index(e)
+	for _, p := range slices.Clone(s.pods) {
+		s.history.index(p)
 	}
 }
 

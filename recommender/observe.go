@@ -46,12 +46,13 @@ func (r *Recommender) observe(c *Container, s *Sample) (*pod, error) {
 func (r *Recommender) place(h *history, c *Container, id podID, s *Sample, at instant) (p *pod, err error) {
 	leaf := h.find(&c.Node, c.finestDepth(h.rules.depth))
 	// A repeat must not bring back a pod that has since moved or gone.
-	probe := pod{history: h, home: leaf}
+	var covered coverages
 	if old := h.pods.get(id); old != nil {
-		probe.covered = old.covered
+		covered = old.covered.get()
 	}
-	if s.CPU.Valid && probe.news(cpu, at, s.Window).length > 0 ||
-		s.Memory.Valid && probe.news(memory, at, s.Window).length > 0 {
+	_, cpuNews := leaf.news(&covered.usage[cpu], cpu, at, s.Window)
+	_, memoryNews := leaf.news(&covered.usage[memory], memory, at, s.Window)
+	if s.CPU.Valid && cpuNews > 0 || s.Memory.Valid && memoryNews > 0 {
 		if leaf, err = r.leafFor(h, c); err != nil {
 			return nil, err
 		}
@@ -77,16 +78,17 @@ func (s *Sample) pinned() bool { return s.CPULimit > 0 && s.CPU.Value >= s.CPULi
 func (s *Sample) starting() bool { return s.Uptime > 0 && s.Uptime-s.Window <= startupPeriod }
 
 func (p *pod) observe(s *Sample, at instant) {
+	covered := p.covered.get()
 	if s.CPU.Valid {
-		p.observeCPU(s, at)
+		p.observeCPU(s, at, p.home.claim(&covered.usage[cpu], cpu, at, s.Window))
 	}
 	if s.Memory.Valid {
-		p.observeMemory(s, at)
+		p.observeMemory(s, at, p.home.claim(&covered.usage[memory], memory, at, s.Window))
 	}
+	p.covered.set(&covered)
 }
 
-func (p *pod) observeCPU(s *Sample, at instant) {
-	seen := p.claim(cpu, at, s.Window)
+func (p *pod) observeCPU(s *Sample, at instant, seen sighting) {
 	if seen.seconds == 0 {
 		return
 	}
@@ -104,8 +106,7 @@ func (p *pod) observeCPU(s *Sample, at instant) {
 	}
 }
 
-func (p *pod) observeMemory(s *Sample, at instant) {
-	seen := p.claim(memory, at, s.Window)
+func (p *pod) observeMemory(s *Sample, at instant, seen sighting) {
 	if seen.seconds == 0 {
 		// The time has had its weight, but a higher peak in it still counts.
 		p.home.notePeak(s.Memory.Value, at)

@@ -37,7 +37,11 @@ func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
 	defer h.mu.Unlock()
 	at, id, base := instantOf(kill.Time), podIDOf(c.Pod), kill.Limit
 	p, leaf := h.pods.get(id), h.find(&c.Node, c.finestDepth(h.rules.depth))
-	if p != nil && p.covered.killedAt(at) {
+	var covered coverages
+	if p != nil {
+		covered = p.covered.get()
+	}
+	if covered.killedAt(at) {
 		return nil
 	}
 	// Gone pods' kills cannot be told apart. A stated limit gives the same floor
@@ -59,7 +63,8 @@ func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
 		p = h.podOn(leaf, id, at)
 	}
 	if p != nil {
-		p.covered.killTimes().add(moment(at), podSpans)
+		covered.killTimes().add(moment(at), podSpans)
+		p.covered.set(&covered)
 		p.home.dirty = true
 	}
 	leaf.addKill(oomFloor{at, min(max(base*oomStep, base+oomLeastStep), maxValue)})
@@ -69,7 +74,7 @@ func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
 // usageAtKill returns the best guess at what a pod used when it was killed.
 func (s *series) usageAtKill(p *pod, at instant) float64 {
 	// A limit that was sampled much later may have been raised because of the kill.
-	if p != nil && p.memoryLimit > 0 && p.covered.usage[memory].last.to <= at+minute {
+	if p != nil && p.memoryLimit > 0 && p.covered.get().usage[memory].last.to <= at+minute {
 		return p.memoryLimit
 	}
 	for level := s; level != nil; level = level.parent {

@@ -12,7 +12,8 @@ type pod struct {
 	home        *series
 	peak        openPeak
 	memoryLimit float64
-	covered     coverages
+	covered     podCoverage
+	id          podID
 }
 
 // openPeak is a pod's highest memory so far on one day, and the weight that
@@ -44,39 +45,64 @@ type sighting struct {
 	first bool
 }
 
-// claim marks the sample's window as covered, and returns the part that was not.
-func (p *pod) claim(res resourceKind, at instant, stated time.Duration) sighting {
-	own := &p.covered.usage[res]
-	n := p.news(res, at, stated)
-	if n.length == 0 {
+// claim adds the sample's window to own, which is a pod's time for one resource,
+// and returns the part that is news.
+func (s *series) claim(own *coverage, res resourceKind, at instant, stated time.Duration) sighting {
+	window, length := s.news(own, res, at, stated)
+	if length == 0 {
 		return sighting{}
 	}
 	first := own.empty()
-	own.add(n.window, podSpans)
-	return sighting{at: at, seconds: n.length.seconds(), first: first}
+	own.add(window, podSpans)
+	return sighting{at: at, seconds: length.seconds(), first: first}
 }
 
-// novelty is a sample's window, and the length of the part that is not yet covered.
-type novelty struct {
-	window span
-	length instant
-}
-
-func (p *pod) news(res resourceKind, at instant, stated time.Duration) novelty {
-	own := &p.covered.usage[res]
-	length := firstWindow
+// news returns a sample's window, and how much of it neither own nor the level's gone pods cover.
+func (s *series) news(own *coverage, res resourceKind, at instant, stated time.Duration) (window span, length instant) {
+	length = firstWindow
 	if stated > 0 {
 		length = max(1, instant(stated.Milliseconds()))
-	} else if p.covers(res, at) {
+	} else if own.overlap(moment(at)) > 0 || s.goneOverlap(res, moment(at)) > 0 {
 		// Without a stated window the length is a guess, so the instant decides.
-		return novelty{}
+		return span{}, 0
 	} else if end, ok := own.lastEndBefore(at); ok {
 		length = at - end
 	}
-	window := span{at - min(length, maxWindow), at}
-	return novelty{window, window.length() - max(own.overlap(window), p.home.goneOverlap(res, window))}
+	window = span{at - min(length, maxWindow), at}
+	return window, window.length() - max(own.overlap(window), s.goneOverlap(res, window))
 }
 
-func (p *pod) covers(res resourceKind, at instant) bool {
-	return p.covered.usage[res].overlap(moment(at)) > 0 || p.home.goneOverlap(res, moment(at)) > 0
+// podCoverage holds a pod's coverages. Most pods have one unbroken stretch for
+// both resources and no kill, and so fit in one cache line.
+type podCoverage struct {
+	both span
+	// apart replaces both for any other pod.
+	apart *coverages
+}
+
+// get returns what set was given. Whoever changes it must set it again.
+func (c *podCoverage) get() coverages {
+	if c.apart != nil {
+		return *c.apart
+	}
+	return coverages{usage: [...]coverage{cpu: {last: c.both}, memory: {last: c.both}}}
+}
+
+func (c *podCoverage) set(to *coverages) {
+	if to.oneStretch() {
+		*c = podCoverage{both: to.usage[cpu].last}
+		return
+	}
+	if c.apart == nil {
+		c.apart = new(coverages)
+	}
+	*c.apart = *to
+}
+
+// latest returns the last span of each resource, in place.
+func (c *podCoverage) latest() (cpuTime, memoryTime *span) {
+	if c.apart != nil {
+		return &c.apart.usage[cpu].last, &c.apart.usage[memory].last
+	}
+	return &c.both, &c.both
 }

@@ -61,48 +61,51 @@ func (h *history) podOn(leaf *series, id podID, at instant) *pod {
 	if old != nil {
 		old.home.dirty, leaf.dirty = true, true
 	}
-	e := podEntry{id, &pod{history: h, home: leaf}}
-	leaf.pods = append(leaf.pods, e)
-	h.index(e)
-	return e.pod
+	p := &pod{history: h, home: leaf, id: id}
+	leaf.pods = append(leaf.pods, p)
+	h.index(p)
+	return p
 }
 
-// index makes e the entry for its id. It takes over the time that another entry
+// index makes p the entry for its id. It takes over the time that another entry
 // had covered, as when a StatefulSet's pod comes back on another node.
-func (h *history) index(e podEntry) {
-	i, found := h.pods.search(e.id)
+func (h *history) index(p *pod) {
+	i, found := h.pods.search(p.id)
 	if !found {
-		h.pods = slices.Insert(h.pods, i, e)
+		h.pods = slices.Insert(h.pods, i, podEntry{p.id, p})
 		return
 	}
 	old := h.pods[i].pod
-	h.pods[i] = e
-	e.pod.covered.addAll(&old.covered, podSpans)
-	old.home.pods = slices.DeleteFunc(old.home.pods, func(other podEntry) bool { return other.pod == old })
+	h.pods[i].pod = p
+	covered := p.covered.get()
+	covered.addAll(new(old.covered.get()), podSpans)
+	p.covered.set(&covered)
+	old.home.pods = slices.DeleteFunc(old.home.pods, func(other *pod) bool { return other == old })
 	old.home = nil
 }
 
 // foldPods keeps only the covered time of the pods last seen before cutoff.
 func (s *series) foldPods(cutoff instant) {
 	s.retirePods(func(p *pod) bool {
-		if p.covered.end() >= cutoff {
+		covered := p.covered.get()
+		if covered.end() >= cutoff {
 			return false
 		}
-		s.addGone(&p.covered)
+		s.addGone(&covered)
 		return true
 	})
 }
 
 func (s *series) retirePods(retire func(*pod) bool) {
 	h := s.history
-	s.pods = slices.DeleteFunc(s.pods, func(e podEntry) bool {
-		if !retire(e.pod) {
+	s.pods = slices.DeleteFunc(s.pods, func(p *pod) bool {
+		if !retire(p) {
 			return false
 		}
-		if i, found := h.pods.search(e.id); found {
+		if i, found := h.pods.search(p.id); found {
 			h.pods = slices.Delete(h.pods, i, i+1)
 		}
-		e.pod.home = nil
+		p.home = nil
 		return true
 	})
 }

@@ -55,8 +55,8 @@ func (rec *record) decode(key string, data []byte) (err error) {
 	}
 	d := decoder{data: data[2:end]}
 	rec.writer, rec.nodeCPU, rec.nodeMemory, rec.lastSeen = d.fixed64(), d.float(maxValue), d.float(maxValue), d.instant()
-	d.track(track{&rec.meters[cpu], &rec.content.ledgers[cpu], &rec.cpuValues}, cpu)
-	d.track(track{&rec.meters[memory], &rec.content.ledgers[memory], &rec.content.memoryValues}, memory)
+	d.track(track{&rec.meters[cpu], &rec.content.cpuLedger, &rec.cpuValues}, cpu)
+	d.track(track{&rec.meters[memory], &rec.content.memoryLedger, &rec.content.memoryValues}, memory)
 	d.content(&rec.content)
 	if d.left() > 0 {
 		d.fail("it has bytes left over")

@@ -15,8 +15,8 @@ func (e encoder) content(c *content) encoder {
 	e = e.coverage(&c.summarized)
 	e = e.coverages(cmp.Or(c.gone, &coverages{}))
 	e = e.uint(uint64(len(c.pods)))
-	for _, entry := range c.pods {
-		e = e.fixed64(uint64(entry.id)).pod(entry.pod)
+	for _, p := range c.pods {
+		e = e.pod(p)
 	}
 	return e
 }
@@ -29,7 +29,7 @@ func (d *decoder) content(c *content) {
 		c.gone = new(gone)
 	}
 	for n := d.count(maxPods); n > 0 && d.err == nil; n-- {
-		c.pods = append(c.pods, podEntry{podID(d.fixed64()), d.pod()})
+		c.pods = append(c.pods, d.pod())
 	}
 }
 
@@ -114,33 +114,28 @@ func (d *decoder) kills() (k kills) {
 }
 
 func (e encoder) pod(p *pod) encoder {
-	e = e.pair(uint32(p.peak.day), math.Float32bits(p.peak.bytes)).floats32(p.peak.counted, p.peak.uncounted)
-	return e.float(p.memoryLimit).coverages(&p.covered)
+	e = e.fixed64(uint64(p.id)).pair(uint32(p.peak.day), math.Float32bits(p.peak.bytes)).floats32(p.peak.counted, p.peak.uncounted).float(p.memoryLimit)
+	if c := &p.covered; c.apart == nil && c.both.length() > 0 {
+		return e.uint(1).instant(c.both.from).instant(c.both.to)
+	}
+	return e.uint(0).coverages(new(p.covered.get()))
 }
 
 func (d *decoder) pod() *pod {
-	return &pod{
-		peak:        openPeak{d.day(), d.float32(), d.float32(), d.float32()},
-		memoryLimit: d.float(maxValue),
-		covered:     d.coverages(podSpans),
+	p := &pod{id: podID(d.fixed64()), peak: openPeak{d.day(), d.float32(), d.float32(), d.float32()}, memoryLimit: d.float(maxValue)}
+	if oneStretch := d.uint(1) == 1; oneStretch {
+		p.covered.both = d.span()
+	} else {
+		p.covered.set(new(d.coverages(podSpans)))
 	}
+	return p
 }
 
-// Most pods have one unbroken stretch for both resources and no kill, which has a short form.
 func (e encoder) coverages(c *coverages) encoder {
-	cpuTime, memoryTime := &c.usage[cpu], &c.usage[memory]
-	if cpuTime.rest == nil && *cpuTime == *memoryTime && !cpuTime.empty() && c.kills == nil {
-		return e.uint(1).instant(cpuTime.last.from).instant(cpuTime.last.to)
-	}
-	return e.uint(0).coverage(cpuTime).coverage(memoryTime).coverage(cmp.Or(c.kills, &coverage{}))
+	return e.coverage(&c.usage[cpu]).coverage(&c.usage[memory]).coverage(cmp.Or(c.kills, &coverage{}))
 }
 
 func (d *decoder) coverages(limit int) (c coverages) {
-	if d.uint(1) == 1 {
-		c.usage[cpu].last = d.span()
-		c.usage[memory].last = c.usage[cpu].last
-		return c
-	}
 	c.usage[cpu], c.usage[memory] = d.coverage(limit), d.coverage(limit)
 	if kills := d.coverage(limit); !kills.empty() {
 		c.kills = new(kills)

@@ -8,7 +8,7 @@ func (p *pod) observeRoutine(s *Sample, at instant) bool {
 		return false
 	}
 	// All its time must be new, and join what the pod has covered.
-	cpuTime, memoryTime := &p.covered.usage[cpu].last, &p.covered.usage[memory].last
+	cpuTime, memoryTime := p.covered.latest()
 	last := cpuTime.to
 	length := at - last
 	if s.Window != 0 {

@@ -21,19 +21,19 @@ type series struct {
 }
 
 type detail struct {
+	content
 	// node names the class and the node, and holds the largest size seen.
 	node Node
 	key  string
 	// stored belongs to whoever has the turn at the store, not to the history's lock.
 	stored stored
-	content
 }
 
 // content is the part of a series' detail that its record holds.
 type content struct {
-	ledgers      [resourceCount]ledger
-	memoryValues histogram.Histogram
-	pods         []podEntry
+	memoryValues            histogram.Histogram
+	memoryLedger, cpuLedger ledger
+	pods                    []*pod
 	// gone is the time covered by pods that have no entry any more; nil without any.
 	gone *coverages
 	// kills is every OOM kill at or below this level. unplacedKills, on the
@@ -56,9 +56,9 @@ func (s *series) init(h *history, parent *series, c *Container, d depth) {
 // track returns one resource's history. Its CPU histogram lacks the backlog.
 func (s *series) track(res resourceKind) track {
 	if res == cpu {
-		return track{&s.meters[cpu], &s.ledgers[cpu], &s.backlog.cpuValues}
+		return track{&s.meters[cpu], &s.cpuLedger, &s.backlog.cpuValues}
 	}
-	return track{&s.meters[memory], &s.ledgers[memory], &s.memoryValues}
+	return track{&s.meters[memory], &s.memoryLedger, &s.memoryValues}
 }
 
 // known reports whether anything has been observed at this level.

@@ -48,6 +48,7 @@ func (m *meter) add(to *stream, res resourceKind, value float64, seen sighting) 
 
 // ledger is what few samples change.
 type ledger struct {
+	days days
 	// late follows any backfill.
 	late stream
 	// pods counts the samples that were a pod's first.
@@ -57,7 +58,6 @@ type ledger struct {
 	// inherited is a recurring load that the level is too young to have seen.
 	inherited float32
 	held      held
-	days      days
 }
 
 func emptyHistogram(res resourceKind) histogram.Histogram {
