@@ -107,7 +107,7 @@ func writeGolden(t *testing.T, path string) {
 
 // seal returns a record with the right checksum for whatever it is given.
 func seal(key string, unsealed []byte) []byte {
-	sum := crc32.Checksum(slices.Concat(unsealed, []byte(key)), crc32.MakeTable(crc32.Castagnoli))
+	sum := crc32.ChecksumIEEE(slices.Concat([]byte(key), unsealed))
 	return binary.LittleEndian.AppendUint32(slices.Clone(unsealed), sum)
 }
 

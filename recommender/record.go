@@ -4,13 +4,11 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
-
-	"github.com/podfit/podfit/histogram"
 )
 
 // A record is framed the same way in every format version:
 //
-//	version (2 bytes) | writer (8) | body | CRC-32C of all before and the key (4)
+//	version (2 bytes) | writer (8) | body | CRC-32 of the key and then all before (4)
 const (
 	formatVersion = 1
 	frameHeader   = 10
@@ -25,26 +23,22 @@ type record struct {
 	// writer identifies the Recommender that wrote it.
 	writer              uint64
 	nodeCPU, nodeMemory float64
-	meters              [resourceCount]meter
-	cpuValues           histogram.Histogram
 	lastSeen            instant
+	meters              [resourceCount]meter
+	queue               queue
 	content             content
 }
 
 // appendRecord appends the record of a series whose history is locked.
 func appendRecord(data []byte, s *series, writer uint64) []byte {
-	s.backlog.flush()
-	e := encoder(binary.LittleEndian.AppendUint16(data, formatVersion)).fixed64(writer)
-	e = e.float(s.node.CPU).float(s.node.Memory).instant(s.lastSeen)
-	e = e.track(s.track(cpu)).track(s.track(memory)).content(&s.content)
-	// Borrowing spare capacity for the key saves a second pass.
-	return e.fixed32(checksum(append(e[len(data):], s.key...), ""))
+	e := encoder(binary.LittleEndian.AppendUint16(data, formatVersion)).fixed64(writer).body(s)
+	return e.fixed32(crc32.Update(s.keySum, crc32.IEEETable, e[len(data):]))
 }
 
 // decode fills in an empty record from a stored one.
 func (rec *record) decode(key string, data []byte) (err error) {
 	end := len(data) - frameTrailer
-	if end < frameHeader || binary.LittleEndian.Uint32(data[end:]) != checksum(data[:end], key) {
+	if end < frameHeader || binary.LittleEndian.Uint32(data[end:]) != crc32.Update(keySumOf(key), crc32.IEEETable, data[:end]) {
 		return fmt.Errorf("%w: its checksum is wrong", ErrDamagedRecord)
 	}
 	if version := binary.LittleEndian.Uint16(data); version > formatVersion {
@@ -54,18 +48,12 @@ func (rec *record) decode(key string, data []byte) (err error) {
 		return err
 	}
 	d := decoder{data: data[2:end]}
-	rec.writer, rec.nodeCPU, rec.nodeMemory, rec.lastSeen = d.fixed64(), d.float(maxValue), d.float(maxValue), d.instant()
-	d.track(track{&rec.meters[cpu], &rec.content.cpuLedger, &rec.cpuValues}, cpu)
-	d.track(track{&rec.meters[memory], &rec.content.memoryLedger, &rec.content.memoryValues}, memory)
-	d.content(&rec.content)
-	if d.left() > 0 {
+	rec.writer = d.fixed64()
+	if d.body(rec); d.left() > 0 {
 		d.fail("it has bytes left over")
 	}
 	return d.err
 }
 
-// checksum covers the key too, so that a record under the wrong key is found out.
-func checksum(data []byte, key string) uint32 {
-	table := crc32.MakeTable(crc32.Castagnoli)
-	return crc32.Update(crc32.Checksum(data, table), table, []byte(key))
-}
+// keySumOf starts a record's checksum, so that one under the wrong key is found out.
+func keySumOf(key string) uint32 { return crc32.ChecksumIEEE([]byte(key)) }

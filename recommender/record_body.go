@@ -9,6 +9,48 @@ import (
 
 // Each part of a record's body has its encoder and its decoder side by side.
 
+func (e encoder) body(s *series) encoder {
+	e = e.float(s.node.CPU).float(s.node.Memory).instant(s.lastSeen)
+	return e.track(s.track(cpu)).backlog(&s.backlog).track(s.track(memory)).content(&s.content)
+}
+
+func (d *decoder) body(rec *record) {
+	rec.nodeCPU, rec.nodeMemory, rec.lastSeen = d.float(maxValue), d.float(maxValue), d.instant()
+	cpuTrack := track{&rec.meters[cpu], &rec.content.cpuLedger, &rec.queue.cpuValues}
+	memoryTrack := track{&rec.meters[memory], &rec.content.memoryLedger, &rec.content.memoryValues}
+	d.track(cpuTrack, cpu)
+	d.backlog(&backlog{queue: &rec.queue})
+	d.track(memoryTrack, memory)
+	d.content(&rec.content)
+	for _, t := range [...]track{cpuTrack, memoryTrack} {
+		if t.known() != (t.quantile(0.5) > 0) {
+			d.fail("a histogram does not match its counts")
+		}
+	}
+}
+
+// Storing the backlog is quicker than flushing it.
+func (e encoder) backlog(b *backlog) encoder {
+	e = e.fixed32(uint32(b.period)).uint(uint64(b.length))
+	for _, sample := range b.samples[:b.length] {
+		e = e.fixed32(uint32(sample))
+	}
+	return e
+}
+
+func (d *decoder) backlog(b *backlog) {
+	period := d.period()
+	for range d.count(math.MaxInt32) {
+		sample := packedSample(d.fixed32())
+		if sample.unpack().Value > maxValue {
+			d.fail("a sample is out of range")
+		}
+		b.makeRoom(period)
+		b.push(sample)
+	}
+	b.flush()
+}
+
 func (e encoder) content(c *content) encoder {
 	e = e.kills(c.kills).kills(c.unplacedKills)
 	e = e.float(c.startup.cores).instant(c.startup.at)
@@ -69,9 +111,6 @@ func (d *decoder) track(t track, res resourceKind) {
 	}
 	if err := t.values.UnmarshalBinary(d.bytes(int(d.fixed32() & math.MaxInt32))); err != nil {
 		d.fail(err.Error())
-	}
-	if median, _ := t.values.Quantile(0.5); t.known() != (median > 0) {
-		d.fail("a histogram does not match its counts")
 	}
 }
 

@@ -23,8 +23,9 @@ type series struct {
 type detail struct {
 	content
 	// node names the class and the node, and holds the largest size seen.
-	node Node
-	key  string
+	node   Node
+	key    string
+	keySum uint32
 	// stored belongs to whoever has the turn at the store, not to the history's lock.
 	stored stored
 }
@@ -46,6 +47,7 @@ type content struct {
 
 func (s *series) init(h *history, parent *series, c *Container, d depth) {
 	s.history, s.parent, s.depth, s.detail = h, parent, d, &detail{key: recordKey(c, d)}
+	s.keySum = keySumOf(s.key)
 	if parent != nil {
 		parent.children++
 		s.node = splitRecordKey(s.key).Node
