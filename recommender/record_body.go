@@ -10,8 +10,11 @@ import (
 // Each part of a record's body has its encoder and its decoder side by side.
 
 func (e encoder) body(s *series) encoder {
-	e = e.float(s.node.CPU).float(s.node.Memory).instant(s.lastSeen)
-	return e.track(s.track(cpu)).backlog(&s.backlog).track(s.track(memory)).content(&s.content)
+	// A copy asks memory for all of it at once, where encoding would wait field by field.
+	d, q := *s.detail, *s.backlog.queue
+	e = e.float(d.node.CPU).float(d.node.Memory).instant(s.lastSeen)
+	e = e.track(track{&s.meters[cpu], &d.cpuLedger, &q.cpuValues}).backlog(s.backlog.period, q.samples[:s.backlog.length])
+	return e.track(track{&s.meters[memory], &d.memoryLedger, &d.memoryValues}).content(&d.content)
 }
 
 func (d *decoder) body(rec *record) {
@@ -30,9 +33,9 @@ func (d *decoder) body(rec *record) {
 }
 
 // Storing the backlog is quicker than flushing it.
-func (e encoder) backlog(b *backlog) encoder {
-	e = e.fixed32(uint32(b.period)).uint(uint64(b.length))
-	for _, sample := range b.samples[:b.length] {
+func (e encoder) backlog(period int32, samples []packedSample) encoder {
+	e = e.fixed32(uint32(period)).uint(uint64(len(samples)))
+	for _, sample := range samples {
 		e = e.fixed32(uint32(sample))
 	}
 	return e
