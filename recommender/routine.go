@@ -4,7 +4,7 @@ package recommender
 // nearly all do. For any other it changes nothing and returns false.
 // It is a short cut past observeCPU and observeMemory, which a first reading can skip.
 func (p *pod) observeRoutine(s *Sample, at instant) bool {
-	if !s.CPU.Valid || !s.Memory.Valid || s.pinned() || s.starting() || s.Memory.Value > float64(p.peak.bytes) {
+	if !s.CPU.Valid || !s.Memory.Valid || s.pinned() || s.starting() {
 		return false
 	}
 	// All its time must be new, and join what the pod has covered.
@@ -14,12 +14,14 @@ func (p *pod) observeRoutine(s *Sample, at instant) bool {
 	if s.Window != 0 {
 		length = instant(s.Window.Milliseconds())
 	}
-	if gap := at - last - length; length <= 0 || gap < 0 || gap >= shortGap || memoryTime.to != last || last < p.history.goneUntil {
+	if gap := at - last - length; length <= 0 || length > maxWindow || gap < 0 || gap >= shortGap ||
+		memoryTime.to != last || last < p.history.goneUntil {
 		return false
 	}
-	// It must lie in the period that every level has open, as the pod's last sample and its peak do.
+	// It must lie in the period that every level has open, and on the day of the pod's peak.
 	open := p.home.meters[cpu].live.index
-	if start := startOf(open); open == 0 || last < start || at >= start+period || p.peak.day != start.day() {
+	start := startOf(open)
+	if open == 0 || at < start || at >= start+period || p.peak.day != start.day() {
 		return false
 	}
 	for level := p.home; level != nil; level = level.parent {
@@ -40,6 +42,10 @@ func (p *pod) observeRoutine(s *Sample, at instant) bool {
 		memoryMeter.add(&memoryMeter.live, memory, s.Memory.Value, seen)
 		level.backlog.makeRoom(open)
 		level.backlog.push(sample)
+	}
+	// The memory histogram can wait for a new peak, or the next period.
+	if s.Memory.Value > float64(p.peak.bytes) || last < start {
+		p.countPeak(max(roundedUp(s.Memory.Value), p.peak.bytes))
 	}
 	return true
 }
