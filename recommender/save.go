@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -61,6 +62,10 @@ func (s *saver) writeChanged(ctx context.Context) error {
 		levels = h.appendSeries(levels[:0])
 		for some := range slices.Chunk(levels, recordsPerLock) {
 			s.encode(some)
+			if len(some) == recordsPerLock {
+				// Or the lock would be taken again before a waiting caller has woken.
+				runtime.Gosched()
+			}
 		}
 		// A container's levels go in one batch, so most stores write them together.
 		if len(s.buffer) >= batchBytes {
