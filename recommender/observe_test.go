@@ -18,12 +18,18 @@ import (
 func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 	r := newRecommender(t, recommender.Config{Now: func() time.Time { return monday.Add(day) }})
 	feed(t, r, 0, time.Hour, pods{web: steady(1, gi)})
+	handle, err := r.Handle(web)
+	require.NoError(t, err)
+	require.NoError(t, handle.Observe(sample(time.Hour, 1, gi)))
 	before := answers(r)
 	refuse := func(c recommender.Container, s recommender.Sample, want error, cause string) {
 		t.Helper()
 		err := r.Observe(c, s)
 		assert.ErrorIs(t, err, want)
 		assert.ErrorContains(t, err, cause)
+		if c == web {
+			assert.Equal(t, err, handle.Observe(s))
+		}
 	}
 	for _, bad := range []float64{math.NaN(), math.Inf(1), -1, 1e30} {
 		refuse(web, sample(day, bad, gi), recommender.ErrInvalidValue, "CPU is")
@@ -36,6 +42,7 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 	refuse(web, sample(day+61*time.Minute, 1, gi), recommender.ErrFutureTime, "2026-01-06T01:01:00Z")
 	refuse(web, recommender.Sample{CPU: recommender.Measured(1)}, recommender.ErrInvalidValue, "time")
 	refuse(web, recommender.Sample{Time: monday, Window: -1}, recommender.ErrInvalidValue, "window")
+	refuse(web, recommender.Sample{Time: monday, Uptime: -time.Second}, recommender.ErrInvalidValue, "uptime -1s")
 	refuse(recommender.Container{}, sample(day, 1, gi), recommender.ErrInvalidValue, "no name")
 	refuse(on(web, recommender.Node{Class: strings.Repeat("x", 3000)}), sample(day, 1, gi), recommender.ErrInvalidValue, "bytes")
 	assert.Equal(t, before, answers(r))
@@ -71,6 +78,15 @@ func TestCPUAndMemoryMayComeApart(t *testing.T) {
 		}
 	}
 	assert.Equal(t, answers(together), answers(apart))
+}
+
+func TestASimulationMayStartAtUnixTimeZero(t *testing.T) {
+	r, start := newRecommender(t, recommender.Config{}), time.Unix(0, 0).Sub(monday)
+	feed(t, r, start, start+day, pods{web: steady(1, gi)})
+	got := r.Recommend(web)
+	assert.InDelta(t, day, got.CPU.History, float64(step))
+	assertSized(t, 1, got.CPU)
+	assertSized(t, gi, got.Memory)
 }
 
 func TestBackfillAfterLiveSamplesCountsEachIntervalOnce(t *testing.T) {

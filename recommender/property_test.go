@@ -2,6 +2,7 @@ package recommender_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"sync"
@@ -24,7 +25,7 @@ type event struct {
 	run       time.Duration
 }
 
-func (e event) apply(t require.TestingT, r *recommender.Recommender) {
+func (e event) apply(t require.TestingT, r recommender.Observer) {
 	if e.kill {
 		require.NoError(t, r.ObserveOOM(e.container, recommender.OOMKill{Time: e.sample.Time, Limit: max(1, e.sample.Memory.Value)}))
 	} else {
@@ -94,6 +95,31 @@ func TestObservingTheSameHistoryAgainChangesNothing(t *testing.T) {
 			e.apply(t, r)
 		}
 		require.Equal(t, once, answers(r))
+	})
+}
+
+// splitter observes CPU and memory apart, which never takes the shorter path.
+type splitter struct{ *recommender.Recommender }
+
+func (r splitter) Observe(c recommender.Container, s recommender.Sample) error {
+	cpuOnly, memoryOnly := s, s
+	cpuOnly.Memory, memoryOnly.CPU = recommender.Reading{}, recommender.Reading{}
+	return errors.Join(r.Recommender.Observe(c, cpuOnly), r.Recommender.Observe(c, memoryOnly))
+}
+
+// Memory's weights reach the histogram up to a period later on the shorter path,
+// so for memory only the time counted must be the same.
+func TestTheShorterPathAgreesWithTheFullOne(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		short, full := newRecommender(t, recommender.Config{}), newRecommender(t, recommender.Config{})
+		for _, e := range events(t) {
+			e.container.Pod += e.container.Node.Name
+			e.apply(t, short)
+			e.apply(t, splitter{full})
+			require.Equal(t, full.Recommend(e.container).CPU, short.Recommend(e.container).CPU)
+			workload := on(e.container, recommender.Node{})
+			require.Equal(t, full.Recommend(workload).Memory.History, short.Recommend(workload).Memory.History)
+		}
 	})
 }
 
