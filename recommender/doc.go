@@ -12,6 +12,6 @@
 // [Recommender.Expire] drops history, so a long-lived caller should run it now
 // and then.
 //
-// To follow a sample to an answer, read observe.go, track.go, estimator.go,
-// held.go and recommend.go in that order.
+// To follow a sample to an answer, read observe.go, series.go, track.go,
+// estimator.go, held.go and recommend.go in that order.
 package recommender

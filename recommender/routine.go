@@ -19,6 +19,7 @@ func (p *pod) observeRoutine(s *Sample, at instant) bool {
 		return false
 	}
 	// It must lie in the period that every level has open, and on the day of the pod's peak.
+	// An index of zero may mean that none is.
 	open := p.home.meters[cpu].live.index
 	start := startOf(open)
 	if open == 0 || at < start || at >= start+period || p.peak.day != start.day() {

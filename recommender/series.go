@@ -20,11 +20,13 @@ type series struct {
 	*detail
 }
 
+// detail is what a routine sample leaves alone.
 type detail struct {
 	content
 	// node names the class and the node, and holds the largest size seen.
-	node   Node
-	key    string
+	node Node
+	key  string
+	// keySum is where the record's checksum starts from.
 	keySum uint32
 	// stored belongs to whoever has the turn at the store, not to the history's lock.
 	stored stored
@@ -32,6 +34,7 @@ type detail struct {
 
 // content is the part of a series' detail that its record holds.
 type content struct {
+	// What a new memory peak changes comes first, to share cache lines.
 	memoryValues            histogram.Histogram
 	memoryLedger, cpuLedger ledger
 	pods                    []*pod

@@ -77,7 +77,9 @@ func (f *historyFlags) hasSource() bool {
 func (f *historyFlags) sources(env *environment) ([]source, error) {
 	var sources []source
 	if f.checkpoints != "" {
-		sources = append(sources, func(_ context.Context, h *history) error { return env.readCheckpoints(f.checkpoints, h) })
+		sources = append(sources, func(_ context.Context, h *history) error {
+			return env.readCheckpoints(f.checkpoints, h.Recommender)
+		})
 	}
 	if f.trace != "" {
 		sources = append(sources, func(ctx context.Context, h *history) error {

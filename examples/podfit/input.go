@@ -93,7 +93,7 @@ func (env *environment) readPolicy(path fileFlag) (policy *policyfile.File, err 
 }
 
 // readCheckpoints warns of the checkpoints without a workload, unless that is all of them.
-func (env *environment) readCheckpoints(path fileFlag, into checkpoint.Observer) error {
+func (env *environment) readCheckpoints(path fileFlag, into *recommender.Recommender) error {
 	return env.read(path, func(r io.Reader) error {
 		all, err := checkpoint.Read(r)
 		if err != nil {

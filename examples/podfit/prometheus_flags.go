@@ -59,7 +59,7 @@ func (f *prometheusFlags) newServer(env *environment) (*server, error) {
 	for i, namespace := range c.Namespaces {
 		c.Namespaces[i] = strings.TrimSpace(namespace)
 	}
-	c.Progress = func(done float64) { env.console.progress("Reading Prometheus: %.0f%%", 100*done) }
+	c.OnProgress = func(done float64) { env.console.progress("Reading Prometheus: %.0f%%", 100*done) }
 	var err error
 	if c.HTTP, err = env.readHTTPConfig(f.httpConfig); err != nil {
 		return nil, err

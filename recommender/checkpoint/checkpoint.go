@@ -38,28 +38,23 @@ type Checkpoint struct {
 	Summary recommender.Summary
 }
 
-// Observer takes summaries. A [recommender.Recommender] is one.
-type Observer interface {
-	ObserveSummary(c recommender.Container, s recommender.Summary) error
-}
-
-// Import gives the checkpoints to o, and returns how many it took. One that
+// Import gives the checkpoints to r, and returns how many it took. One that
 // fails does not stop the others: the error joins one for each, and wraps
 // [ErrNoWorkload] for those without a workload.
-func Import(o Observer, checkpoints []Checkpoint) (int, error) {
+func Import(r *recommender.Recommender, checkpoints []Checkpoint) (int, error) {
 	var failures []error
 	for i := range checkpoints {
 		c := &checkpoints[i]
-		if err := c.importTo(o); err != nil {
+		if err := c.importTo(r); err != nil {
 			failures = append(failures, fmt.Errorf("checkpoint %s/%s: %w", c.Namespace, c.Name, err))
 		}
 	}
 	return len(checkpoints) - len(failures), errors.Join(failures...)
 }
 
-func (c *Checkpoint) importTo(o Observer) error {
+func (c *Checkpoint) importTo(r *recommender.Recommender) error {
 	if c.Workload.Name == "" {
 		return fmt.Errorf("%w: the dump has no VerticalPodAutoscaler %s with a targetRef; dump both kinds together", ErrNoWorkload, c.VPA)
 	}
-	return o.ObserveSummary(recommender.Container{Workload: c.Workload, Name: c.Container}, c.Summary)
+	return r.ObserveSummary(recommender.Container{Workload: c.Workload, Name: c.Container}, c.Summary)
 }

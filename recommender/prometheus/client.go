@@ -18,7 +18,11 @@ import (
 	"github.com/prometheus/common/model"
 )
 
-const retries = 3
+const (
+	retries = 3
+	// firstBackoff is the wait before the first retry. It doubles each time.
+	firstBackoff = 500 * time.Millisecond
+)
 
 var errTooLarge = errors.New("query is too large or too slow")
 
@@ -55,7 +59,7 @@ func newClient(c Config) (*client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("client for %s: %w", shown, err)
 	}
-	return &client{api: v1.NewAPI(apiClient), http: httpClient, address: shown, timeout: c.Timeout, backoff: c.Backoff}, nil
+	return &client{api: v1.NewAPI(apiClient), http: httpClient, address: shown, timeout: c.Timeout, backoff: firstBackoff}, nil
 }
 
 // rest ends a series of requests. It leaves no goroutine behind.

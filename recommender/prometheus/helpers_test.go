@@ -121,9 +121,9 @@ func keys(samples []observation) (distinct []recommender.Container) {
 
 func newSource(tb testing.TB, c prometheus.Config) *prometheus.Source {
 	tb.Helper()
-	c.Backoff = time.Millisecond
 	source, err := prometheus.New(c)
 	require.NoError(tb, err)
+	source.RetryAtOnce()
 	return source
 }
 

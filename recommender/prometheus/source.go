@@ -56,11 +56,8 @@ type Config struct {
 	Concurrency int
 	// Timeout limits one query. Zero means a minute.
 	Timeout time.Duration
-	// Backoff is the wait before a query's first retry of three. It doubles
-	// each time. Zero means half a second.
-	Backoff time.Duration
-	// Progress, if set, is told what share of a Sync is done, from 0 to 1.
-	Progress func(done float64)
+	// OnProgress, if set, is told what share of a Sync is done, from 0 to 1.
+	OnProgress func(done float64)
 }
 
 // Source reads the history of one cluster. It is safe for concurrent use;
@@ -81,7 +78,6 @@ func New(c Config) (*Source, error) {
 	c.Step = cmp.Or(c.Step, 5*time.Minute)
 	c.Concurrency = cmp.Or(c.Concurrency, 4)
 	c.Timeout = cmp.Or(c.Timeout, time.Minute)
-	c.Backoff = cmp.Or(c.Backoff, 500*time.Millisecond)
 	c.Namespaces = slices.Clone(c.Namespaces)
 	c.Classifier.Labels = slices.Clone(c.Classifier.Labels)
 	if err := c.validate(); err != nil {
@@ -108,8 +104,6 @@ func (c Config) validate() error {
 		return fmt.Errorf("concurrency of %d is negative", c.Concurrency)
 	case c.Timeout < 0:
 		return fmt.Errorf("timeout of %v is negative", c.Timeout)
-	case c.Backoff < 0:
-		return fmt.Errorf("backoff of %v is negative", c.Backoff)
 	case slices.Contains(c.Namespaces, ""):
 		return errors.New("a namespace's name is empty")
 	}

@@ -16,7 +16,7 @@ import (
 const settling = 3 * minute
 
 // Sync delivers the history from the watermark to a few minutes before now,
-// and advances the watermark. It calls the observer and [Config.Progress] from
+// and advances the watermark. It calls the observer and [Config.OnProgress] from
 // the caller's goroutine, oldest first. The same history gives the same calls.
 //
 // After an error, the result and the watermark tell how far it came, and the
@@ -154,8 +154,8 @@ func (s *syncer) finishChunk(during span, b batch) error {
 		s.result.addGap(during, b.warning)
 	}
 	s.done += during.length()
-	if s.config.Progress != nil {
-		s.config.Progress(float64(s.done) / float64(s.total))
+	if s.config.OnProgress != nil {
+		s.config.OnProgress(float64(s.done) / float64(s.total))
 	}
 	return nil
 }

@@ -117,7 +117,7 @@ func TestSync(t *testing.T) {
 	t.Run("reports progress up to one", func(t *testing.T) {
 		var shares []float64
 		c := config(url)
-		c.Progress = func(done float64) { shares = append(shares, done) }
+		c.OnProgress = func(done float64) { shares = append(shares, done) }
 		syncAt(t, c, now)
 		require.Greater(t, len(shares), 2)
 		assert.IsIncreasing(t, shares)
@@ -218,7 +218,7 @@ func TestSync(t *testing.T) {
 	t.Run("stops when cancelled", func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		c := config(url)
-		c.Concurrency, c.Progress = 1, func(float64) { cancel() }
+		c.Concurrency, c.OnProgress = 1, func(float64) { cancel() }
 		source := newSource(t, c)
 		_, err := source.Sync(ctx, now, &recorder{})
 		require.ErrorIs(t, err, context.Canceled)

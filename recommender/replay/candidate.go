@@ -19,19 +19,13 @@ type Targets struct {
 	CPU, Memory recommender.Reading
 }
 
-// Recommender is the part of a [recommender.Recommender] that a replay needs.
-type Recommender interface {
-	recommender.Observer
-	Recommend(c recommender.Container) recommender.Recommendation
-}
-
 // Adapt returns r as a [Candidate] that answers wherever an estimate is
 // [recommender.Estimate.Known].
-func Adapt(r Recommender) Candidate {
+func Adapt(r *recommender.Recommender) Candidate {
 	return adapter{r}
 }
 
-type adapter struct{ Recommender }
+type adapter struct{ *recommender.Recommender }
 
 func (a adapter) Targets(c recommender.Container, _ time.Time) Targets {
 	answer := a.Recommend(c)

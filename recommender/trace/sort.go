@@ -18,7 +18,6 @@ const batchSize = 1 << 16
 // sorter is an external merge sort. Each full batch goes to a temporary file
 // as one sorted run.
 type sorter struct {
-	dir       string
 	batchSize int
 	batch     []row
 	order     []*row
@@ -53,7 +52,7 @@ func (s *sorter) spill() (err error) {
 		return nil
 	}
 	if s.file == nil {
-		if s.file, err = os.CreateTemp(s.dir, "podfit-trace-"); err != nil {
+		if s.file, err = os.CreateTemp("", "podfit-trace-"); err != nil {
 			return tempFileError(err)
 		}
 		// Where an open file can be removed, not even a kill leaves it behind.

@@ -9,7 +9,6 @@ import (
 )
 
 func TestAnyOrderAndBatchSizeGiveTheSameRows(t *testing.T) {
-	dir := t.TempDir()
 	anyRow := rapid.Custom(func(t *rapid.T) row {
 		r := row{unixNano: rapid.Int64Range(0, 6).Draw(t, "time"), names: rapid.StringMatching("[ab]{0,2}").Draw(t, "names")}
 		for col := range r.numbers {
@@ -19,7 +18,7 @@ func TestAnyOrderAndBatchSizeGiveTheSameRows(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.SliceOfN(anyRow, 1, 60).Draw(t, "rows")
-		rows := &sorter{dir: dir, batchSize: rapid.IntRange(1, 20).Draw(t, "batch")}
+		rows := &sorter{batchSize: rapid.IntRange(1, 20).Draw(t, "batch")}
 		defer rows.close()
 		for _, r := range want {
 			require.NoError(t, rows.add(r))

@@ -31,9 +31,6 @@ type Options struct {
 	// Classifier says which node labels the column node_class stands for, so
 	// that its classes are those that other sources find with the same one.
 	Classifier recommender.Classifier
-	// TempDir holds the rows of a long trace between checking and delivery.
-	// Empty means [os.TempDir].
-	TempDir string
 	// OnRequests, unless nil, is called in time order for each row that has a
 	// cpu_request, in cores, or a memory_request, in bytes.
 	OnRequests func(c recommender.Container, at time.Time, cpu, memory recommender.Reading)
@@ -68,9 +65,9 @@ const progressRows = 4096
 //
 // Bad input is found before anything is delivered, and the error names the
 // line and the cause. An error from into ends the delivery. Memory stays within
-// some tens of MiB: a long trace, sorted or not, waits in a temporary file.
+// some tens of MiB: a long trace, sorted or not, waits in a file in [os.TempDir].
 func Read(ctx context.Context, r io.Reader, into recommender.Observer, opts Options) (Stats, error) {
-	rows := &sorter{dir: opts.TempDir, batchSize: batchSize}
+	rows := &sorter{batchSize: batchSize}
 	defer rows.close()
 	labelled := opts.Classifier.Node("", func(key string) string { return key }, 0, 0)
 	pass := reading{opts: opts, rows: rows, into: into, classLabels: labelled.ClassLabels}

@@ -184,10 +184,10 @@ func TestErrorsKeepTheirCause(t *testing.T) {
 func TestALongTraceReportsProgressAndLeavesNoFile(t *testing.T) {
 	const rows = 70_000
 	content, dir := longTrace(rows), t.TempDir()
+	t.Setenv("TMPDIR", dir)
 	var got counter
 	var checked, delivered int
 	_, err := trace.Read(t.Context(), strings.NewReader(content), &got, trace.Options{
-		TempDir:    dir,
 		OnProgress: func(c, d int) { checked, delivered = c, d },
 	})
 	require.NoError(t, err)
@@ -198,7 +198,8 @@ func TestALongTraceReportsProgressAndLeavesNoFile(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, left)
 
-	_, err = trace.Read(t.Context(), strings.NewReader(content), &got, trace.Options{TempDir: filepath.Join(dir, "absent")})
+	t.Setenv("TMPDIR", filepath.Join(dir, "absent"))
+	_, err = trace.Read(t.Context(), strings.NewReader(content), &got, trace.Options{})
 	require.ErrorContains(t, err, "temporary directory")
 }
 
