@@ -28,7 +28,7 @@ func (t track) need(res resourceKind) need {
 	}
 	m := t.moments(ceiling)
 	// Where days differ, tomorrow's tail is longer than the histogram's.
-	unrest := t.days.unrest()
+	unrest := t.unrest(res)
 	price := p.overrunPrice * (1 + unrestPrice*unrest)
 	margin := p.margin + p.volatilityMargin*math.Sqrt(min(1, m.deviation/m.mean)) + p.youthMargin*t.youth()
 
@@ -107,6 +107,14 @@ func (t track) cheapestLevel(ceiling float64, m moments, price, maxOverrun float
 // hours and a thirteenth after a day.
 func (t track) youth() float64 { return 4 / (4 + float64(t.periods)) }
 
+// unrest is the days' for CPU. Memory keeps no daily means, so it has none.
+func (t track) unrest(res resourceKind) float64 {
+	if res == memory {
+		return 0
+	}
+	return t.days.unrest()
+}
+
 // recentPeak is memory's highest value on the last two days observed, which no
 // answer goes under. It is zero for CPU, which can wait its turn.
 func (t track) recentPeak(res resourceKind) float64 {
@@ -129,7 +137,7 @@ func (t track) answer(res resourceKind) need {
 	if present*burstMargin(1) <= h.value {
 		return h.need
 	}
-	if present *= burstMargin(t.days.unrest()); present > h.value {
+	if present *= burstMargin(t.unrest(res)); present > h.value {
 		h.reconsider(need{present, DriverRise}, p)
 	}
 	return h.need

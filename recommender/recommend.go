@@ -34,13 +34,19 @@ func (h *history) recommend(c *Container, leaf *series, answer *Recommendation) 
 			q.ownNode = level
 		}
 	}
+	// Read together, these bring in most of what follows for one wait on memory.
+	startup := cmp.Or(q.class, &h.workload).startup.cores
+	observed := [...]float64{cpu: h.workload.track(cpu).observed(), memory: h.workload.track(memory).observed()}
 	for res, e := range [resourceCount]*Estimate{cpu: &answer.CPU, memory: &answer.Memory} {
 		q.res, q.rule = resourceKind(res), &h.rules.resources[res]
 		if q.rule.uncontrolled {
 			e.Status = StatusUncontrolled
 			continue
 		}
-		q.estimate(e)
+		q.estimate(e, observed[res])
+	}
+	if answer.CPU.Status != StatusUncontrolled {
+		answer.CPU.StartupPeak = startup
 	}
 }
 
@@ -66,21 +72,20 @@ type opinion struct {
 	periods uint32
 }
 
-func (q *question) estimate(e *Estimate) {
+// estimate fills in e. observed is for how many seconds the workload has been watched.
+func (q *question) estimate(e *Estimate, observed float64) {
 	var o opinion
 	q.consult(&o)
 	if o.source != nil {
 		source := o.source.track(q.res)
 		e.Status, e.Target, e.Basis, e.Driver, e.Trend = StatusReady, o.value, o.basis, o.driver, o.trend
 		e.History = time.Duration(min(source.seconds, math.MaxInt64/2e9) * float64(time.Second))
-		if source.glimpsed() || q.history.workload.track(q.res).observed() < q.history.rules.minHistory {
+		if source.glimpsed() || observed < q.history.rules.minHistory {
 			e.Status = StatusInsufficient
 		}
 	}
 	if q.res == memory {
 		q.applyKills(e)
-	} else {
-		e.StartupPeak = cmp.Or(q.class, &q.history.workload).startup.cores
 	}
 	if e.Known() {
 		q.bound(e, o.source)

@@ -46,11 +46,9 @@ func (m *meter) add(to *stream, res resourceKind, value float64, seen sighting) 
 	m.samples++
 }
 
-// ledger is what few samples change.
+// ledger is what few samples change. What an answer reads comes first, down to the
+// newest days, so that it lies in few cache lines.
 type ledger struct {
-	days days
-	// late follows any backfill.
-	late stream
 	// pods counts the samples that were a pod's first.
 	pods uint64
 	// periods counts those with a sample. It measures trust, so a gap costs none.
@@ -58,6 +56,9 @@ type ledger struct {
 	// inherited is a recurring load that the level is too young to have seen.
 	inherited float32
 	held      held
+	days      days
+	// late follows any backfill.
+	late stream
 }
 
 func emptyHistogram(res resourceKind) histogram.Histogram {
