@@ -17,6 +17,8 @@ const (
 	batchBytes = 4 << 20
 	// recordsPerLock bounds how long encoding keeps a history from its callers.
 	recordsPerLock = 16
+	// usualRecordBytes is more than nearly any record takes.
+	usualRecordBytes = 8 << 10
 )
 
 // Save writes the records that have changed, and deletes those of expired
@@ -112,6 +114,11 @@ func (h *history) appendSeries(list []*series) []*series {
 
 // encode adds changed series of one history to the batch.
 func (s *saver) encode(list []*series) {
+	// Growing copies megabytes, which no caller should wait for.
+	if room := recordsPerLock * usualRecordBytes; cap(s.buffer)-len(s.buffer) < room {
+		s.buffer = slices.Grow(s.buffer, room+len(s.buffer))
+	}
+	s.series, s.changes = slices.Grow(s.series, len(list)), slices.Grow(s.changes, len(list))
 	h := list[0].history
 	h.mu.Lock()
 	defer h.mu.Unlock()
