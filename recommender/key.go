@@ -13,16 +13,23 @@ const keyPrefix = "history/"
 //
 //	history/namespace/kind/workload/container[/class labels/class[/node]]
 func recordKey(c *Container, d depth) string {
+	return string(appendRecordKey(make([]byte, 0, usualKeySize), c, d))
+}
+
+// usualKeySize is room on the stack, so that a key that is only looked at allocates nothing.
+const usualKeySize = 256
+
+func appendRecordKey(key []byte, c *Container, d depth) []byte {
 	labels := c.Node.ClassLabels
 	if c.Node.Class == "" {
 		labels = ""
 	}
 	names := [...]string{c.Workload.Namespace, c.Workload.Kind, c.Workload.Name, c.Name, labels, c.Node.Class, c.Node.Name}
-	key := append(make([]byte, 0, 128), keyPrefix...)
+	key = append(key, keyPrefix...)
 	for _, name := range names[:namesInKey(d)] {
 		key = append(append(key, url.PathEscape(name)...), '/')
 	}
-	return string(key[:len(key)-1])
+	return key[:len(key)-1]
 }
 
 func namesInKey(d depth) int { return [...]int{4, 6, 7}[d] }
@@ -45,7 +52,7 @@ func splitRecordKey(key string) Container {
 // parseRecordKey is splitRecordKey for a key that recordKey may not have made.
 func parseRecordKey(key string) (Container, depth, error) {
 	c := splitRecordKey(key)
-	if d := c.finestDepth(nodeDepth); c.Workload.Name != "" && recordKey(&c, d) == key {
+	if d := c.finestDepth(nodeDepth); c.Workload.Name != "" && string(appendRecordKey(make([]byte, 0, usualKeySize), &c, d)) == key {
 		return c, d, nil
 	}
 	return Container{}, 0, fmt.Errorf("%w: its key names no series", ErrDamagedRecord)

@@ -55,7 +55,7 @@ func (s *series) init(h *history, parent *series, c *Container, d depth) {
 		parent.children++
 		s.node = splitRecordKey(s.key).Node
 	}
-	s.backlog.queue, s.memoryValues = &queue{cpuValues: emptyHistogram(cpu)}, emptyHistogram(memory)
+	s.backlog.queue, s.memoryValues = &queue{cpuValues: emptyHistograms[cpu]}, emptyHistograms[memory]
 }
 
 // track returns one resource's history. Its CPU histogram lacks the backlog.

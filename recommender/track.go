@@ -61,6 +61,9 @@ type ledger struct {
 	late stream
 }
 
+// emptyHistograms are for copying, which unlike New allocates nothing.
+var emptyHistograms = [resourceCount]histogram.Histogram{cpu: emptyHistogram(cpu), memory: emptyHistogram(memory)}
+
 func emptyHistogram(res resourceKind) histogram.Histogram {
 	values, _ := histogram.New(accuracy, profiles[res].halfLife) // both are valid constants
 	return *values

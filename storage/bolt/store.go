@@ -95,8 +95,10 @@ func (s *Store) Write(ctx context.Context, changes []storage.Change) ([]storage.
 		err := s.withRecords(ctx, true, func(records *bbolt.Bucket) (err error) {
 			records.FillPercent = pageFill
 			s.values.Reset()
+			// Get would make a cursor for each key.
+			cursor := records.Cursor()
 			for _, i := range chunk {
-				if results[i], err = s.apply(records, changes[i], version); err != nil {
+				if results[i], err = s.apply(cursor, changes[i], version); err != nil {
 					return err
 				}
 			}
@@ -109,10 +111,14 @@ func (s *Store) Write(ctx context.Context, changes []storage.Change) ([]storage.
 	return results, nil
 }
 
-func (s *Store) apply(records *bbolt.Bucket, change storage.Change, version storage.Version) (storage.Result, error) {
-	key := []byte(change.Key)
+func (s *Store) apply(cursor *bbolt.Cursor, change storage.Change, version storage.Version) (storage.Result, error) {
+	records, key := cursor.Bucket(), []byte(change.Key)
+	nearest, stored := cursor.Seek(key)
+	if !bytes.Equal(nearest, key) {
+		stored = nil
+	}
 	switch {
-	case decode(change.Key, records.Get(key)).Version != change.Expect:
+	case decode(change.Key, stored).Version != change.Expect:
 		return storage.Result{Err: storage.ErrConflict}, nil
 	case change.Delete:
 		return storage.Result{}, records.Delete(key)
