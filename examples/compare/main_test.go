@@ -91,6 +91,12 @@ func TestSpeedMeasuresAndProfilesOneKey(t *testing.T) {
 	assert.NotEmpty(t, written)
 }
 
+func TestSpeedObservesInARandomOrderAndSaysSo(t *testing.T) {
+	out := mustExecute(t, "speed", "--workloads", "10", "--rounds", "1", "--only", "observe", "--shuffle")
+	assert.Regexp(t, `\nobserve +[\d.]+ ns +[\d.]+ ns`, out)
+	assert.Contains(t, out, "random order")
+}
+
 func TestBadArgumentsGetAnErrorThatNamesTheCause(t *testing.T) {
 	folder := writeTraces(t)
 	own := filepath.Join(folder, "own.csv")

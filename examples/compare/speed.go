@@ -24,6 +24,7 @@ func newSpeedCommand() *cobra.Command {
 	cmd.Flags().StringVar(&options.Only, "only", "", "measure one `key`: "+strings.Join(speed.Keys(), ", "))
 	cmd.Flags().IntVar(&options.Workloads, "workloads", 10_000, "workloads, of 10 pods with one container each")
 	cmd.Flags().IntVar(&options.Classes, "classes", 0, "spread the pods over this many node classes, for which podfit keeps more history than VPA")
+	cmd.Flags().BoolVar(&options.Shuffle, "shuffle", false, "observe the containers in a random order, not workload by workload")
 	cmd.Flags().IntVar(&options.Rounds, "rounds", 7, "timed rounds for each key")
 	cmd.Flags().StringVar(&profile, "cpuprofile", "", "write a CPU profile to `file`; pprof's -tagfocus=timed=podfit shows podfit's timed work")
 

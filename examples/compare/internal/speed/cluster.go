@@ -21,6 +21,9 @@ func (b *bench) warmCluster() (*cluster, error) {
 	}
 	// The names and keys are the caller's, and count for neither side.
 	f := newFleet(b.Workloads, b.Classes)
+	if b.Shuffle {
+		f.shuffle()
+	}
 	c := &cluster{fleet: f, vpa: &vpaCluster{ids: vpaIDs(f)}}
 	var err error
 	c.heap.vpa, err = heapGrowth(func() error {

@@ -25,6 +25,8 @@ var epoch = time.Date(2026, time.January, 5, 0, 0, 0, 0, time.UTC)
 type fleet struct {
 	containers []recommender.Container
 	workloads  []level
+	// order lists the containers as a round visits them.
+	order []int
 	// noise is normally distributed. It is drawn once, to keep the warm-up short.
 	noise []float64
 }
@@ -56,7 +58,7 @@ func newFleet(workloads, classes int) *fleet {
 				cores := float64(16 * (1 + node%classes))
 				c.Node = recommender.Node{Name: fmt.Sprint("node-", node), Class: fmt.Sprint("class-", node%classes), CPU: cores, Memory: cores * (4 << 30)}
 			}
-			f.containers = append(f.containers, c)
+			f.order, f.containers = append(f.order, len(f.containers)), append(f.containers, c)
 		}
 	}
 	return f
@@ -106,7 +108,9 @@ type sampler func(batch []usage) error
 
 // fill sets batch to one sample of every container.
 func (f *fleet) fill(batch []usage, minute int) {
-	for i := range batch {
-		batch[i] = f.sample(i, minute)
+	for i, container := range f.order {
+		batch[i] = f.sample(container, minute)
 	}
 }
+
+func (f *fleet) shuffle() { f.order = rand.New(rand.NewPCG(3, 4)).Perm(len(f.containers)) }

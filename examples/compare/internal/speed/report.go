@@ -44,6 +44,9 @@ func (r Report) WriteTable(w io.Writer) error {
 	}
 	o := r.options
 	fmt.Fprintf(table, "\nSynthetic input: %d containers in %d workloads, with %d node classes.\n", o.Workloads*podsPerWorkload, o.Workloads, o.Classes)
+	if o.Shuffle {
+		fmt.Fprintln(table, "They were observed in a random order.")
+	}
 	fmt.Fprintf(table, "Medians of %d rounds; %s on %s/%s with %d cores.\n", o.Rounds, runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0))
 	return table.Flush()
 }

@@ -16,6 +16,9 @@ type Options struct {
 	// Classes is the number of node classes. VPA takes no nodes, so only with
 	// zero do both sides get the same input and do the same job.
 	Classes int
+	// Shuffle makes observe and observeHandle go round the containers in a fixed
+	// random order, in place of workload by workload.
+	Shuffle bool
 	// Rounds is how many timings stand behind each median.
 	Rounds int
 	// OnStep, unless nil, is told what is about to be measured.
