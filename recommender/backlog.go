@@ -6,6 +6,7 @@ import (
 	"github.com/podfit/podfit/histogram"
 )
 
+// backlogSize may grow but never shrink, since a record holds up to that many.
 const backlogSize = 60
 
 // backlog holds CPU samples on their way into a series' histogram. Its buckets are

@@ -32,6 +32,10 @@ func (c *coverage) earlier() []span {
 }
 
 func (c *coverage) set(spans []span) {
+	if len(spans) == 0 {
+		*c = coverage{}
+		return
+	}
 	c.last = spans[len(spans)-1]
 	if c.rest == nil && len(spans) > 1 {
 		c.rest = new([]span)

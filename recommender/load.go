@@ -111,7 +111,7 @@ func (r *Recommender) seriesAt(key string) *series {
 func (s *series) replace(rec *record) {
 	s.retirePods(func(*pod) bool { return true })
 	s.content, s.meters, s.lastSeen, s.dirty = rec.content, rec.meters, rec.lastSeen, false
-	s.backlog.cpuValues, s.backlog.length = rec.queue.cpuValues, 0
+	*s.backlog.queue, s.backlog.period, s.backlog.length = rec.queue, rec.backlogPeriod, rec.backlogLength
 	s.node.CPU, s.node.Memory = rec.nodeCPU, rec.nodeMemory
 	if s.gone != nil {
 		s.history.goneUntil = max(s.history.goneUntil, s.gone.end())

@@ -25,8 +25,10 @@ type record struct {
 	nodeCPU, nodeMemory float64
 	lastSeen            instant
 	meters              [resourceCount]meter
-	queue               queue
 	content             content
+	// These are the backlog.
+	queue                        queue
+	backlogPeriod, backlogLength int32
 }
 
 // appendRecord appends the record of a series whose history is locked.

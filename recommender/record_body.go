@@ -13,8 +13,8 @@ func (e encoder) body(s *series) encoder {
 	// A copy asks memory for all of it at once, where encoding would wait field by field.
 	d, q := *s.detail, *s.backlog.queue
 	e = e.float(d.node.CPU).float(d.node.Memory).instant(s.lastSeen)
-	e = e.track(track{&s.meters[cpu], &d.cpuLedger, &q.cpuValues}).backlog(s.backlog.period, q.samples[:s.backlog.length])
-	return e.track(track{&s.meters[memory], &d.memoryLedger, &d.memoryValues}).content(&d.content)
+	e = e.track(track{&s.meters[cpu], &d.cpuLedger, &q.cpuValues}, cpu).backlog(s.backlog.period, q.samples[:s.backlog.length])
+	return e.track(track{&s.meters[memory], &d.memoryLedger, &d.memoryValues}, memory).content(&d.content)
 }
 
 func (d *decoder) body(rec *record) {
@@ -22,13 +22,18 @@ func (d *decoder) body(rec *record) {
 	cpuTrack := track{&rec.meters[cpu], &rec.content.cpuLedger, &rec.queue.cpuValues}
 	memoryTrack := track{&rec.meters[memory], &rec.content.memoryLedger, &rec.content.memoryValues}
 	d.track(cpuTrack, cpu)
-	d.backlog(&backlog{queue: &rec.queue})
+	rec.backlogPeriod, rec.backlogLength = d.backlog(&rec.queue)
 	d.track(memoryTrack, memory)
 	d.content(&rec.content)
-	for _, t := range [...]track{cpuTrack, memoryTrack} {
-		if t.known() != (t.quantile(0.5) > 0) {
-			d.fail("a histogram does not match its counts")
-		}
+	d.checkCounts(cpuTrack, rec.backlogLength)
+	d.checkCounts(memoryTrack, 0)
+}
+
+// checkCounts makes sure that a track that has been observed can give an answer.
+// waiting is the number of samples in its backlog.
+func (d *decoder) checkCounts(t track, waiting int32) {
+	if empty := t.values.Empty(); t.known() == (empty && waiting == 0) || !empty && t.quantile(0.5) == 0 {
+		d.fail("a histogram does not match its counts")
 	}
 }
 
@@ -41,17 +46,14 @@ func (e encoder) backlog(period int32, samples []packedSample) encoder {
 	return e
 }
 
-func (d *decoder) backlog(b *backlog) {
-	period := d.period()
-	for range d.count(math.MaxInt32) {
-		sample := packedSample(d.fixed32())
-		if sample.unpack().Value > maxValue {
+func (d *decoder) backlog(q *queue) (period, length int32) {
+	period, length = d.period(), int32(d.count(backlogSize))
+	for i := range length {
+		if q.samples[i] = packedSample(d.fixed32()); q.samples[i].unpack().Value > maxValue {
 			d.fail("a sample is out of range")
 		}
-		b.makeRoom(period)
-		b.push(sample)
 	}
-	b.flush()
+	return period, length
 }
 
 func (e encoder) content(c *content) encoder {
@@ -69,7 +71,7 @@ func (e encoder) content(c *content) encoder {
 func (d *decoder) content(c *content) {
 	c.kills, c.unplacedKills = d.kills(), d.kills()
 	c.startup = startupPeak{d.float(maxValue), d.instant()}
-	c.summarized = d.coverage(goneSpans)
+	c.summarized.set(d.spans(make([]span, goneSpans)))
 	if gone := d.coverages(goneSpans); !gone.empty() {
 		c.gone = new(gone)
 	}
@@ -84,15 +86,12 @@ func storedDrivers() [4]Driver { return [...]Driver{"", DriverUsage, DriverRise,
 // maxStored bounds sums and margins, which may pass maxValue.
 const maxStored = 0x1p120
 
-func (e encoder) track(t track) encoder {
+func (e encoder) track(t track, res resourceKind) encoder {
 	e = e.uint(uint64(t.periods)).uint(t.samples).uint(t.pods).float(t.seconds)
 	e = e.stream(&t.live).stream(&t.late).float32(t.inherited)
 	drivers := storedDrivers()
 	e = e.float(t.held.value).uint(uint64(slices.Index(drivers[:], t.held.driver))).float32(t.held.waste).float(t.held.latest)
-	e = e.uint(uint64(t.days.count))
-	for _, entry := range t.days.latest(keptDays) {
-		e = e.pair(uint32(entry.day), uint32(entry.periods)).floats32(entry.high, entry.mean)
-	}
+	e = e.days(&t.days, res)
 	// The histogram follows its length, which is known only afterwards.
 	start := len(e) + 4
 	e, _ = t.values.AppendBinary(e.fixed32(0)) // it never fails
@@ -108,25 +107,42 @@ func (d *decoder) track(t track, res resourceKind) {
 	t.held.value = d.float(maxStored)
 	t.held.driver = drivers[d.uint(uint64(len(drivers)-1))]
 	t.held.waste, t.held.latest = d.float32(), d.float(maxStored)
-	t.days.count = int32(d.count(keptDays))
-	for i := range t.days.count {
-		t.days.entries[i] = daySummary{day: d.day(), periods: uint16(d.int32(math.MaxUint16)), high: d.float32(), mean: d.float32()}
-	}
+	d.days(&t.days, res)
 	if err := t.values.UnmarshalBinary(d.bytes(int(d.fixed32() & math.MaxInt32))); err != nil {
 		d.fail(err.Error())
 	}
 }
 
+func (e encoder) days(all *days, res resourceKind) encoder {
+	e = e.uint(uint64(all.count))
+	for _, entry := range all.latest(keptDays) {
+		if e = e.pair(uint32(entry.day), math.Float32bits(entry.high)); res == cpu {
+			e = e.float32(entry.mean).uint(uint64(entry.periods))
+		}
+	}
+	return e
+}
+
+func (d *decoder) days(all *days, res resourceKind) {
+	all.count = int32(d.count(keptDays))
+	for i := range all.count {
+		entry := &all.entries[i]
+		if entry.day, entry.high = d.day(), d.float32(); res == cpu {
+			entry.mean, entry.periods = d.float32(), uint16(d.uint(math.MaxUint16))
+		}
+	}
+}
+
 func (e encoder) stream(s *stream) encoder {
 	if s.seconds == 0 {
-		return e.uint(0)
+		return e.flag(false)
 	}
-	e = e.uint(1).pair(uint32(s.index), uint32(s.elapsed)).float(s.total).float(s.seconds)
+	e = e.flag(true).pair(uint32(s.index), uint32(s.elapsed)).float(s.total).float(s.seconds)
 	return e.floats32(s.recent[0], s.recent[1]).floats32(s.recent[2], s.recent[3])
 }
 
 func (d *decoder) stream(res resourceKind) (s stream) {
-	if d.uint(1) == 0 {
+	if open := d.flag(); !open {
 		return s
 	}
 	s.index, s.elapsed = d.period(), d.int32(period)
@@ -153,67 +169,4 @@ func (d *decoder) kills() (k kills) {
 		k = append(k, oomFloor{d.instant(), d.float(maxValue)})
 	}
 	return k
-}
-
-func (e encoder) pod(p *pod) encoder {
-	e = e.fixed64(uint64(p.id)).pair(uint32(p.peak.day), math.Float32bits(p.peak.bytes)).floats32(p.peak.counted, p.peak.uncounted).float(p.memoryLimit)
-	if c := &p.covered; c.apart == nil && c.both.length() > 0 {
-		return e.uint(1).instant(c.both.from).instant(c.both.to)
-	}
-	return e.uint(0).coverages(new(p.covered.get()))
-}
-
-func (d *decoder) pod() *pod {
-	p := &pod{id: podID(d.fixed64()), peak: openPeak{d.day(), d.float32(), d.float32(), d.float32()}, memoryLimit: d.float(maxValue)}
-	if oneStretch := d.uint(1) == 1; oneStretch {
-		p.covered.both = d.span()
-	} else {
-		p.covered.set(new(d.coverages(podSpans)))
-	}
-	return p
-}
-
-func (e encoder) coverages(c *coverages) encoder {
-	return e.coverage(&c.usage[cpu]).coverage(&c.usage[memory]).coverage(cmp.Or(c.kills, &coverage{}))
-}
-
-func (d *decoder) coverages(limit int) (c coverages) {
-	c.usage[cpu], c.usage[memory] = d.coverage(limit), d.coverage(limit)
-	if kills := d.coverage(limit); !kills.empty() {
-		c.kills = new(kills)
-	}
-	return c
-}
-
-func (e encoder) coverage(c *coverage) encoder {
-	if c.empty() {
-		return e.uint(0)
-	}
-	e = e.uint(uint64(len(c.earlier()) + 1))
-	for _, s := range c.earlier() {
-		e = e.instant(s.from).instant(s.to)
-	}
-	return e.instant(c.last.from).instant(c.last.to)
-}
-
-func (d *decoder) coverage(limit int) (c coverage) {
-	var buffer [goneSpans]span
-	spans := buffer[:d.count(limit)]
-	for i := range spans {
-		if spans[i] = d.span(); i > 0 && spans[i].from <= spans[i-1].to {
-			d.fail("covered times are out of order")
-		}
-	}
-	if len(spans) > 0 {
-		c.set(spans)
-	}
-	return c
-}
-
-func (d *decoder) span() span {
-	s := span{d.instant(), d.instant()}
-	if s.length() <= 0 {
-		d.fail("a covered time has no length")
-	}
-	return s
 }

@@ -16,6 +16,13 @@ func (e encoder) float(x float64) encoder   { return e.fixed64(math.Float64bits(
 func (e encoder) float32(x float32) encoder { return e.fixed32(math.Float32bits(x)) }
 func (e encoder) instant(i instant) encoder { return e.fixed64(uint64(i)) }
 
+func (e encoder) flag(set bool) encoder {
+	if set {
+		return append(e, 1)
+	}
+	return append(e, 0)
+}
+
 // pair is fixed32 twice, at the cost of once.
 func (e encoder) pair(a, b uint32) encoder { return e.fixed64(uint64(a) | uint64(b)<<32) }
 
@@ -59,6 +66,8 @@ func (d *decoder) uint(most uint64) uint64 {
 	return x
 }
 
+func (d *decoder) flag() bool { return d.uint(1) == 1 }
+
 // count reads the length of a list. Each element takes a byte at least, so a
 // false length allocates little.
 func (d *decoder) count(most int) int { return int(d.uint(uint64(min(most, d.left())))) }
@@ -94,9 +103,15 @@ func (d *decoder) within(x, most float64) float64 {
 	return x
 }
 
+// Every time in a record lies between these.
+const (
+	firstInstant = -maxWindow
+	lastInstant  = (maxUnixSeconds + 1) * second
+)
+
 func (d *decoder) instant() instant {
 	i := instant(d.fixed64())
-	if i < -maxWindow || i > (maxUnixSeconds+1)*second {
+	if i < firstInstant || i > lastInstant {
 		d.fail("a time is out of range")
 		return 0
 	}
