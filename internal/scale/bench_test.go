@@ -2,6 +2,7 @@ package scale
 
 import (
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"testing"
 	"time"
@@ -95,8 +96,14 @@ func (c *cluster) benchmarkStall(b *testing.B) {
 	b.ReportMetric(waits[len(waits)-1].Seconds()*1e3, "longest-ms")
 }
 
+// benchmarkLoad starts as a new process does: with no other history, and no
+// memory from the system yet.
 func (c *cluster) benchmarkLoad(b *testing.B) {
+	c.Recommender = nil
 	for b.Loop() {
+		b.StopTimer()
+		debug.FreeOSMemory()
+		b.StartTimer()
 		r, err := recommender.New(recommender.Config{Store: c.store})
 		require.NoError(b, err)
 		require.NoError(b, r.Load(b.Context()))
