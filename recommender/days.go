@@ -20,21 +20,34 @@ type days struct {
 }
 
 type daySummary struct {
-	day int32
+	// stamp holds the day's number and the count of periods behind mean.
+	// Sharing a word takes an eighth off the size of a series.
+	stamp uint32
 	// high is memory's peak, or CPU's highest sustained load.
 	high float32
-	// mean is CPU's, over this many periods.
-	mean    float32
-	periods uint16
+	// mean is CPU's.
+	mean float32
 }
+
+// A day has 48 periods, but backfill can close each once for every pod.
+const (
+	dayPeriodBits = 10
+	maxDayPeriods = 1<<dayPeriodBits - 1
+)
+
+func stampOf(day int32, periods uint32) uint32 { return uint32(day)<<dayPeriodBits | periods }
+
+func (e *daySummary) day() int32 { return int32(e.stamp >> dayPeriodBits) }
+
+func (e *daySummary) periods() uint32 { return e.stamp & maxDayPeriods }
 
 // entry returns a day's summary, made if need be, or nil if the day is too old.
 func (d *days) entry(day int32) *daySummary {
 	i := int32(0)
-	for i < d.count && d.entries[i].day > day {
+	for i < d.count && d.entries[i].day() > day {
 		i++
 	}
-	if i < d.count && d.entries[i].day == day {
+	if i < d.count && d.entries[i].day() == day {
 		return &d.entries[i]
 	}
 	if d.count == keptDays {
@@ -46,7 +59,7 @@ func (d *days) entry(day int32) *daySummary {
 		d.count--
 	}
 	copy(d.entries[i+1:], d.entries[i:])
-	d.entries[i], d.count = daySummary{day: day}, d.count+1
+	d.entries[i], d.count = daySummary{stamp: stampOf(day, 0)}, d.count+1
 	return &d.entries[i]
 }
 
@@ -55,7 +68,7 @@ func (d *days) entry(day int32) *daySummary {
 func (d *days) spare() (place int32) {
 	var seen [7]int
 	for i, e := range d.latest(keptDays) {
-		if seen[e.day%7]++; seen[e.day%7] > 2 {
+		if seen[e.day()%7]++; seen[e.day()%7] > 2 {
 			place = int32(i)
 		}
 	}
@@ -82,9 +95,9 @@ func roundedUp(value float64) float32 {
 }
 
 func (d *days) addPeriod(day int32, mean float32) {
-	if e := d.entry(day); e != nil && e.periods < math.MaxUint16 {
-		e.periods++
-		e.mean += (mean - e.mean) / float32(e.periods)
+	if e := d.entry(day); e != nil {
+		e.stamp = stampOf(day, min(e.periods()+1, maxDayPeriods))
+		e.mean += (mean - e.mean) / float32(e.periods())
 	}
 }
 
@@ -103,7 +116,7 @@ func (d *days) highest(n int32) float64 {
 func (d *days) highestAround(day int32) float64 {
 	var most float32
 	for _, e := range d.latest(keptDays) {
-		if e.day == day || e.day == day-1 {
+		if e.day() == day || e.day() == day-1 {
 			most = max(most, e.high)
 		}
 	}
@@ -126,15 +139,15 @@ func (d *days) recurring() float64 {
 // it was observed. Today does not count against last week, as it is not over.
 func (d *days) weekly() (most float32) {
 	const stale = 5 * 7
-	today := d.entries[0].day
+	today := d.entries[0].day()
 	var later [7]float32
 	var pairs [7]int
 	for _, e := range d.latest(keptDays) {
-		weekday := e.day % 7
-		if pairs[weekday] < 2 && e.day > today-stale {
+		weekday := e.day() % 7
+		if pairs[weekday] < 2 && e.day() > today-stale {
 			most = max(most, min(later[weekday], e.high))
 		}
-		if later[weekday] = e.high; e.day != today {
+		if later[weekday] = e.high; e.day() != today {
 			pairs[weekday]++
 		}
 	}

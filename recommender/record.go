@@ -58,4 +58,11 @@ func (rec *record) decode(key string, data []byte) (err error) {
 }
 
 // keySumOf starts a record's checksum, so that one under the wrong key is found out.
-func keySumOf(key string) uint32 { return crc32.ChecksumIEEE([]byte(key)) }
+// It is crc32.ChecksumIEEE, which would need a copy of the key on the heap.
+func keySumOf(key string) uint32 {
+	sum := ^uint32(0)
+	for i := range len(key) {
+		sum = crc32.IEEETable[byte(sum)^key[i]] ^ sum>>8
+	}
+	return ^sum
+}

@@ -116,8 +116,8 @@ func (d *decoder) track(t track, res resourceKind) {
 func (e encoder) days(all *days, res resourceKind) encoder {
 	e = e.uint(uint64(all.count))
 	for _, entry := range all.latest(keptDays) {
-		if e = e.pair(uint32(entry.day), math.Float32bits(entry.high)); res == cpu {
-			e = e.float32(entry.mean).uint(uint64(entry.periods))
+		if e = e.pair(entry.stamp, math.Float32bits(entry.high)); res == cpu {
+			e = e.float32(entry.mean)
 		}
 	}
 	return e
@@ -127,8 +127,11 @@ func (d *decoder) days(all *days, res resourceKind) {
 	all.count = int32(d.count(keptDays))
 	for i := range all.count {
 		entry := &all.entries[i]
-		if entry.day, entry.high = d.day(), d.float32(); res == cpu {
-			entry.mean, entry.periods = d.float32(), uint16(d.uint(math.MaxUint16))
+		if entry.stamp, entry.high = d.fixed32(), d.float32(); res == cpu {
+			entry.mean = d.float32()
+		}
+		if entry.day() > lastInstant.day() {
+			d.fail("a day is out of range")
 		}
 	}
 }
