@@ -107,6 +107,9 @@ func (d *decoder) track(t track, res resourceKind) {
 	t.held.value = d.float(maxStored)
 	t.held.driver = drivers[d.uint(uint64(len(drivers)-1))]
 	t.held.waste, t.held.latest = d.float32(), d.float(maxStored)
+	if t.held.value > 0 && t.held.driver == "" {
+		d.fail("a held answer has no driver")
+	}
 	d.days(&t.days, res)
 	if err := t.values.UnmarshalBinary(d.bytes(int(d.fixed32() & math.MaxInt32))); err != nil {
 		d.fail(err.Error())
