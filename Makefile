@@ -83,7 +83,7 @@ bench:
 fuzz:
 	@grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z0-9_]*' * | while IFS=': ' read -r file _ target; do \
 		echo "$$target in $$file"; \
-		go -C "$$(dirname $$file)" test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s || exit; \
+		go -C "$$(dirname $$file)" test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 50x || exit; \
 	done
 
 $(GOLANGCI_LINT):
