@@ -102,6 +102,14 @@ func TestPostgresStore(t *testing.T) {
 		requireStored(t, store, changes)
 	})
 
+	t.Run("reads and writes a table of the first format", func(t *testing.T) {
+		execute(t, `CREATE TABLE first (key text COLLATE "C" PRIMARY KEY, version text NOT NULL, value bytea NOT NULL);
+			INSERT INTO first VALUES ('a', 'v1', 'hello')`)
+		store, changes := newPostgresStore(t, url, "first"), []storage.Change{{Key: "a", Value: []byte("hello"), Expect: "v1"}}
+		requireStored(t, store, changes)
+		rewrite(t, store, changes)
+	})
+
 	t.Run("refuses another program's table", func(t *testing.T) {
 		execute(t, "CREATE TABLE settings (key text PRIMARY KEY, value text)")
 		_, err := postgres.New(t.Context(), admin, postgres.Options{Table: "settings"})
