@@ -139,10 +139,15 @@ func (c *coverages) empty() bool {
 	return c.usage[cpu].empty() && c.usage[memory].empty() && c.kills == nil
 }
 
+// alike reports whether both resources have covered the same time.
+func (c *coverages) alike() bool {
+	cpuTime, memoryTime := &c.usage[cpu], &c.usage[memory]
+	return cpuTime.last == memoryTime.last && slices.Equal(cpuTime.earlier(), memoryTime.earlier())
+}
+
 // oneStretch reports whether both resources have the same single span, and there is no kill.
 func (c *coverages) oneStretch() bool {
-	cpuTime, memoryTime := &c.usage[cpu], &c.usage[memory]
-	return cpuTime.last == memoryTime.last && len(cpuTime.earlier()) == 0 && len(memoryTime.earlier()) == 0 && c.kills == nil
+	return len(c.usage[cpu].earlier()) == 0 && c.kills == nil && c.alike()
 }
 
 func (c *coverages) killedAt(at instant) bool {

@@ -21,7 +21,7 @@ type days struct {
 
 type daySummary struct {
 	// stamp holds the day's number and the count of periods behind mean.
-	// Sharing a word takes an eighth off the size of a series.
+	// Sharing a word saves 120 bytes a series.
 	stamp uint32
 	// high is memory's peak, or CPU's highest sustained load.
 	high float32

@@ -17,7 +17,6 @@ type Handle struct {
 type binding struct {
 	recommender *Recommender
 	container   Container
-	finest      depth
 }
 
 // Handle returns a handle on c. It adds no history.
@@ -25,7 +24,7 @@ func (r *Recommender) Handle(c Container) (*Handle, error) {
 	if err := cmp.Or(checkNames(&c), checkNode(&c.Node)); err != nil {
 		return nil, err
 	}
-	return &Handle{binding: &binding{r, c, c.finestDepth(nodeDepth)}}, nil
+	return &Handle{binding: &binding{r, c}}, nil
 }
 
 // Observe is [Recommender.Observe] for the handle's container.
@@ -75,5 +74,5 @@ func (h *Handle) Recommend() (answer Recommendation) {
 // the policy keeps. Its history must be locked.
 func (h *Handle) holds(p *pod) bool {
 	owner := p.history
-	return p.home != nil && owner.rulesAreCurrent() && (!owner.rekeyed || p.home.depth == min(h.finest, owner.rules.depth))
+	return p.home != nil && owner.rulesAreCurrent() && (!owner.rekeyed || p.home.depth == h.container.finestDepth(owner.rules.depth))
 }

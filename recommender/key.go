@@ -12,12 +12,10 @@ const keyPrefix = "history/"
 // recordKey returns the key of c's series at one depth, with each name escaped:
 //
 //	history/namespace/kind/workload/container[/class labels/class[/node]]
-func recordKey(c *Container, d depth) string {
-	return string(appendRecordKey(make([]byte, 0, usualKeySize), c, d))
-}
+func recordKey(c *Container, d depth) string { return string(recordKeyBytes(c, d)) }
 
-// usualKeySize is room on the stack, so that a key that is only looked at allocates nothing.
-const usualKeySize = 256
+// recordKeyBytes is small enough to be inlined, so a key that is only looked at stays on the stack.
+func recordKeyBytes(c *Container, d depth) []byte { return appendRecordKey(make([]byte, 0, 256), c, d) }
 
 func appendRecordKey(key []byte, c *Container, d depth) []byte {
 	labels := c.Node.ClassLabels
@@ -52,7 +50,7 @@ func splitRecordKey(key string) Container {
 // parseRecordKey is splitRecordKey for a key that recordKey may not have made.
 func parseRecordKey(key string) (Container, depth, error) {
 	c := splitRecordKey(key)
-	if d := c.finestDepth(nodeDepth); c.Workload.Name != "" && string(appendRecordKey(make([]byte, 0, usualKeySize), &c, d)) == key {
+	if d := c.finestDepth(nodeDepth); c.Workload.Name != "" && string(recordKeyBytes(&c, d)) == key {
 		return c, d, nil
 	}
 	return Container{}, 0, fmt.Errorf("%w: its key names no series", ErrDamagedRecord)

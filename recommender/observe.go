@@ -96,10 +96,11 @@ func (p *pod) observeCPU(s *Sample, at instant, seen sighting) {
 	if s.pinned() {
 		cores = min(max(cores, s.CPULimit*pinnedNeed), maxValue)
 	}
+	sample := pack(cores, seen.seconds)
 	for level := p.home; level != nil; level = level.parent {
 		level.touch(at)
 		level.backlog.makeRoom(level.advance(cpu, cores, seen))
-		level.backlog.push(pack(cores, seen.seconds))
+		level.backlog.push(sample)
 		if s.starting() {
 			level.startup.note(s.CPU.Value, at)
 		}

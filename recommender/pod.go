@@ -73,7 +73,7 @@ func (s *series) news(own *coverage, res resourceKind, at instant, stated time.D
 }
 
 // podCoverage holds a pod's coverages. Most pods have one unbroken stretch for
-// both resources and no kill, and so fit in one cache line.
+// both resources and no kill, and so need only one span.
 type podCoverage struct {
 	both span
 	// apart replaces both for any other pod.

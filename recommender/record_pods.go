@@ -3,7 +3,6 @@ package recommender
 import (
 	"cmp"
 	"math"
-	"slices"
 )
 
 // These are the parts of a record's body that hold pods and the time they have covered.
@@ -27,10 +26,9 @@ func (d *decoder) pod() *pod {
 }
 
 func (e encoder) coverages(c *coverages) encoder {
-	cpuTime, memoryTime := &c.usage[cpu], &c.usage[memory]
-	same := cpuTime.last == memoryTime.last && slices.Equal(cpuTime.earlier(), memoryTime.earlier())
-	if e = e.coverage(cpuTime).flag(same); !same {
-		e = e.coverage(memoryTime)
+	alike := c.alike()
+	if e = e.coverage(&c.usage[cpu]).flag(alike); !alike {
+		e = e.coverage(&c.usage[memory])
 	}
 	return e.coverage(cmp.Or(c.kills, &coverage{}))
 }
@@ -39,7 +37,7 @@ func (d *decoder) coverages(limit int) (c coverages) {
 	var buffer [goneSpans]span
 	spans := d.spans(buffer[:limit])
 	c.usage[cpu].set(spans)
-	if same := d.flag(); !same {
+	if alike := d.flag(); !alike {
 		spans = d.spans(buffer[:limit])
 	}
 	c.usage[memory].set(spans)

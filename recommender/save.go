@@ -125,7 +125,7 @@ func (s *saver) encode(list []*series) {
 	doomed := s.doomed()
 	for _, one := range list {
 		// A series that came back after expiry waits for its old record to go.
-		if !one.dirty || one.dropped || len(doomed) > 0 && doomed[one.key] != nil {
+		if !one.dirty || one.dropped || doomed[one.key] != nil {
 			continue
 		}
 		start := len(s.buffer)

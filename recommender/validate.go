@@ -77,7 +77,7 @@ func checkNames(c *Container) error {
 	if c.Workload.Name == "" {
 		return fmt.Errorf("%w: the workload has no name", ErrInvalidValue)
 	}
-	if size := len(appendRecordKey(make([]byte, 0, usualKeySize), c, nodeDepth)); size > storage.MaxKeySize {
+	if size := len(recordKeyBytes(c, nodeDepth)); size > storage.MaxKeySize {
 		return fmt.Errorf("%w: the names of %.80s take %d bytes; the most is %d",
 			ErrInvalidValue, c.String(), size, storage.MaxKeySize)
 	}
