@@ -17,6 +17,9 @@ func (e encoder) pod(p *pod) encoder {
 
 func (d *decoder) pod() *pod {
 	p := &pod{id: podID(d.fixed64()), peak: openPeak{d.day(), d.float32(), d.float32(), d.float32()}, memoryLimit: d.float(maxValue)}
+	if p.peak.bytes > maxValue {
+		d.fail("a pod's peak is out of range")
+	}
 	if oneStretch := d.flag(); oneStretch {
 		p.covered.both = d.checked(span{d.instant(), d.instant()})
 	} else {
