@@ -16,6 +16,9 @@ type Node struct {
 	// ClassLabels is the label keys that defined Class, joined by commas, and
 	// empty for the default ones. The same name from other labels is another class.
 	ClassLabels string
+	// Family is shared by classes of like hardware, such as "gpu" or "arm64", and
+	// empty for ordinary ones. A class without history is predicted from its family.
+	Family string
 	// CPU is the node's capacity in cores.
 	CPU float64
 	// Memory is the node's capacity in bytes.

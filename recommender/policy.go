@@ -65,6 +65,12 @@ type ResourcePolicy struct {
 	// Nil means true for memory, and false for CPU, where a low limit can keep
 	// a container from starting.
 	LowerLimit *bool `json:"lowerLimit,omitempty"`
+	// FollowClock, if true, lets the request follow the time of day, for a caller
+	// that gives the time. It is for CPU only.
+	FollowClock *bool `json:"followClock,omitempty"`
+	// StartupBoost, if true, gives a new pod the CPU that its starts have needed
+	// until it is Ready. It is for CPU only. Package sizer applies it.
+	StartupBoost *bool `json:"startupBoost,omitempty"`
 }
 
 // Level is one of the levels at which history is kept.
@@ -77,6 +83,8 @@ const (
 	LevelClass Level = "class"
 	// LevelNode is its pods on one node, for DaemonSets and static pods only.
 	LevelNode Level = "node"
+	// LevelPod is its pods of one name, for StatefulSets only. It is kept only where a policy asks for it.
+	LevelPod Level = "pod"
 )
 
 // Risk is how readily usage may exceed the request.
@@ -130,6 +138,8 @@ func (p *ResourcePolicy) over(base *ResourcePolicy) ResourcePolicy {
 		HPATargetPercent: cmp.Or(p.HPATargetPercent, base.HPATargetPercent),
 		Limit:            cmp.Or(p.Limit, base.Limit),
 		LowerLimit:       cmp.Or(p.LowerLimit, base.LowerLimit),
+		FollowClock:      cmp.Or(p.FollowClock, base.FollowClock),
+		StartupBoost:     cmp.Or(p.StartupBoost, base.StartupBoost),
 	}
 }
 
@@ -159,6 +169,7 @@ func (p *ResourcePolicy) deepCopy() ResourcePolicy {
 	out := *p
 	out.Min, out.Max = copyQuantity(p.Min), copyQuantity(p.Max)
 	out.Controlled, out.MaxTemplate, out.LowerLimit = copyBool(p.Controlled), copyBool(p.MaxTemplate), copyBool(p.LowerLimit)
+	out.FollowClock, out.StartupBoost = copyBool(p.FollowClock), copyBool(p.StartupBoost)
 	return out
 }
 

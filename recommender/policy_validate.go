@@ -13,7 +13,7 @@ import (
 // field at fault, or nil.
 func (p *Policy) Validate() error {
 	err := cmp.Or(
-		checkChoice("keyBy", p.KeyBy, LevelWorkload, LevelClass, LevelNode),
+		checkChoice("keyBy", p.KeyBy, LevelWorkload, LevelClass, LevelNode, LevelPod),
 		checkRange("minHistorySeconds", p.MinHistorySeconds, math.MaxInt32),
 		checkQuantity("podMinCPU", p.PodMinCPU),
 		checkQuantity("podMinMemory", p.PodMinMemory),

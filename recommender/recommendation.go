@@ -28,14 +28,33 @@ type Estimate struct {
 	History time.Duration
 	// Trend is the curve that a prediction was read from; zero for other bases.
 	Trend Trend
-	// OOMFloor is the least memory that recent OOM kills call for, in bytes,
-	// whether or not it raised Target; zero without any.
+	// OOMFloor is the least memory request that recent OOM kills call for, in
+	// bytes, whether or not it raised Target; zero without any.
 	OOMFloor float64
-	// StartupPeak is the most CPU that recent starts took, in cores; zero if
-	// none was seen. Target weighs it only by the little time that it lasts.
+	// OOMLimit is the least memory limit that they call for: a step above the
+	// limit that was hit. It is OOMFloor or more.
+	OOMLimit float64
+	// StartupPeak is the most that the latest starts took; zero if none was seen.
+	// No limit should go under it. CPU's Target weighs it only by the little time that it lasts.
 	StartupPeak float64
+	// Ceiling is the most that a memory limit may be raised to, or without a limit
+	// the most that kills raise the request to; zero if it is not known.
+	Ceiling float64
 	// Adjustments lists the bounds that changed Target.
 	Adjustments Adjustments
+
+	// RaiseOnly means that Target may raise a request or a limit but must not lower
+	// one: it rests on too short a history, or on a kill alone.
+	RaiseOnly bool
+	// Throttled means that CPU has lately been held back by its limit.
+	Throttled bool
+	// FollowsBound means that memory fills whatever it is given, as a heap or a
+	// cache does. Target then holds its value, since usage says nothing of need.
+	FollowsBound bool
+	// Leaking means that memory climbs with uptime, as a leak does.
+	Leaking bool
+	// AtCeiling means that the container needs more than Ceiling, which a person should look at.
+	AtCeiling bool
 }
 
 // Known reports whether Lower, Target and Upper hold values.
@@ -82,6 +101,8 @@ const (
 	BasisClass Basis = "class"
 	// BasisNode is the pods on the same node.
 	BasisNode Basis = "node"
+	// BasisPod is the pods of the same name, in a StatefulSet that is keyed by pod.
+	BasisPod Basis = "pod"
 	// BasisTrendCores is a prediction: in other classes, need follows node cores.
 	BasisTrendCores Basis = "trend-cores"
 	// BasisTrendMemory is a prediction: in other classes, need follows node memory.
@@ -114,6 +135,12 @@ const (
 	DriverHPA Driver = "hpa"
 	// DriverOOM is an OOM kill.
 	DriverOOM Driver = "oom"
+	// DriverClock is what the coming hours have needed on past days.
+	DriverClock Driver = "clock"
+	// DriverHold is the request that usage was found to follow; see [Estimate.FollowsBound].
+	DriverHold Driver = "hold"
+	// DriverRelease is the usage since a release, which differs clearly from that before.
+	DriverRelease Driver = "release"
 )
 
 // Trend is need as a function of node size, which is in cores or in bytes as the
@@ -129,7 +156,7 @@ func (t Trend) At(size float64) float64 {
 	return t.Intercept + t.Slope*power(size, t.Exponent)
 }
 
-// Bound is a limit that can change a target. Bounds apply in this order.
+// Bound is a limit that can change a target.
 type Bound uint8
 
 const (
@@ -143,6 +170,8 @@ const (
 	BoundMax
 	// BoundNode is the policy's share of the node, or else all of the node.
 	BoundNode
+	// BoundCeiling is [Estimate.Ceiling].
+	BoundCeiling
 	boundCount
 )
 
@@ -150,7 +179,7 @@ func (b Bound) String() string {
 	if b >= boundCount {
 		return "unknown"
 	}
-	return [boundCount]string{"oom", "floor", "min", "max", "node"}[b]
+	return [boundCount]string{"oom", "floor", "min", "max", "node", "ceiling"}[b]
 }
 
 // Adjustments is the bounds that changed a target. It has a fixed size, so

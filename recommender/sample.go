@@ -40,6 +40,18 @@ type Sample struct {
 	// MemoryLimit is the container's limit in bytes; zero if none or unknown.
 	// It stands in for the limit of an [OOMKill] that does not state one.
 	MemoryLimit float64
+	// CPURequest and MemoryRequest are the container's requests, in cores and
+	// bytes; zero if none or unknown. They show usage that follows its request.
+	CPURequest, MemoryRequest float64
+	// CPUThrottled is the share of the window's CFS periods in which the container
+	// was throttled, from 0 to 1; zero if none or unknown.
+	CPUThrottled float64
+	// Revision is any text that changes with a release, such as the image; empty
+	// if unknown. It must not change with a resize.
+	Revision string
+	// WholeRun marks a whole run of a job, which ended at Time: CPU is its mean,
+	// and Memory its exact peak.
+	WholeRun bool
 }
 
 // OOMKill is one death of a container for lack of memory. Its pod, container

@@ -40,8 +40,10 @@ var mayImport = map[string][]string{
 	"recommender/prometheus": {
 		"recommender", "github.com/prometheus/common/", "github.com/prometheus/client_golang/api/", "golang.org/x/sync/",
 	},
-	"target":     {"recommender", "k8s.io/api/", "k8s.io/apimachinery/"},
-	"target/fit": {"target"},
+	"target":          {"recommender", "k8s.io/api/", "k8s.io/apimachinery/"},
+	"target/fit":      {"target"},
+	"target/sizer":    {"target/fit", "sigs.k8s.io/json", "sigs.k8s.io/yaml", "go.yaml.in/yaml/"},
+	"target/simulate": {"target/sizer"},
 }
 
 func TestPublicPackagesKeepToTheirImports(t *testing.T) {

@@ -1,0 +1,47 @@
+package recommender
+
+import "time"
+
+// Query is a question for [Recommender.Ask]. Only Container is required.
+type Query struct {
+	Container Container
+	// Policy replaces the workload's policy for this answer. Nil means no change.
+	// Its KeyBy chooses among the levels that have been kept, and adds none.
+	Policy *Policy
+	// Template is what the container's pod template gives it. The ceiling is
+	// worked out from it, or where it is zero from the first sizes that samples stated.
+	Template Resources
+	// Revision is the release to size, as in [Sample.Revision]. Empty means the latest observed.
+	Revision string
+	// Time is when the request would take effect, for a policy that follows the
+	// clock. Leave it zero for a pod that cannot be resized, to get one size for all hours.
+	Time time.Time
+}
+
+// Resources is a container's requests and limits, in cores and bytes. Zero means none.
+type Resources struct {
+	CPURequest, CPULimit       float64
+	MemoryRequest, MemoryLimit float64
+}
+
+// Ask is [Recommender.Recommend] for a caller that knows more. It fails only
+// for an invalid policy or value.
+func (r *Recommender) Ask(q Query) (answer Recommendation, err error) {
+	if q.Policy == nil {
+		return r.Recommend(q.Container), nil
+	}
+	if err := q.Policy.Validate(); err != nil {
+		return answer, err
+	}
+	c := &q.Container
+	h := r.lock(c)
+	if h == nil {
+		return r.policies.emptyAnswer(c), nil
+	}
+	defer h.mu.Unlock()
+	own := h.rules
+	h.rules = newRules(q.Policy, c.Name)
+	h.recommend(c, h.find(&c.Node, c.finestDepth(h.rules.depth)), &answer)
+	h.rules = own
+	return answer, nil
+}
