@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/podfit/podfit/internal/report"
+	"github.com/podfit/podfit/examples/podfit/internal/report"
 )
 
 const (

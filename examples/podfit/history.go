@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/podfit/podfit/examples/podfit/internal/report"
 	"github.com/podfit/podfit/internal/policyfile"
-	"github.com/podfit/podfit/internal/report"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/recommender/trace"
 )

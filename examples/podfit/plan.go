@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podfit/podfit/internal/dump"
-	"github.com/podfit/podfit/internal/plan"
-	"github.com/podfit/podfit/internal/report"
+	"github.com/podfit/podfit/examples/podfit/internal/dump"
+	"github.com/podfit/podfit/examples/podfit/internal/plan"
+	"github.com/podfit/podfit/examples/podfit/internal/report"
 	"github.com/podfit/podfit/recommender"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/podfit/podfit/internal/report"
+	"github.com/podfit/podfit/examples/podfit/internal/report"
 	"github.com/podfit/podfit/recommender/prometheus"
 )
 

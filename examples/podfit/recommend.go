@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/podfit/podfit/examples/podfit/internal/report"
 	"github.com/podfit/podfit/internal/quantity"
-	"github.com/podfit/podfit/internal/report"
 	"github.com/podfit/podfit/recommender"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podfit/podfit/internal/dump"
+	"github.com/podfit/podfit/examples/podfit/internal/dump"
+	"github.com/podfit/podfit/examples/podfit/internal/report"
 	"github.com/podfit/podfit/internal/podspec"
-	"github.com/podfit/podfit/internal/report"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
 	"github.com/podfit/podfit/target/fit"
