@@ -2,7 +2,6 @@ package histogram
 
 import (
 	"iter"
-	"runtime"
 	"slices"
 )
 
@@ -24,37 +23,6 @@ func (b *buckets) add(index int32, weight float64) {
 		b.addOutside(index, weight)
 	}
 	b.total += weight
-}
-
-// addAll is add for each sample, with its weight multiplied by growth.
-func (b *buckets) addAll(samples []Sample, l layout, growth float64) {
-	weights, first, total := b.weights, b.first, b.total
-	if len(weights) <= 2*weightsPerCacheLine*len(samples) {
-		prefetch(weights)
-	}
-	for _, s := range samples {
-		index, weight := l.index(s.Value), float64(s.Weight*growth)
-		if i := uint(index - first); i < uint(len(weights)) {
-			weights[i] += weight
-		} else {
-			b.addOutside(index, weight)
-			weights, first = b.weights, b.first
-		}
-		total += weight
-	}
-	b.total = total
-}
-
-const weightsPerCacheLine = 8
-
-// prefetch asks memory for all the weights at once, where adding to them would
-// wait for each cache line in turn.
-func prefetch(weights []float64) {
-	var sum float64
-	for i := 0; i < len(weights); i += weightsPerCacheLine {
-		sum += weights[i]
-	}
-	runtime.KeepAlive(sum)
 }
 
 func (b *buckets) addOutside(index int32, weight float64) {

@@ -44,18 +44,8 @@ func (h *Histogram) AppendBinary(data []byte) ([]byte, error) {
 	data = order.AppendUint64(data, math.Float64bits(h.decay.landmark))
 	data = order.AppendUint64(data, math.Float64bits(h.buckets.total))
 	data = order.AppendUint64(data, math.Float64bits(h.buckets.zero))
-	rest := data[len(data) : len(data)+8*len(h.buckets.weights)]
-	data = data[:len(data)+len(rest)]
-	// Four at a step lets the processor fetch further ahead, which is what takes the time.
-	weights := h.buckets.weights
-	for ; len(weights) >= 4 && len(rest) >= 32; weights, rest = weights[4:], rest[32:] {
-		order.PutUint64(rest, math.Float64bits(weights[0]))
-		order.PutUint64(rest[8:], math.Float64bits(weights[1]))
-		order.PutUint64(rest[16:], math.Float64bits(weights[2]))
-		order.PutUint64(rest[24:], math.Float64bits(weights[3]))
-	}
-	for i, weight := range weights {
-		order.PutUint64(rest[8*i:], math.Float64bits(weight))
+	for _, weight := range h.buckets.weights {
+		data = order.AppendUint64(data, math.Float64bits(weight))
 	}
 	return data, nil
 }

@@ -14,7 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"math"
 	"slices"
 	"time"
 )
@@ -82,7 +81,10 @@ func (h *Histogram) AddAll(samples []Sample, at time.Time) error {
 		return h.rejection(0, 0)
 	}
 	if total > 0 {
-		h.buckets.addAll(samples, h.layout, h.growthAt(at))
+		growth := h.growthAt(at)
+		for _, s := range samples {
+			h.buckets.add(h.layout.index(s.Value), float64(s.Weight*growth))
+		}
 	}
 	return nil
 }
@@ -168,6 +170,23 @@ func (h *Histogram) Merge(other *Histogram) error {
 	return nil
 }
 
+// Redate takes the weights as they stand at from to be those at to, and lets them
+// fade from there with the given half life. With equal times it only changes the half life.
+func (h *Histogram) Redate(from, to time.Time, halfLife time.Duration) error {
+	if halfLife < time.Second || h.layout == 0 {
+		return fmt.Errorf("%w: half life %v is under a second, or the histogram was not made by New", ErrInvalid, halfLife)
+	}
+	if halfLife == h.decay.halfLife && from.Equal(to) {
+		return nil
+	}
+	// Whatever the times, the weights neither fade to nothing nor overflow.
+	age := max(-maxGrowth, min(h.decay.sinceLandmark(from), maxGrowth))
+	h.decay = newDecay(halfLife)
+	h.decay.landmark = h.decay.landmarkFor(to)
+	h.buckets.scale(exp2(h.decay.sinceLandmark(to) - age))
+	return nil
+}
+
 // Clone returns a copy that shares no memory with h.
 func (h *Histogram) Clone() *Histogram {
 	clone := *h
@@ -196,5 +215,4 @@ func (h *Histogram) rejection(value, weight float64) error {
 	return fmt.Errorf("%w: the histogram was not made by New", ErrInvalid)
 }
 
-// As integers the floats from 0 up are in order, and all others come after them, -0 too.
-func inRange(x float64) bool { return math.Float64bits(x) <= math.Float64bits(MaxValue) || x == 0 }
+func inRange(x float64) bool { return x >= 0 && x <= MaxValue }

@@ -1,6 +1,10 @@
 package recommender
 
-import "math"
+import (
+	"cmp"
+
+	"github.com/podfit/podfit/recommender/internal/estimate"
+)
 
 // A request from lowerShare to upperShare of the target is near enough. With
 // little history Upper is higher, by up to one more target:
@@ -12,56 +16,37 @@ const (
 	upperShare = 1.15
 )
 
-// bound rounds the target, applies the policy's bounds and sets Lower and Upper.
-// source is the history behind the target, if any.
-func (q *question) bound(e *Estimate, source *series) {
-	p := &profiles[q.res]
-	e.Target = p.roundUp(min(e.Target, maxValue))
-	if e.Target < p.least {
-		e.adjust(BoundFloor, p.least)
+// applyBounds rounds the target, applies the policy's bounds and sets Lower and Upper.
+func (q *question) applyBounds(e *Estimate, c *candidate) {
+	p := q.profile
+	e.Target = p.RoundUp(min(e.Target, estimate.MaxValue))
+	if e.Target < p.Least {
+		e.adjust(BoundFloor, p.Least)
 	}
 	if e.Target < q.rule.min {
 		e.adjust(BoundMin, q.rule.min)
 	}
-	most := q.rule.max
+	most := cmp.Or(q.rule.max, estimate.MaxValue)
 	if e.Target > most {
 		e.adjust(BoundMax, most)
 	}
-	if size := q.node.size(q.res); size > 0 {
-		most = min(most, p.roundDown(size*q.rule.nodeShare))
+	if size := q.path.Node.Capacity()[q.res]; size > 0 {
+		most = min(most, p.RoundDown(size*q.rule.nodeShare))
 		if e.Target > most {
 			e.adjust(BoundNode, most)
 		}
 	}
-	doubt, least := 1.0, max(p.least, q.rule.min, e.OOMFloor)
-	if source != nil && !e.Basis.predicted() {
-		t := source.track(q.res)
-		doubt, least = t.youth(), max(least, t.recentPeak(q.res))
+	doubt, least := 1.0, max(p.Least, q.rule.min, e.OOMFloor)
+	if c.source != nil && !e.Basis.predicted() {
+		track := &c.source.Tracks[q.res]
+		doubt, least = track.WarmUp(), max(least, track.RecentPeak(p))
 	}
-	e.Lower = min(e.Target, p.roundUp(max(e.Target*lowerShare, least)))
-	e.Upper = min(most, p.roundUp(e.Target*(upperShare+doubt)))
+	e.Lower = min(e.Target, p.RoundUp(max(e.Target*lowerShare, least)))
+	e.Upper = min(most, p.RoundUp(e.Target*(upperShare+doubt)))
 }
 
 func (e *Estimate) adjust(bound Bound, target float64) {
-	e.Adjustments.before[bound], e.Adjustments.applied[bound] = e.Target, true
+	e.Adjustments.before[bound] = e.Target
+	e.Adjustments.applied[bound] = true
 	e.Target = target
-}
-
-func (n *Node) size(res resourceKind) float64 {
-	if res == cpu {
-		return n.CPU
-	}
-	return n.Memory
-}
-
-// roundingSlack keeps 0.07 cores, which a float holds as a little more or less, at 70m.
-const roundingSlack = 1e-6
-
-func (p *profile) roundUp(x float64) float64 {
-	return max(0, math.Ceil(x*p.unit-roundingSlack)) / p.unit
-}
-
-// roundDown never returns zero, which as a request would mean none.
-func (p *profile) roundDown(x float64) float64 {
-	return max(1, math.Floor(x*p.unit+roundingSlack)) / p.unit
 }

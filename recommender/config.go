@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/podfit/podfit/recommender/internal/estimate"
 	"github.com/podfit/podfit/storage"
 )
 
@@ -26,6 +27,12 @@ type Config struct {
 	StoreTimeout time.Duration
 	// OnError hears of the errors that Start and Follow carry on after. It may be nil.
 	OnError func(error)
+	// Owns says which workloads are this recommender's, where several share a store. It
+	// loads no others, and ignores their samples. Nil means all. It must not call the recommender.
+	Owns func(Workload) bool
+	// CPUHalfLife and MemoryHalfLife are how soon a sample's weight in a histogram halves,
+	// a minute or more. Zero means 2 days, and 5. Stored history takes on a new one as it loads.
+	CPUHalfLife, MemoryHalfLife time.Duration
 	// Retention is how long Expire keeps an idle workload or class. Zero means 30 days.
 	Retention time.Duration
 	// NodeRetention is how long Expire keeps an idle node, and the note of what
@@ -40,10 +47,23 @@ func (c Config) withDefaults() (Config, error) {
 	if min(c.SaveInterval, c.StoreTimeout, c.Retention, c.NodeRetention) < 0 || c.MaxSeries < 0 {
 		return c, fmt.Errorf("%w: a duration or MaxSeries in Config is negative", ErrInvalidValue)
 	}
+	for _, halfLife := range []time.Duration{c.CPUHalfLife, c.MemoryHalfLife} {
+		if halfLife != 0 && halfLife < time.Minute {
+			return c, fmt.Errorf("%w: the half life %v is under a minute", ErrInvalidValue, halfLife)
+		}
+	}
 	c.SaveInterval = cmp.Or(c.SaveInterval, time.Minute)
 	c.StoreTimeout = cmp.Or(c.StoreTimeout, 30*time.Second)
 	c.Retention = cmp.Or(c.Retention, DefaultRetention)
 	c.NodeRetention = cmp.Or(c.NodeRetention, min(3*24*time.Hour, c.Retention))
 	c.MaxSeries = cmp.Or(c.MaxSeries, 1_000_000)
 	return c, nil
+}
+
+func (c Config) profiles() estimate.Profiles {
+	profiles := estimate.DefaultProfiles()
+	for res, halfLife := range [...]time.Duration{estimate.CPU: c.CPUHalfLife, estimate.Memory: c.MemoryHalfLife} {
+		profiles[res].HalfLife = cmp.Or(halfLife, profiles[res].HalfLife)
+	}
+	return profiles
 }

@@ -1,17 +1,29 @@
 // Package recommender tells a controller what each container should request.
 //
-// Feed a [Recommender] with [Recommender.Observe] and [Recommender.ObserveOOM],
-// and ask it with [Recommender.Recommend]. It keeps history for each container
-// of a workload at up to three levels: the workload, the node class, and for
-// DaemonSets and static pods the node. An answer comes from the most specific
-// level that has earned trust. For a class without history it is predicted from
-// how need follows node size in the others.
+// Feed a [Recommender] with [Recommender.Observe] and [Recommender.ObserveOOM], and
+// ask it with [Recommender.Recommend] or [Recommender.Ask]. It keeps history for each
+// container of a workload at several levels: the workload, the node class, for
+// DaemonSets and static pods the node, and by policy a StatefulSet's pod. An answer
+// comes from the most specific level that has earned trust. For a class without
+// history it is predicted from how need follows node size in the others.
 //
-// The caller supplies all time, and the same samples in the same order give the
-// same answers. Nothing logs, panics or starts a goroutine. Only
-// [Recommender.Expire] drops history, so a long-lived caller should run it now
-// and then.
+// The caller supplies all time, and the same samples in the same order give the same
+// answers. Nothing logs, panics or starts a goroutine. Only [Recommender.Expire] and
+// [Recommender.Reset] delete history, so a long-lived caller should run Expire now and then.
 //
-// To follow a sample to an answer, read observe.go, series.go, track.go,
-// estimator.go, held.go and recommend.go in that order.
+// # The route of a sample
+//
+//	observe.go                   checks it, and finds its container's history
+//	internal/history/observe.go  finds its pod, and the time that it newly covers
+//	internal/history/watch.go    looks for releases, leaks and usage that follows its bound
+//	internal/estimate/track.go   adds it to each of the pod's levels
+//	internal/estimate/need.go    works out a level's need, when a half hour ends
+//	internal/estimate/held.go    keeps the answer still until a change pays
+//
+// # The route of an answer
+//
+//	recommend.go  takes the question, and says whether the answer is ready
+//	levels.go     chooses among the levels and a prediction
+//	loop.go       applies what rollbacks, kills and the ceiling call for
+//	bounds.go     applies the policy's bounds
 package recommender

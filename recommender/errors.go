@@ -3,6 +3,10 @@ package recommender
 import (
 	"errors"
 	"fmt"
+
+	"github.com/podfit/podfit/recommender/internal/history"
+	"github.com/podfit/podfit/recommender/internal/persist"
+	"github.com/podfit/podfit/recommender/internal/record"
 )
 
 var (
@@ -15,17 +19,17 @@ var (
 	ErrInvalidPolicy = errors.New("invalid policy")
 	// ErrTooManySeries means that a sample would take the recommender past
 	// [Config.MaxSeries].
-	ErrTooManySeries = errors.New("too many series")
+	ErrTooManySeries = history.ErrTooManyLevels
 	// ErrNoStore means a load or a save without a [Config.Store].
 	ErrNoStore = errors.New("no store is configured")
 
 	// ErrDamagedRecord means that a stored record fails its checksum or makes no sense.
-	ErrDamagedRecord = errors.New("record is damaged")
+	ErrDamagedRecord = record.ErrDamaged
 	// ErrNewerRecord means that a later release of podfit wrote a record.
-	ErrNewerRecord = errors.New("record has a newer format")
+	ErrNewerRecord = record.ErrNewer
 	// ErrSuperseded means that another writer's record was adopted, in place
 	// of what this recommender had observed since it last saved that record.
-	ErrSuperseded = errors.New("another writer's record was adopted")
+	ErrSuperseded = persist.ErrSuperseded
 )
 
 // RecordError is a fault in one stored record. The others are not affected.

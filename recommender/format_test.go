@@ -121,7 +121,7 @@ func loadOne(t *testing.T, key string, value []byte) (*recommender.Recommender, 
 func TestANewerRecordIsToldFromADamagedOne(t *testing.T) {
 	record := readGolden(t, goldenV1)[webKey]
 	newer := unseal(record)
-	newer[0] = 2
+	newer[0] = 3
 	_, err := loadOne(t, webKey, seal(webKey, newer))
 	assert.ErrorIs(t, err, recommender.ErrNewerRecord)
 

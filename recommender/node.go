@@ -33,7 +33,7 @@ type Classifier struct {
 	Labels []string
 }
 
-// Keys returns the label keys that Node may ask for.
+// Keys returns the label keys that Node asks for to name a class.
 func (c Classifier) Keys() []string {
 	if len(c.Labels) > 0 {
 		return slices.Clone(c.Labels)
@@ -46,6 +46,29 @@ const (
 	betaInstanceTypeLabel = "beta.kubernetes.io/instance-type"
 )
 
+const archLabel = "kubernetes.io/arch"
+
+// gpuLabels are those that NVIDIA's operator, GKE, EKS, Karpenter and AKS put on a node with a GPU.
+var gpuLabels = [...]string{
+	"nvidia.com/gpu.product", "cloud.google.com/gke-accelerator", "k8s.amazonaws.com/accelerator",
+	"karpenter.k8s.aws/instance-gpu-name", "kubernetes.azure.com/accelerator",
+}
+
+// FamilyKeys returns the label keys that Node asks for to name a family. A node may lack them all.
+func (Classifier) FamilyKeys() []string { return append([]string{archLabel}, gpuLabels[:]...) }
+
+func familyByLabels(label func(key string) string) string {
+	for _, key := range gpuLabels {
+		if label(key) != "" {
+			return "gpu"
+		}
+	}
+	if arch := label(archLabel); arch != "amd64" {
+		return arch
+	}
+	return ""
+}
+
 // Node describes a node of the given capacity. label returns the value of one
 // of its labels, or "". A nil label stands for a node without any. Class stays
 // empty where neither the labels nor the size are known.
@@ -53,6 +76,7 @@ func (c Classifier) Node(name string, label func(key string) string, cores, byte
 	node := Node{Name: name, CPU: cores, Memory: bytes}
 	if label != nil {
 		node.Class, node.ClassLabels = c.classByLabels(label)
+		node.Family = familyByLabels(label)
 	}
 	if node.Class == "" && cores > 0 && bytes > 0 {
 		node.Class = classBySize(cores, bytes)

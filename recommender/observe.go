@@ -1,145 +1,115 @@
 package recommender
 
-import "time"
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/podfit/podfit/recommender/internal/estimate"
+	"github.com/podfit/podfit/recommender/internal/history"
+	"github.com/podfit/podfit/recommender/internal/timeline"
+)
 
 // Observe adds a sample to the container's history at each of its levels.
 //
 // Time that the pod's samples already cover counts once, so a source may repeat
-// itself, and backfill may follow live samples. After an error nothing has
-// changed. For a known pod, Observe allocates nothing unless the range of its
-// values has grown.
+// itself, and backfill may follow live samples. After an error nothing has changed.
+// Input that is ignored without an error is counted in [Recommender.Dropped]. For a
+// known pod, Observe allocates nothing unless the range of its values has grown.
 func (r *Recommender) Observe(c Container, s Sample) error {
-	if err := r.checkSample(&s); err != nil {
-		return err
-	}
-	_, err := r.observe(&c, &s)
+	_, err := r.observe(&c, &s, nil)
 	return err
 }
 
-// observe takes a sample that has been checked. It also returns the pod's entry,
-// if it has one, for a Handle to keep.
-func (r *Recommender) observe(c *Container, s *Sample) (*pod, error) {
-	if err := checkNode(&c.Node); err != nil || !s.CPU.Valid && !s.Memory.Valid {
+// observe takes and returns the pod's entry, which a Handle keeps to spare the look-ups.
+func (r *Recommender) observe(c *Container, s *Sample, pod *history.Pod) (*history.Pod, error) {
+	if err := r.checkSample(s); err != nil {
+		return pod, err
+	}
+	var h *history.History
+	if pod != nil && pod.History.Lock() {
+		h = pod.History
+	} else if err := checkNode(&c.Node); err != nil {
+		return nil, err
+	} else if h, err = r.lockToAdd(c); h == nil {
 		return nil, err
 	}
-	// Reading the pod's name first lets it arrive from memory during the look-up.
-	at, id := instantOf(s.Time), podIDOf(c.Pod)
-	h, err := r.lockOrCreate(c)
-	if err != nil {
-		return nil, err
-	}
-	defer h.mu.Unlock()
-	p := h.pods.get(id)
-	if p == nil || !p.home.serves(c, h.rules.depth) {
-		if p, err = r.place(h, c, id, s, at); p == nil {
-			return nil, err
-		}
-	}
-	if !p.observeRoutine(s, at) {
-		p.observe(s, at)
-	}
-	return p, nil
-}
-
-// place makes the entry of a pod that is new, or on another node than before. It
-// returns none if the sample can add no weight.
-func (r *Recommender) place(h *history, c *Container, id podID, s *Sample, at instant) (p *pod, err error) {
-	leaf := h.find(&c.Node, c.finestDepth(h.rules.depth))
-	// A repeat must not bring back a pod that has since moved or gone.
-	var covered coverages
-	if old := h.pods.get(id); old != nil {
-		covered = old.covered.get()
-	}
-	_, cpuNews := leaf.news(&covered.usage[cpu], cpu, at, s.Window)
-	_, memoryNews := leaf.news(&covered.usage[memory], memory, at, s.Window)
-	if s.CPU.Valid && cpuNews > 0 || s.Memory.Valid && memoryNews > 0 {
-		if leaf, err = r.leafFor(h, c); err != nil {
-			return nil, err
-		}
-		p = h.podOn(leaf, id, at)
-	}
-	if p == nil && s.Memory.Valid {
-		leaf.notePeak(s.Memory.Value, at)
-	}
-	return p, nil
+	defer h.Unlock()
+	path, sample := c.path(r.policies.match(&c.Workload).keyBy), s.plain()
+	pod, err := h.Observe(&path, pod, &sample)
+	return pod, r.explainCap(c, err)
 }
 
 const (
-	// startupPeriod is how long after its start a container's CPU counts as start-up.
-	startupPeriod = 2 * time.Minute
-	// A container at pinnedShare of its CPU limit is being throttled. It would
-	// use more, and is taken to need pinnedNeed times the limit.
+	// A container at pinnedShare of its CPU limit is being throttled. It would use
+	// more, and is taken to need pinnedNeed times the limit.
 	pinnedShare = 0.97
 	pinnedNeed  = 1.2
+	// Throttling in heavyThrottling of the CFS periods is worth a word too.
+	heavyThrottling = 0.25
 )
 
-func (s *Sample) pinned() bool { return s.CPULimit > 0 && s.CPU.Value >= s.CPULimit*pinnedShare }
-
-func (s *Sample) starting() bool { return s.Uptime > 0 && s.Uptime-s.Window <= startupPeriod }
-
-func (p *pod) observe(s *Sample, at instant) {
-	covered := p.covered.get()
-	if s.CPU.Valid {
-		p.observeCPU(s, at, p.home.claim(&covered.usage[cpu], cpu, at, s.Window))
+// plain returns the sample as the history takes it.
+func (s *Sample) plain() history.Sample {
+	cpu := history.Usage{Valid: s.CPU.Valid, Value: s.CPU.Value, Need: s.CPU.Value, Request: s.CPURequest, Limit: s.CPULimit}
+	memory := history.Usage{Valid: s.Memory.Valid, Value: s.Memory.Value, Need: s.Memory.Value, Request: s.MemoryRequest, Limit: s.MemoryLimit}
+	pinned := cpu.Valid && cpu.Limit > 0 && cpu.Value >= cpu.Limit*pinnedShare
+	if pinned {
+		cpu.Need = min(max(cpu.Value, cpu.Limit*pinnedNeed), estimate.MaxValue)
 	}
-	if s.Memory.Valid {
-		p.observeMemory(s, at, p.home.claim(&covered.usage[memory], memory, at, s.Window))
+	return history.Sample{
+		At:        timeline.At(s.Time),
+		Window:    timeline.Length(s.Window),
+		Uptime:    timeline.Length(s.Uptime),
+		Usage:     [...]history.Usage{estimate.CPU: cpu, estimate.Memory: memory},
+		Revision:  history.RevisionIDOf(s.Revision),
+		Throttled: pinned || s.CPUThrottled >= heavyThrottling,
+		WholeRun:  s.WholeRun,
 	}
-	p.covered.set(&covered)
 }
 
-func (p *pod) observeCPU(s *Sample, at instant, seen sighting) {
-	if seen.seconds == 0 {
-		return
+// ObserveOOM sets a floor under the container's memory, one step above the limit
+// that it had or, without one, above its recent peak. The floor holds for the
+// node's class and for the workload's own answer, or for every class if the pod's
+// is not known. The pod need not have been observed before.
+//
+// A kill with no limit and no memory sample to step up from is ignored.
+func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
+	if err := cmp.Or(r.checkTime(kill.Time), checkAmount("the memory limit", kill.Limit), checkNode(&c.Node)); err != nil {
+		return err
 	}
-	cores := s.CPU.Value
-	if s.pinned() {
-		cores = min(max(cores, s.CPULimit*pinnedNeed), maxValue)
+	h, err := r.lockToAdd(&c)
+	if h == nil {
+		return err
 	}
-	sample := pack(cores, seen.seconds)
-	for level := p.home; level != nil; level = level.parent {
-		level.touch(at)
-		level.backlog.makeRoom(level.advance(cpu, cores, seen))
-		level.backlog.push(sample)
-		if s.starting() {
-			level.startup.note(s.CPU.Value, at)
+	defer h.Unlock()
+	path := c.path(r.policies.match(&c.Workload).keyBy)
+	return r.explainCap(&c, h.ObserveKill(&path, timeline.At(kill.Time), kill.Limit))
+}
+
+// ObserveSummary adds history that another tool has kept, at the workload level.
+// Time that an earlier summary of the container covered counts once. Samples
+// from the same time still count, because only they can tell node classes apart.
+func (r *Recommender) ObserveSummary(c Container, s Summary) error {
+	var distributions [estimate.ResourceCount][]estimate.Point
+	for res, points := range [...][]WeightedValue{estimate.CPU: s.CPU, estimate.Memory: s.MemoryPeaks} {
+		for _, point := range points {
+			if err := cmp.Or(checkAmount("a value", point.Value), checkAmount("a weight", point.Weight)); err != nil {
+				return err
+			}
+			distributions[res] = append(distributions[res], estimate.Point(point))
 		}
 	}
-}
-
-func (p *pod) observeMemory(s *Sample, at instant, seen sighting) {
-	if seen.seconds == 0 {
-		// The time has had its weight, but a higher peak in it still counts.
-		p.home.notePeak(s.Memory.Value, at)
-		return
+	if err := cmp.Or(r.checkTime(s.From), r.checkTime(s.To)); err != nil {
+		return err
 	}
-	p.memoryLimit = s.MemoryLimit
-	if p.peak.day != at.day() {
-		p.countPeak(p.peak.bytes)
-		p.peak = openPeak{day: at.day()}
+	if s.To.Before(s.From) {
+		return fmt.Errorf("%w: the summary ends before it begins", ErrInvalidValue)
 	}
-	for level := p.home; level != nil; level = level.parent {
-		level.touch(at)
-		level.advance(memory, s.Memory.Value, seen)
+	h, err := r.lockToAdd(&c)
+	if h == nil {
+		return err
 	}
-	p.peak.uncounted += float32(seen.seconds)
-	p.countPeak(max(roundedUp(s.Memory.Value), p.peak.bytes))
-}
-
-// countPeak weighs all the time that the pod has covered today at its peak.
-func (p *pod) countPeak(bytes float32) {
-	peak := &p.peak
-	if peak.counted+peak.uncounted == 0 {
-		return
-	}
-	midnight := (instant(peak.day) * day).time()
-	for level := p.home; level != nil; level = level.parent {
-		t := level.track(memory)
-		if bytes > peak.bytes || peak.counted == 0 {
-			t.days.raise(peak.day, float64(bytes))
-			t.recount(memory, float64(peak.bytes), float64(bytes), float64(peak.counted), midnight)
-		}
-		t.count(memory, float64(bytes), float64(peak.uncounted), midnight)
-	}
-	*peak = openPeak{day: peak.day, bytes: bytes, counted: peak.counted + peak.uncounted}
+	defer h.Unlock()
+	h.ObserveSummary(timeline.At(s.From), timeline.At(s.To), &distributions)
+	return nil
 }

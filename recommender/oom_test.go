@@ -15,10 +15,10 @@ import (
 func TestAKillCountsInEitherOrderOfArrival(t *testing.T) {
 	for _, sampled := range []time.Duration{12*time.Hour + 50*time.Second, day + 3*time.Second} {
 		first, second := newRecommender(t, recommender.Config{}), newRecommender(t, recommender.Config{})
-		require.NoError(t, first.Observe(web, sample(sampled, 1, 100*mi)))
+		require.NoError(t, first.Observe(web, sample(sampled, 1, 400*mi)))
 		kill(t, first, web, sampled-6*time.Second, 512*mi)
 		kill(t, second, web, sampled-6*time.Second, 512*mi)
-		require.NoError(t, second.Observe(web, sample(sampled, 1, 100*mi)))
+		require.NoError(t, second.Observe(web, sample(sampled, 1, 400*mi)))
 		assert.Equal(t, 640.0*mi, first.Recommend(web).Memory.Target)
 		assert.Equal(t, answers(first), answers(second))
 	}
@@ -108,8 +108,8 @@ func TestAKillHoldsForAWeekAndThenFades(t *testing.T) {
 	kill(t, r, web, 0, 4*gi)
 	kill(t, r, web, 10*day, 2*gi)
 	floorAt := func(since time.Duration) float64 {
-		require.NoError(t, r.Observe(web, sample(since, 1, 100*mi)))
-		return r.Recommend(web).Memory.OOMFloor / gi
+		feed(t, r, since-3*time.Hour, since+step, pods{web: steady(1, 100*mi)})
+		return r.Recommend(web).Memory.OOMLimit / gi
 	}
 	assert.Equal(t, 2.5, floorAt(10*day))
 	assert.Equal(t, 2.5, floorAt(17*day))
@@ -125,9 +125,9 @@ func TestAKillLiftsItsNodeClassAndWorkloadButNoSiblingClass(t *testing.T) {
 	feed(t, r, 0, day, pods{hit: steady(0.1, 100*mi), sibling: steady(0.1, 100*mi)})
 	feed(t, r, day, day+2*step, pods{young: steady(0.1, 100*mi)})
 	// The kill names no node, but its pod's is known.
-	kill(t, r, on(hit, recommender.Node{}), day, gi)
+	kill(t, r, on(hit, recommender.Node{}), day, 256*mi)
 	for _, c := range []recommender.Container{hit, on(logs, class(2, 8)), logs} {
-		assert.Equal(t, 1.25*gi, r.Recommend(c).Memory.Target)
+		assert.Equal(t, 320.0*mi, r.Recommend(c).Memory.Target)
 	}
 	for _, c := range []recommender.Container{sibling, young, unseen} {
 		assert.Less(t, r.Recommend(c).Memory.Target, 200.0*mi)

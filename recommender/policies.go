@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"sync"
 	"sync/atomic"
+
+	"github.com/podfit/podfit/recommender/internal/history"
 )
 
 // SetPolicy sets the policy of the workloads that scope matches, or removes it if
@@ -24,100 +26,101 @@ func (r *Recommender) SetPolicy(scope Workload, p *Policy) error {
 
 // Policy returns a copy of the policy that applies to w.
 func (r *Recommender) Policy(w Workload) *Policy {
-	return r.policies.match(w).policy.DeepCopy()
+	return r.policies.match(&w).policy.DeepCopy()
 }
 
-// policies holds the policies by scope. Histories cache their rules, and look
-// again when version has moved.
+// policies holds the policies by scope.
 type policies struct {
-	version atomic.Uint64
-	mu      sync.RWMutex
-	byScope map[Workload]*compiledPolicy
 	// fallback is Config.Policy, which no call removes.
 	fallback *compiledPolicy
+	// shapes has a bit for each shape that a scope has had, so that match tries no other.
+	shapes atomic.Uint32
+
+	mu      sync.RWMutex
+	byScope map[Workload]*compiledPolicy
 }
 
-// compiledPolicy never changes once it is made.
-type compiledPolicy struct {
-	policy      *Policy
-	common      *rules
-	byContainer map[string]*rules
-}
+// shape is the fields that a scope states. The higher one wins.
+type shape int
 
-func compile(p *Policy) *compiledPolicy {
-	p = p.DeepCopy()
-	compiled := &compiledPolicy{policy: p, common: newRules(p, ""), byContainer: map[string]*rules{}}
-	for i := range p.Containers {
-		compiled.byContainer[p.Containers[i].Name] = newRules(p, p.Containers[i].Name)
+const (
+	hasKind shape = 1 << iota
+	hasNamespace
+	hasName
+)
+
+// scopeOf returns the scope of this shape that matches w.
+func (s shape) scopeOf(w *Workload) (scope Workload) {
+	if s&hasKind != 0 {
+		scope.Kind = w.Kind
 	}
-	return compiled
+	if s&hasNamespace != 0 {
+		scope.Namespace = w.Namespace
+	}
+	if s&hasName != 0 {
+		scope.Name = w.Name
+	}
+	return scope
 }
 
-func (ps *policies) init(fallback *Policy) {
-	ps.byScope, ps.fallback = map[Workload]*compiledPolicy{}, compile(fallback)
-	ps.version.Store(1)
+func shapeOf(scope *Workload) (s shape) {
+	for s.scopeOf(scope) != *scope {
+		s++
+	}
+	return s
 }
 
 func (ps *policies) set(scope Workload, p *Policy) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	switch old := ps.byScope[scope]; {
-	case old == nil && p == nil, old != nil && reflect.DeepEqual(old.policy, p):
-		return
 	case p == nil:
 		delete(ps.byScope, scope)
-	default:
+	case old == nil || !reflect.DeepEqual(old.policy, p):
 		ps.byScope[scope] = compile(p)
+		ps.shapes.Or(1 << shapeOf(&scope))
 	}
-	ps.version.Add(1)
 }
 
-func (ps *policies) match(w Workload) *compiledPolicy {
+func (ps *policies) match(w *Workload) *compiledPolicy {
+	shapes := ps.shapes.Load()
+	if shapes == 0 {
+		return ps.fallback
+	}
 	ps.mu.RLock()
 	defer ps.mu.RUnlock()
-	for _, name := range [...]string{w.Name, ""} {
-		for _, namespace := range [...]string{w.Namespace, ""} {
-			for _, kind := range [...]string{w.Kind, ""} {
-				if p := ps.byScope[Workload{namespace, kind, name}]; p != nil {
-					return p
-				}
-			}
+	for s := hasName | hasNamespace | hasKind; s >= 0; s-- {
+		if shapes>>s&1 == 0 {
+			continue
+		}
+		if p := ps.byScope[s.scopeOf(w)]; p != nil {
+			return p
 		}
 	}
 	return ps.fallback
 }
 
-func (ps *policies) rulesFor(w Workload, container string) *rules {
-	p := ps.match(w)
+// compiledPolicy never changes once it is made.
+type compiledPolicy struct {
+	policy      *Policy
+	keyBy       history.Depth
+	common      rules
+	byContainer map[string]*rules
+}
+
+func compile(p *Policy) *compiledPolicy {
+	p = p.DeepCopy()
+	compiled := &compiledPolicy{policy: p, keyBy: depthOf(p.KeyBy), common: newRules(p, ""), byContainer: map[string]*rules{}}
+	for i := range p.Containers {
+		name := p.Containers[i].Name
+		compiled.byContainer[name] = new(newRules(p, name))
+	}
+	return compiled
+}
+
+func (p *compiledPolicy) rulesFor(container string) *rules {
 	if own := p.byContainer[container]; own != nil {
 		return own
 	}
-	return p.common
-}
-
-func (h *history) rulesAreCurrent() bool {
-	return h.rulesVersion == h.recommender.policies.version.Load()
-}
-
-// refreshRules brings a locked history's rules up to date.
-func (h *history) refreshRules() {
-	if h.rulesAreCurrent() {
-		return
-	}
-	ps, old := &h.recommender.policies, h.rules
-	h.rulesVersion = ps.version.Load()
-	h.rules = ps.rulesFor(h.key.workload, h.key.container)
-	h.rekeyed = h.rekeyed || old != nil && old.depth != h.rules.depth
-}
-
-// emptyAnswer is the recommendation for a container without history.
-func (ps *policies) emptyAnswer(c *Container) (answer Recommendation) {
-	resources := &ps.rulesFor(c.Workload, c.Name).resources
-	if resources[cpu].uncontrolled {
-		answer.CPU.Status = StatusUncontrolled
-	}
-	if resources[memory].uncontrolled {
-		answer.Memory.Status = StatusUncontrolled
-	}
-	return answer
+	return &p.common
 }

@@ -14,12 +14,17 @@ type Policy struct {
 	// Empty means LevelNode.
 	KeyBy Level `json:"keyBy,omitempty"`
 	// MinHistorySeconds is for how long, to within half an hour, a container must
-	// have been observed in any pod before its answers are ready.
+	// have been observed in any pod before its answers are ready. For a job it is the time
+	// that three runs or more have spanned. With zero, an answer is ready at once, but may
+	// not lower a request for the first hour.
+	// +kubebuilder:validation:Minimum=0
 	MinHistorySeconds int32 `json:"minHistorySeconds,omitempty"`
 	// CPU and Memory apply to every container.
 	CPU    ResourcePolicy `json:"cpu,omitzero"`
 	Memory ResourcePolicy `json:"memory,omitzero"`
 	// Containers overrides them by container name, field by field.
+	// +listType=map
+	// +listMapKey=name
 	Containers []ContainerPolicy `json:"containers,omitempty"`
 	// PodMinCPU and PodMinMemory are the least that the sized containers of one
 	// pod request together. Package fit applies them.
@@ -29,6 +34,7 @@ type Policy struct {
 
 // ContainerPolicy is the part of a [Policy] for one container.
 type ContainerPolicy struct {
+	// +kubebuilder:validation:MinLength=1
 	Name   string         `json:"name"`
 	CPU    ResourcePolicy `json:"cpu,omitzero"`
 	Memory ResourcePolicy `json:"memory,omitzero"`
@@ -43,6 +49,8 @@ type ResourcePolicy struct {
 	Max *resource.Quantity `json:"max,omitempty"`
 	// MaxNodePercent bounds the request by a share of the node's capacity,
 	// from 1 to 100. Zero means 100.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=100
 	MaxNodePercent int32 `json:"maxNodePercent,omitempty"`
 	// MaxTemplate, if true, bounds the request by the one in the pod's
 	// template. Package fit applies it.
@@ -52,12 +60,18 @@ type ResourcePolicy struct {
 	// Percentile, from 1 to 100, replaces the default estimator with a plain
 	// percentile of CPU usage or of daily memory peaks. With a MarginPercent of
 	// 15, a Percentile of 90 is the Vertical Pod Autoscaler's rule.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=100
 	Percentile int32 `json:"percentile,omitempty"`
 	// MarginPercent, from 0 to 1000, is added to what either estimator gives.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000
 	MarginPercent int32 `json:"marginPercent,omitempty"`
 	// HPATargetPercent, from 1 to 1000, is the utilisation that a Horizontal Pod
 	// Autoscaler aims for. The request then puts typical usage at that share,
 	// without a margin, so that the two do not chase each other. Zero means no HPA.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000
 	HPATargetPercent int32 `json:"hpaTargetPercent,omitempty"`
 	// Limit is what package fit does with the limit. Empty means LimitAuto.
 	Limit LimitMode `json:"limit,omitempty"`
@@ -74,6 +88,7 @@ type ResourcePolicy struct {
 }
 
 // Level is one of the levels at which history is kept.
+// +kubebuilder:validation:Enum=workload;class;node;pod
 type Level string
 
 const (
@@ -88,6 +103,7 @@ const (
 )
 
 // Risk is how readily usage may exceed the request.
+// +kubebuilder:validation:Enum=low;normal;high
 type Risk string
 
 const (
@@ -100,6 +116,7 @@ const (
 )
 
 // LimitMode is what becomes of a limit when its request changes.
+// +kubebuilder:validation:Enum=auto;keep;ratio;request
 type LimitMode string
 
 const (

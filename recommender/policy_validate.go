@@ -2,11 +2,16 @@ package recommender
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/podfit/podfit/recommender/internal/estimate"
 )
 
 // Validate returns an error that wraps [ErrInvalidPolicy] and names the first
@@ -15,10 +20,9 @@ func (p *Policy) Validate() error {
 	err := cmp.Or(
 		checkChoice("keyBy", p.KeyBy, LevelWorkload, LevelClass, LevelNode, LevelPod),
 		checkRange("minHistorySeconds", p.MinHistorySeconds, math.MaxInt32),
-		checkQuantity("podMinCPU", p.PodMinCPU),
-		checkQuantity("podMinMemory", p.PodMinMemory),
-		p.CPU.validate("cpu."),
-		p.Memory.validate("memory."),
+		checkCPU("podMinCPU", p.PodMinCPU),
+		checkMemory("podMinMemory", p.PodMinMemory),
+		validateResources("", &p.CPU, &p.Memory),
 		p.validateContainers(),
 	)
 	if err != nil {
@@ -39,33 +43,74 @@ func (p *Policy) validateContainers() error {
 		}
 		seen[name] = true
 		merged := p.ForContainer(name)
-		if err := cmp.Or(merged.CPU.validate(path+"cpu."), merged.Memory.validate(path+"memory.")); err != nil {
+		if err := validateResources(path, &merged.CPU, &merged.Memory); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *ResourcePolicy) validate(path string) error {
+func validateResources(path string, cpu, memory *ResourcePolicy) error {
+	if err := cpu.validate(checkCPU); err != nil {
+		return fmt.Errorf("%scpu.%w", path, err)
+	}
+	if err := memory.validate(checkMemory); err != nil {
+		return fmt.Errorf("%smemory.%w", path, err)
+	}
+	switch {
+	case isTrue(memory.FollowClock):
+		return fmt.Errorf("%smemory.followClock is for CPU only", path)
+	case isTrue(memory.StartupBoost):
+		return fmt.Errorf("%smemory.startupBoost is for CPU only", path)
+	}
+	return nil
+}
+
+func isTrue(b *bool) bool { return b != nil && *b }
+
+func (p *ResourcePolicy) validate(checkSize func(field string, q *resource.Quantity) error) error {
 	err := cmp.Or(
-		checkQuantity(path+"min", p.Min),
-		checkQuantity(path+"max", p.Max),
-		checkRange(path+"maxNodePercent", p.MaxNodePercent, 100),
-		checkRange(path+"percentile", p.Percentile, 100),
-		checkRange(path+"marginPercent", p.MarginPercent, 1000),
-		checkRange(path+"hpaTargetPercent", p.HPATargetPercent, 1000),
-		checkChoice(path+"risk", p.Risk, RiskLow, RiskNormal, RiskHigh),
-		checkChoice(path+"limit", p.Limit, LimitAuto, LimitKeep, LimitRatio, LimitRequest),
+		checkSize("min", p.Min),
+		checkSize("max", p.Max),
+		checkRange("maxNodePercent", p.MaxNodePercent, 100),
+		checkRange("percentile", p.Percentile, 100),
+		checkRange("marginPercent", p.MarginPercent, 1000),
+		checkRange("hpaTargetPercent", p.HPATargetPercent, 1000),
+		checkChoice("risk", p.Risk, RiskLow, RiskNormal, RiskHigh),
+		checkChoice("limit", p.Limit, LimitAuto, LimitKeep, LimitRatio, LimitRequest),
 	)
 	switch {
 	case err != nil || p.Max == nil:
 		return err
 	case p.Max.IsZero():
-		return fmt.Errorf("%smax is zero; leave it out for no maximum", path)
+		return errors.New("max is zero; leave it out for no maximum")
 	case p.Min != nil && p.Min.AsApproximateFloat64() > p.Max.AsApproximateFloat64():
-		return fmt.Errorf("%smin %s is above max %s", path, copyQuantity(p.Min), copyQuantity(p.Max))
+		return fmt.Errorf("min %s is above max %s", copyQuantity(p.Min), copyQuantity(p.Max))
 	}
 	return nil
+}
+
+// checkCPU refuses a size of memory, such as 512Mi.
+func checkCPU(field string, q *resource.Quantity) error {
+	if err := checkQuantity(field, q); err != nil || q == nil || q.Format != resource.BinarySI {
+		return err
+	}
+	return fmt.Errorf("%s is %s, which is a size of memory; CPU is in cores, as in 2 or 500m", field, copyQuantity(q))
+}
+
+// checkMemory refuses so few bytes that the unit must be wrong: 512m is half a byte.
+func checkMemory(field string, q *resource.Quantity) error {
+	if err := checkQuantity(field, q); err != nil || q == nil || q.IsZero() || q.AsApproximateFloat64() >= 1e6 {
+		return err
+	}
+	text := copyQuantity(q).String()
+	likely := strings.TrimRightFunc(text, unicode.IsLetter) + "Mi"
+	if bytes := q.AsApproximateFloat64(); bytes >= 1 && bytes < 16 {
+		likely = fmt.Sprintf("%gGi", bytes)
+	} else if bytes >= 16 && q.Format != resource.BinarySI {
+		likely = fmt.Sprintf("%.0fMi", bytes)
+	}
+	return fmt.Errorf("%s is %s, which means %g bytes; did you mean %s?", field, text, q.AsApproximateFloat64(), likely)
 }
 
 func checkQuantity(field string, q *resource.Quantity) error {
@@ -76,7 +121,7 @@ func checkQuantity(field string, q *resource.Quantity) error {
 	switch value := q.AsApproximateFloat64(); {
 	case value < 0:
 		return fmt.Errorf("%s is negative", field)
-	case !(value <= maxValue):
+	case !(value <= estimate.MaxValue):
 		return fmt.Errorf("%s is above 1Pi", field)
 	}
 	return nil

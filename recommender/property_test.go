@@ -30,7 +30,6 @@ func (e event) apply(t require.TestingT, r recommender.Observer) {
 		require.NoError(t, r.ObserveOOM(e.container, recommender.OOMKill{Time: e.sample.Time, Limit: max(1, e.sample.Memory.Value)}))
 	} else {
 		require.NoError(t, r.Observe(e.container, e.sample))
-		// Routine samples follow, which take a shorter path.
 		for s := e.sample; s.Time.Before(e.sample.Time.Add(e.run)); {
 			s.Time, s.Window, s.CPU.Value = s.Time.Add(time.Minute), 0, s.CPU.Value*0.9
 			require.NoError(t, r.Observe(e.container, s))
@@ -54,6 +53,11 @@ func events(t *rapid.T) []event {
 		e.container.Pod = fmt.Sprint(rapid.IntRange(0, 3).Draw(t, "pod"))
 		e.sample.Window = rapid.SampledFrom([]time.Duration{0, 0, time.Second, step}).Draw(t, "window")
 		e.run = rapid.SampledFrom([]time.Duration{0, 0, 0, 3 * time.Minute, 40 * time.Minute}).Draw(t, "run")
+		e.sample.Uptime = rapid.SampledFrom([]time.Duration{0, time.Minute, day}).Draw(t, "uptime")
+		e.sample.Revision = rapid.SampledFrom([]string{"", "v1", "v1", "v2", "v3"}).Draw(t, "revision")
+		e.sample.MemoryRequest = e.sample.Memory.Value * rapid.SampledFrom([]float64{0, 0.5, 1}).Draw(t, "request")
+		e.sample.MemoryLimit = e.sample.Memory.Value * rapid.SampledFrom([]float64{0, 1}).Draw(t, "limit")
+		e.sample.WholeRun = rapid.IntRange(0, 30).Draw(t, "whole run") == 30
 		e.sample.CPU.Valid = rapid.IntRange(0, 5).Draw(t, "no cpu") < 5
 		return e
 	}), 30, 300).Draw(t, "events")
@@ -98,7 +102,7 @@ func TestObservingTheSameHistoryAgainChangesNothing(t *testing.T) {
 	})
 }
 
-// splitter observes CPU and memory apart, which never takes the shorter path.
+// splitter observes CPU and memory apart.
 type splitter struct{ *recommender.Recommender }
 
 func (r splitter) Observe(c recommender.Container, s recommender.Sample) error {
@@ -107,26 +111,22 @@ func (r splitter) Observe(c recommender.Container, s recommender.Sample) error {
 	return errors.Join(r.Recommender.Observe(c, cpuOnly), r.Recommender.Observe(c, memoryOnly))
 }
 
-// Memory's weights reach the histogram up to a period later on the shorter path,
-// so for memory only the time counted must be the same.
-func TestTheShorterPathAgreesWithTheFullOne(t *testing.T) {
+func TestSendingCPUAndMemoryApartGivesTheSameAnswers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		short, full := newRecommender(t, recommender.Config{}), newRecommender(t, recommender.Config{})
+		together, apart := newRecommender(t, recommender.Config{}), newRecommender(t, recommender.Config{})
 		for _, e := range events(t) {
 			e.container.Pod += e.container.Node.Name
-			e.apply(t, short)
-			e.apply(t, splitter{full})
-			require.Equal(t, full.Recommend(e.container).CPU, short.Recommend(e.container).CPU)
-			workload := on(e.container, recommender.Node{})
-			require.Equal(t, full.Recommend(workload).Memory.History, short.Recommend(workload).Memory.History)
+			e.apply(t, together)
+			e.apply(t, splitter{apart})
 		}
+		require.Equal(t, answers(together), answers(apart))
 	})
 }
 
 func TestEveryAnswerIsFiniteAndOrdered(t *testing.T) {
 	rules := rapid.SampledFrom([]resourcePolicy{
 		{}, {Risk: recommender.RiskHigh}, {Risk: recommender.RiskLow, MarginPercent: 1000}, {Percentile: 1}, {HPATargetPercent: 1000},
-		{Min: quantity("1Ti")}, {Max: quantity("1u")}, {MaxNodePercent: 1},
+		{Min: quantity("1Ti")}, {Max: quantity("1M")}, {MaxNodePercent: 1},
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		r := newRecommender(t, recommender.Config{Policy: policy{CPU: rules.Draw(t, "cpu"), Memory: rules.Draw(t, "memory")}})

@@ -8,8 +8,8 @@ type Query struct {
 	// Policy replaces the workload's policy for this answer. Nil means no change.
 	// Its KeyBy chooses among the levels that have been kept, and adds none.
 	Policy *Policy
-	// Template is what the container's pod template gives it. The ceiling is
-	// worked out from it, or where it is zero from the first sizes that samples stated.
+	// Template is what the container's pod template gives it. The ceiling is worked out
+	// from it, or where it has no memory from the first sizes that samples stated.
 	Template Resources
 	// Revision is the release to size, as in [Sample.Revision]. Empty means the latest observed.
 	Revision string
@@ -22,26 +22,4 @@ type Query struct {
 type Resources struct {
 	CPURequest, CPULimit       float64
 	MemoryRequest, MemoryLimit float64
-}
-
-// Ask is [Recommender.Recommend] for a caller that knows more. It fails only
-// for an invalid policy or value.
-func (r *Recommender) Ask(q Query) (answer Recommendation, err error) {
-	if q.Policy == nil {
-		return r.Recommend(q.Container), nil
-	}
-	if err := q.Policy.Validate(); err != nil {
-		return answer, err
-	}
-	c := &q.Container
-	h := r.lock(c)
-	if h == nil {
-		return r.policies.emptyAnswer(c), nil
-	}
-	defer h.mu.Unlock()
-	own := h.rules
-	h.rules = newRules(q.Policy, c.Name)
-	h.recommend(c, h.find(&c.Node, c.finestDepth(h.rules.depth)), &answer)
-	h.rules = own
-	return answer, nil
 }

@@ -1,169 +1,131 @@
 package recommender
 
 import (
-	"cmp"
-	"math"
-	"time"
+	"github.com/podfit/podfit/recommender/internal/estimate"
+	"github.com/podfit/podfit/recommender/internal/feedback"
+	"github.com/podfit/podfit/recommender/internal/history"
+	"github.com/podfit/podfit/recommender/internal/timeline"
 )
 
 // Recommend says what the container should request on c.Node, as of its newest
-// sample. It does no I/O, changes nothing and allocates nothing.
+// sample. It does no I/O and changes no history.
 //
 // A zero Node asks for one size for the whole workload. A class without history
 // gets a prediction if the node's size is given, so the node need not exist.
 func (r *Recommender) Recommend(c Container) (answer Recommendation) {
-	h := r.lock(&c)
-	if h == nil {
-		return r.policies.emptyAnswer(&c)
-	}
-	defer h.mu.Unlock()
-	h.recommend(&c, h.find(&c.Node, c.finestDepth(h.rules.depth)), &answer)
+	r.answer(&Query{Container: c}, nil, &answer)
 	return answer
 }
 
-// recommend fills in the answer. leaf is the most specific series that exists for c.
-func (h *history) recommend(c *Container, leaf *series, answer *Recommendation) {
-	q := question{history: h, node: c.Node, byClass: h.rules.depth >= classDepth && c.Node.Class != ""}
-	if checkNode(&q.node) != nil {
-		q.node.CPU, q.node.Memory = 0, 0
+// Ask is [Recommender.Recommend] for a caller that knows more. It fails only for an
+// invalid policy, template or time.
+func (r *Recommender) Ask(q Query) (answer Recommendation, err error) {
+	err = checkResources(&q.Template)
+	if err == nil && !q.Time.IsZero() {
+		err = checkCalendar(q.Time)
 	}
-	for level := leaf; level.parent != nil; level = level.parent {
-		if level.depth == classDepth {
-			q.class = level
-		} else {
-			q.ownNode = level
-		}
+	if err == nil && q.Policy != nil {
+		err = q.Policy.Validate()
 	}
-	// Read together, these bring in most of what follows for one wait on memory.
-	startup := cmp.Or(q.class, &h.workload).startup.cores
-	observed := [...]float64{cpu: h.workload.track(cpu).observed(), memory: h.workload.track(memory).observed()}
-	for res, e := range [resourceCount]*Estimate{cpu: &answer.CPU, memory: &answer.Memory} {
-		q.res, q.rule = resourceKind(res), &h.rules.resources[res]
+	if err == nil {
+		r.answer(&q, nil, &answer)
+	}
+	return answer, err
+}
+
+// question is one call to Recommend or Ask, with the history locked.
+type question struct {
+	history *history.History
+	rules   *rules
+	// path leads to the most specific level that the rules use.
+	path     history.Path
+	template Resources
+	revision feedback.RevisionID
+	// at is the time that was asked about; zero for none.
+	at timeline.Instant
+	// byClass is true if the answer is for one class rather than for the whole workload.
+	byClass bool
+	// class, and member for the node or the pod, are nil where that level does not exist.
+	class, member *history.Level
+
+	// These are for the resource that is being worked out.
+	res     estimate.Resource
+	rule    *rule
+	profile *estimate.Profile
+}
+
+// answer fills in an empty answer. pod, if not nil, is the entry that a Handle has kept.
+func (r *Recommender) answer(query *Query, pod *history.Pod, answer *Recommendation) {
+	c := &query.Container
+	q := question{template: query.Template, revision: history.RevisionIDOf(query.Revision)}
+	if !query.Time.IsZero() {
+		q.at = timeline.At(query.Time)
+	}
+	if query.Policy != nil {
+		q.rules = new(newRules(query.Policy, c.Name))
+	} else {
+		q.rules = r.policies.match(&c.Workload).rulesFor(c.Name)
+	}
+	q.path = c.path(q.rules.keyBy)
+	if checkNode(&c.Node) != nil {
+		q.path.Node.CPU, q.path.Node.Memory = 0, 0
+	}
+	if pod != nil && pod.History.Lock() {
+		q.history = pod.History
+	} else {
+		q.history, pod = r.index.Lock(new(c.key())), nil
+	}
+	if q.history != nil {
+		defer q.history.Unlock()
+		q.findLevels(pod)
+	}
+	for res, e := range [...]*Estimate{estimate.CPU: &answer.CPU, estimate.Memory: &answer.Memory} {
+		q.res, q.rule, q.profile = estimate.Resource(res), &q.rules.resources[res], &r.index.Profiles[res]
 		if q.rule.uncontrolled {
 			e.Status = StatusUncontrolled
-			continue
-		}
-		q.estimate(e, observed[res])
-	}
-	if answer.CPU.Status != StatusUncontrolled {
-		answer.CPU.StartupPeak = startup
-	}
-}
-
-// question is one resource of one call to Recommend.
-type question struct {
-	history *history
-	node    Node
-	byClass bool
-	// class and ownNode are nil where that level has no series.
-	class, ownNode *series
-	res            resourceKind
-	rule           *rule
-}
-
-// opinion is what a level, or a prediction, says that the container needs.
-type opinion struct {
-	need
-	basis Basis
-	// source is the history behind the opinion; nil for no opinion.
-	source *series
-	trend  Trend
-	// periods is those of the oldest class behind a prediction.
-	periods uint32
-}
-
-// estimate fills in e. observed is for how many seconds the workload has been watched.
-func (q *question) estimate(e *Estimate, observed float64) {
-	var o opinion
-	q.consult(&o)
-	if o.source != nil {
-		source := o.source.track(q.res)
-		e.Status, e.Target, e.Basis, e.Driver, e.Trend = StatusReady, o.value, o.basis, o.driver, o.trend
-		e.History = time.Duration(min(source.seconds, math.MaxInt64/2e9) * float64(time.Second))
-		if source.glimpsed() || observed < q.history.rules.minHistory {
-			e.Status = StatusInsufficient
+		} else if q.history != nil {
+			q.estimate(e)
 		}
 	}
-	if q.res == memory {
-		q.applyKills(e)
+}
+
+func (q *question) estimate(e *Estimate) {
+	var c candidate
+	q.chooseLevel(&c)
+	if c.source != nil {
+		e.Target, e.Basis, e.Driver, e.Trend = c.Value, c.basis, driverOf(c.Driver), c.trend
+		e.History = duration(c.source.Tracks[q.res].Seconds)
+		e.Status, e.RaiseOnly = q.readiness(&c)
 	}
+	q.applyLoop(e, &c)
 	if e.Known() {
-		q.bound(e, o.source)
+		q.applyBounds(e, &c)
 	}
 }
 
-// consult starts from the most specific level that is fully trusted, or else
-// from a prediction or the workload, and lets each level below lean on it.
-func (q *question) consult(o *opinion) {
-	p := &profiles[q.res]
-	nodeTrust := q.trust(q.ownNode, p.nodeTrust)
-	if nodeTrust < 1 {
-		classTrust := q.trust(q.class, p.classTrust)
-		if classTrust < 1 && q.byClass {
-			*o = q.predict()
-			if o.source != nil && q.class != nil {
-				// The workload may be much older than any class that the prediction rests on.
-				classTrust = q.trust(q.class, min(p.classTrust, o.periods))
-			}
-		}
-		if classTrust < 1 && o.source == nil {
-			q.hear(o, &q.history.workload, 1)
-		}
-		q.hear(o, q.class, classTrust)
+// lowerAfter is for how many seconds a container must have been observed before its
+// answer may lower a request, where the policy states no minimum history.
+const lowerAfter = 3600
+
+// readiness says whether there is enough history behind a candidate to act on it.
+func (q *question) readiness(c *candidate) (status Status, raiseOnly bool) {
+	h := q.history
+	observed, needed := h.Workload.Tracks[q.res].Observed(), q.rules.minHistory
+	if h.Runs.Enough() {
+		// A job is watched for little of the time, so its minimum history counts the gaps too.
+		observed = max(observed, (h.Workload.LastSeen - h.FirstSeen).Seconds())
+	} else if c.source.Tracks[q.res].Undersampled() {
+		return StatusInsufficient, false
 	}
-	q.hear(o, q.ownNode, nodeTrust)
+	if observed < needed || h.Runs.Ended == 0 && runsToCompletion(h.Key.Workload.Kind) {
+		return StatusInsufficient, false
+	}
+	return StatusReady, c.tentative || needed == 0 && observed < lowerAfter && !h.Runs.Enough()
 }
 
-// trust goes from 0 to 1 as a level is observed for enough periods, or for as
-// many as the level above it, which then knows no better.
-func (q *question) trust(s *series, enough uint32) float64 {
-	if s == nil {
-		return 0
-	}
-	own, above := s.track(q.res).periods, s.parent.track(q.res).periods
-	if needed := min(enough, above); own < needed {
-		return float64(own) / float64(needed)
-	}
-	return float64(min(own, 1))
-}
-
-// hear replaces the opinion from above with a level's own, moved towards it by as
-// much as the level lacks trust. It is moved up only: a short history can miss a
-// need, but not invent one.
-func (q *question) hear(o *opinion, s *series, trust float64) {
-	if trust == 0 || !s.track(q.res).known() {
-		return
-	}
-	t, above := s.track(q.res), o.value
-	own := q.rule.need(s, q.res)
-	if trust >= 0.5 || own.value > above && !t.glimpsed() || o.source == nil {
-		o.driver, o.basis, o.source, o.trend = own.driver, Basis(s.depth.level()), s, Trend{}
-	}
-	if o.value = own.value; above > own.value {
-		o.value += (1 - trust) * (above - own.value)
-	}
-}
-
-// applyKills raises the estimate to the floor that OOM kills have set.
-func (q *question) applyKills(e *Estimate) {
-	workload := &q.history.workload
-	if len(workload.kills) == 0 && (q.class == nil || len(q.class.kills) == 0) {
-		return
-	}
-	floor, basis := workload.kills.floor(workload.lastSeen), BasisWorkload
-	if q.byClass {
-		floor = workload.unplacedKills.floor(workload.lastSeen)
-	}
-	if q.class != nil {
-		if own := q.class.kills.floor(workload.lastSeen); own > floor {
-			floor, basis = own, BasisClass
-		}
-	}
-	if e.OOMFloor = math.Ceil(floor); e.OOMFloor > e.Target {
-		if !e.Known() {
-			e.Basis = basis
-		}
-		e.adjust(BoundOOM, e.OOMFloor)
-		e.Status, e.Driver = StatusReady, DriverOOM
-	}
+func driverOf(d estimate.Driver) Driver {
+	return [...]Driver{
+		estimate.Usage: DriverUsage, estimate.Rise: DriverRise, estimate.Recurring: DriverRecurring,
+		estimate.Percentile: DriverPercentile, estimate.HPA: DriverHPA,
+	}[d]
 }

@@ -3,6 +3,8 @@ package recommender
 import (
 	"iter"
 	"time"
+
+	"github.com/podfit/podfit/recommender/internal/trend"
 )
 
 // Recommendation is what one container should request.
@@ -71,8 +73,8 @@ const (
 	// StatusUncontrolled means that the policy leaves this resource alone.
 	StatusUncontrolled
 	// StatusInsufficient means that the values rest on too little to act on:
-	// less than the policy's minimum history, or pods that were mostly seen
-	// only once, whose peaks were probably missed. Keep the current request.
+	// less than the policy's minimum history, a job of which no run has ended, or pods
+	// that were mostly seen only once, whose peaks were probably missed. Keep the current request.
 	StatusInsufficient
 	// StatusReady means that Target can be requested.
 	StatusReady
@@ -116,7 +118,7 @@ const (
 )
 
 func (b Basis) predicted() bool {
-	return b != BasisWorkload && b != BasisClass && b != BasisNode
+	return b != BasisWorkload && b != BasisClass && b != BasisNode && b != BasisPod
 }
 
 // Driver names the part of the history that set an [Estimate]'s level.
@@ -139,7 +141,7 @@ const (
 	DriverClock Driver = "clock"
 	// DriverHold is the request that usage was found to follow; see [Estimate.FollowsBound].
 	DriverHold Driver = "hold"
-	// DriverRelease is the usage since a release, which differs clearly from that before.
+	// DriverRelease is the size that a revision had before, now that it has come back.
 	DriverRelease Driver = "release"
 )
 
@@ -153,7 +155,7 @@ type Trend struct {
 
 // At returns the need on a node of the given size, without a margin for doubt.
 func (t Trend) At(size float64) float64 {
-	return t.Intercept + t.Slope*power(size, t.Exponent)
+	return trend.Curve(t).At(size)
 }
 
 // Bound is a limit that can change a target.

@@ -1,29 +1,29 @@
 package recommender
 
 import (
+	"errors"
 	"fmt"
-	"math/rand/v2"
-	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"github.com/podfit/podfit/recommender/internal/history"
+	"github.com/podfit/podfit/recommender/internal/persist"
 )
 
 // Recommender keeps history and answers from it. It is safe for concurrent use.
 type Recommender struct {
 	config   Config
 	policies policies
-	// seriesCount is held against Config.MaxSeries.
-	seriesCount atomic.Int64
+	index    *history.Index
+	// notOwned counts the input that Config.Owns turned away.
+	notOwned atomic.Uint64
 
-	// mu guards the fields below. It may be taken while a history is locked,
-	// never the other way round.
-	mu        sync.RWMutex
-	histories historyIndex
-	// all holds the histories too, with some that have been dropped. Elements
-	// are never overwritten, so a long walk needs mu only to read the slice.
-	all []*history
-
-	persistence persistence
+	// keeper is nil without a store.
+	keeper *persist.Keeper
+	// loaded is closed after the first whole load.
+	loaded     chan struct{}
+	loadedOnce sync.Once
 }
 
 // New returns a recommender without history. It does no I/O.
@@ -35,100 +35,77 @@ func New(config Config) (*Recommender, error) {
 	if err := config.Policy.Validate(); err != nil {
 		return nil, err
 	}
-	r := &Recommender{
-		config:    config,
-		histories: historyIndex{seed: rand.Uint64(), byHash: map[uint64]*history{}},
-		persistence: persistence{
-			turn:   make(chan struct{}, 1),
-			loaded: make(chan struct{}),
-			writer: rand.Uint64(),
-			doomed: map[string]*series{},
-		},
+	r := &Recommender{config: config, loaded: make(chan struct{})}
+	r.policies.fallback = compile(&config.Policy)
+	r.policies.byScope = map[Workload]*compiledPolicy{}
+	r.index = history.NewIndex(history.Config{
+		Profiles:   config.profiles(),
+		MaxLevels:  int64(config.MaxSeries),
+		CheckNames: checkNames,
+		OnDelete:   func(*history.Level) {},
+	})
+	if config.Store != nil {
+		r.keeper = persist.New(config.Store, r.index, func(w history.Workload) bool { return r.owns(Workload(w)) })
+		r.index.OnDelete = r.keeper.Delete
 	}
-	r.policies.init(&config.Policy)
 	return r, nil
 }
 
-// lock returns the container's history, locked, or nil if it has none.
-func (r *Recommender) lock(c *Container) *history {
-	for {
-		r.mu.RLock()
-		h := r.histories.get(&c.Workload, c.Name)
-		r.mu.RUnlock()
-		if h == nil {
-			return nil
-		}
-		h.mu.Lock()
-		if !h.dropped() {
-			h.refreshRules()
-			return h
-		}
-		h.mu.Unlock()
+func (r *Recommender) owns(w Workload) bool { return r.config.Owns == nil || r.config.Owns(w) }
+
+// lockToAdd returns the container's history, locked and made if need be. It returns
+// neither a history nor an error for a workload that is another replica's.
+func (r *Recommender) lockToAdd(c *Container) (*history.History, error) {
+	key := c.key()
+	if h := r.index.Lock(&key); h != nil {
+		return h, nil
+	}
+	if !r.owns(c.Workload) {
+		r.notOwned.Add(1)
+		return nil, nil
+	}
+	h, err := r.index.LockOrCreate(&key)
+	return h, r.explainCap(c, err)
+}
+
+func (r *Recommender) explainCap(c *Container, err error) error {
+	if err == nil || !errors.Is(err, ErrTooManySeries) {
+		return err
+	}
+	return fmt.Errorf("%w: %s would pass the cap of %d; call Expire, key by fewer levels or raise Config.MaxSeries",
+		err, c.String(), r.config.MaxSeries)
+}
+
+// Dropped counts the input that was valid, and yet was ignored. Repeats of what a pod
+// has already covered are not among it.
+type Dropped struct {
+	// AboveNode is the readings that were well above their node's capacity.
+	AboveNode uint64
+	// BeforeReset is the samples, kills and summaries from before a [Recommender.Reset].
+	BeforeReset uint64
+	// NotOwned is those of workloads that [Config.Owns] turned away.
+	NotOwned uint64
+	// Folded is the samples that lost weight because they lay in time that ended pods
+	// had covered, and FoldedTime how much. Such pods can no longer be told apart, so
+	// the samples may have been repeats.
+	Folded     uint64
+	FoldedTime time.Duration
+}
+
+// Dropped returns the counts since New.
+func (r *Recommender) Dropped() Dropped {
+	d := &r.index.Dropped
+	return Dropped{
+		AboveNode:   d.AboveNode.Load(),
+		BeforeReset: d.BeforeReset.Load(),
+		NotOwned:    r.notOwned.Load(),
+		Folded:      d.Folded.Load(),
+		FoldedTime:  duration(float64(d.FoldedTime.Load()) / 1000),
 	}
 }
 
-// lockOrCreate is lock for a caller that is about to add to the history.
-func (r *Recommender) lockOrCreate(c *Container) (*history, error) {
-	for {
-		if h := r.lock(c); h != nil {
-			return h, nil
-		}
-		if err := checkNames(c); err != nil {
-			return nil, err
-		}
-		if err := r.reserveSeries(c); err != nil {
-			return nil, err
-		}
-		h := r.newHistory(c)
-		r.mu.Lock()
-		if r.histories.get(&c.Workload, c.Name) == nil {
-			r.histories.add(h)
-			r.all = append(r.all, h)
-		} else {
-			r.seriesCount.Add(-1)
-		}
-		r.mu.Unlock()
-	}
-}
-
-func (r *Recommender) reserveSeries(c *Container) error {
-	if r.seriesCount.Add(1) > int64(r.config.MaxSeries) {
-		r.seriesCount.Add(-1)
-		return fmt.Errorf("%w: %s would pass the cap of %d; call Expire, key by fewer levels or raise Config.MaxSeries",
-			ErrTooManySeries, c.String(), r.config.MaxSeries)
-	}
-	return nil
-}
-
-// snapshot returns the histories of this moment. The caller must not change the slice.
-func (r *Recommender) snapshot() []*history {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	return r.all
-}
-
-// each calls visit with every history in turn, locked.
-func (r *Recommender) each(visit func(*history)) {
-	for _, h := range r.snapshot() {
-		h.mu.Lock()
-		if !h.dropped() {
-			visit(h)
-		}
-		h.mu.Unlock()
-	}
-}
-
-// compact lets go of dropped histories. It holds mu for a moment only.
-func (r *Recommender) compact() {
-	before := r.snapshot()
-	kept := slices.DeleteFunc(slices.Clone(before), func(h *history) bool {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		return h.dropped()
-	})
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if n := len(before); len(kept) < n && len(r.all) >= n && r.all[n-1] == before[n-1] {
-		r.all = append(kept, r.all[n:]...)
-	}
+// duration converts seconds, of which a sum over pods can be more than a Duration holds.
+func duration(seconds float64) time.Duration {
+	const longest = 1 << 62
+	return time.Duration(min(seconds*float64(time.Second), longest))
 }

@@ -1,106 +1,114 @@
 package recommender
 
-import "github.com/podfit/podfit/histogram"
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
 
-// series is one container's history at one level, and one stored record. What a
-// routine sample touches is here and the rest is apart, because a pass over many
-// series takes as long as the memory that they span.
-type series struct {
-	history *history
-	parent  *series
-	// lastSeen is the newest sample's time. The workload's is the clock by which OOM kills fade.
-	lastSeen instant
-	depth    depth
-	// dirty is set while the series holds something that its record does not.
-	dirty    bool
-	dropped  bool
-	children int32
-	meters   [resourceCount]meter
-	backlog  backlog
-	*detail
+	"github.com/podfit/podfit/recommender/internal/estimate"
+	"github.com/podfit/podfit/recommender/internal/history"
+	"github.com/podfit/podfit/recommender/internal/timeline"
+)
+
+// Series describes one container's history at one level.
+type Series struct {
+	// Container can be passed to Recommend. It names only as much of the pod and the
+	// node as the level does. A class's size is the largest seen lately.
+	Container Container
+	Level     Level
+	// LastSeen is the time of the newest sample or OOM kill.
+	LastSeen time.Time
 }
 
-// detail is what a routine sample leaves alone.
-type detail struct {
-	content
-	// node names the class and the node, and holds the largest size seen.
-	node Node
-	key  string
-	// keySum is where the record's checksum starts from.
-	keySum uint32
-	// stored belongs to whoever has the turn at the store, not to the history's lock.
-	stored stored
-}
-
-// content is the part of a series' detail that its record holds.
-type content struct {
-	// What a new memory peak changes comes first, to share cache lines.
-	memoryValues            histogram.Histogram
-	memoryLedger, cpuLedger ledger
-	pods                    []*pod
-	// gone is the time covered by pods that have no entry any more; nil without any.
-	gone *coverages
-	// kills is every OOM kill at or below this level. unplacedKills, on the
-	// workload, is those of no known class, which may have been on any.
-	kills, unplacedKills kills
-	startup              startupPeak
-	// summarized is the time that ObserveSummary has been told of.
-	summarized coverage
-}
-
-func (s *series) init(h *history, parent *series, c *Container, d depth) {
-	s.history, s.parent, s.depth, s.detail = h, parent, d, &detail{key: recordKey(c, d)}
-	s.keySum = keySumOf(s.key)
-	if parent != nil {
-		parent.children++
-		s.node = splitRecordKey(s.key).Node
-	}
-	s.backlog.queue, s.memoryValues = &queue{cpuValues: emptyHistograms[cpu]}, emptyHistograms[memory]
-}
-
-// track returns one resource's history. Its CPU histogram lacks the backlog.
-func (s *series) track(res resourceKind) track {
-	if res == cpu {
-		return track{&s.meters[cpu], &s.cpuLedger, &s.backlog.cpuValues}
-	}
-	return track{&s.meters[memory], &s.memoryLedger, &s.memoryValues}
-}
-
-// known reports whether anything has been observed at this level.
-func (s *series) known() bool {
-	return s.track(cpu).known() || s.track(memory).known() || len(s.kills) > 0
-}
-
-func (s *series) touch(at instant) {
-	s.lastSeen, s.dirty = max(s.lastSeen, at), true
-}
-
-func (s *series) noteSize(n *Node) {
-	if n.CPU > s.node.CPU || n.Memory > s.node.Memory {
-		s.node.CPU, s.node.Memory = max(s.node.CPU, n.CPU), max(s.node.Memory, n.Memory)
-		s.dirty = true
-	}
-}
-
-// notePeak raises the day's memory peak here and above, without adding weight.
-func (s *series) notePeak(bytes float64, at instant) {
-	// Zero raises nothing, yet would make a day's entry that no save knows of.
-	for level := s; level != nil && bytes > 0; level = level.parent {
-		if t := level.track(memory); t.known() && t.days.raise(at.day(), bytes) {
-			level.dirty = true
+// Series lists all history, sorted by workload, container, class, node and pod.
+func (r *Recommender) Series() []Series {
+	var list seriesList
+	r.index.Each(func(h *history.History) {
+		for level := range h.Levels() {
+			list.add(level)
 		}
+	})
+	return list.sorted()
+}
+
+// Workloads lists those that have history, sorted. Its work does not grow with the number of nodes.
+func (r *Recommender) Workloads() []Workload {
+	var list []Workload
+	r.index.Each(func(h *history.History) {
+		if h.Workload.Known() || !h.Workload.IsLeaf() {
+			list = append(list, Workload(h.Key.Workload))
+		}
+	})
+	slices.SortFunc(list, compareWorkloads)
+	return slices.Compact(list)
+}
+
+// Quantile reads the histograms of the level that c names under its policy, to within 2%:
+// CPU usage in cores, and the pods' daily memory peaks in bytes. A reading is missing
+// if that very level has no history of it, or q is not from 0 to 1.
+func (r *Recommender) Quantile(c Container, q float64) (cpu, memory Reading) {
+	h := r.index.Lock(new(c.key()))
+	if h == nil {
+		return cpu, memory
+	}
+	defer h.Unlock()
+	path := c.path(r.policies.match(&c.Workload).keyBy)
+	if level := h.Find(&path); level.Depth == path.Depth {
+		cpu.Value, cpu.Valid = level.Tracks[estimate.CPU].Values.Quantile(q)
+		memory.Value, memory.Valid = level.Tracks[estimate.Memory].Values.Quantile(q)
+	}
+	return cpu, memory
+}
+
+// Expire deletes the history that has been idle for longer than its retention as
+// of now, and lists it. The next Save deletes its records.
+func (r *Recommender) Expire(now time.Time) []Series {
+	cutoff, nodeCutoff := timeline.At(now.Add(-r.config.Retention)), timeline.At(now.Add(-r.config.NodeRetention))
+	var list seriesList
+	r.index.Each(func(h *history.History) { h.Expire(cutoff, nodeCutoff, list.add) })
+	return list.sorted()
+}
+
+// Reset deletes all of a workload's history, and lists it. From then on, input dated
+// at or before at is ignored, so that a backfill does not bring the history back. The
+// next Save stores that.
+//
+// Resetting again with the same time, or an earlier one, does nothing and costs little.
+func (r *Recommender) Reset(w Workload, at time.Time) ([]Series, error) {
+	if err := r.checkTime(at); err != nil || !r.owns(w) {
+		return nil, err
+	}
+	var list seriesList
+	err := r.index.Reset(history.Workload(w), max(1, timeline.At(at)), list.add)
+	return list.sorted(), r.explainCap(&Container{Workload: w}, err)
+}
+
+type seriesList []Series
+
+func (list *seriesList) add(l *history.Level) {
+	if l.Known() {
+		key := &l.History.Key
+		c := Container{Workload: Workload(key.Workload), Name: key.Container, Pod: l.Pod, Node: Node(l.Node)}
+		*list = append(*list, Series{Container: c, Level: levelAt(l.Depth), LastSeen: l.LastSeen.Time()})
 	}
 }
 
-// startupPeak is the most CPU that a start has taken lately.
-type startupPeak struct {
-	cores float64
-	at    instant
+func (list *seriesList) sorted() []Series {
+	slices.SortFunc(*list, func(x, y Series) int {
+		a, b := &x.Container, &y.Container
+		return cmp.Or(
+			compareWorkloads(a.Workload, b.Workload),
+			strings.Compare(a.Name, b.Name),
+			strings.Compare(a.Node.Class, b.Node.Class),
+			strings.Compare(a.Node.ClassLabels, b.Node.ClassLabels),
+			strings.Compare(a.Node.Name, b.Node.Name),
+			strings.Compare(a.Pod, b.Pod),
+		)
+	})
+	return *list
 }
 
-func (p *startupPeak) note(cores float64, at instant) {
-	const memorable = 14 * day
-	if at > p.at+memorable || cores > p.cores && at > p.at-memorable {
-		*p = startupPeak{cores, at}
-	}
+func compareWorkloads(a, b Workload) int {
+	return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Kind, b.Kind), strings.Compare(a.Name, b.Name))
 }

@@ -53,9 +53,6 @@ func (r *Recommender) Follow(ctx context.Context, elected <-chan struct{}) error
 	return nil
 }
 
-// Loaded returns a channel that is closed once a load has gone through the whole store.
-func (r *Recommender) Loaded() <-chan struct{} { return r.persistence.loaded }
-
 func (r *Recommender) loadUntilDone(ctx context.Context) {
 	for ctx.Err() == nil {
 		err := r.withTimeout(ctx, r.Load)

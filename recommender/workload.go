@@ -1,6 +1,10 @@
 package recommender
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/podfit/podfit/recommender/internal/history"
+)
 
 // KindStaticPod is the Kind of a static pod's workload.
 const KindStaticPod = "StaticPod"
@@ -36,8 +40,15 @@ func (w Workload) String() string {
 
 // onePerNode reports whether a node's history says something about the
 // workload's next pod there.
-func (w Workload) onePerNode() bool {
+func (w *Workload) onePerNode() bool {
 	return w.Kind == "DaemonSet" || w.Kind == KindStaticPod
+}
+
+// runsToCompletion reports whether a pod's peak may come at its very end. That holds
+// for Job and CronJob, and for custom kinds that are named like them.
+func runsToCompletion(kind string) bool {
+	kind, _, _ = strings.Cut(kind, ".")
+	return strings.HasSuffix(kind, "Job") || strings.HasSuffix(kind, "Workflow") || kind == "JobSet"
 }
 
 func builtInGroup(kind string) (group string, builtIn bool) {
@@ -58,7 +69,7 @@ type Container struct {
 	Workload Workload
 	// Name is the container's name in the pod's spec.
 	Name string
-	// Pod tells replicas apart when observing. Recommending ignores it.
+	// Pod tells replicas apart when observing. Recommending reads it only under keyBy: pod.
 	Pod  string
 	Node Node
 }
@@ -66,6 +77,24 @@ type Container struct {
 // String returns the workload and the container's name.
 func (c Container) String() string {
 	return joinNames(c.Workload.String(), c.Name)
+}
+
+func (c *Container) key() history.Key {
+	return history.Key{Workload: history.Workload(c.Workload), Container: c.Name}
+}
+
+// path leads to the most specific level, down to keyBy, that c names.
+func (c *Container) path(keyBy history.Depth) history.Path {
+	path := history.Path{Node: history.Node(c.Node), Pod: c.Pod}
+	switch {
+	case keyBy == history.PodDepth && c.Pod != "" && strings.HasPrefix(c.Workload.Kind, "StatefulSet"):
+		path.Depth = history.PodDepth
+	case keyBy >= history.NodeDepth && c.Node.Name != "" && c.Workload.onePerNode():
+		path.Depth = history.NodeDepth
+	case keyBy >= history.ClassDepth && c.Node.Class != "":
+		path.Depth = history.ClassDepth
+	}
+	return path
 }
 
 func joinNames(names ...string) string {

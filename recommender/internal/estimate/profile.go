@@ -1,0 +1,111 @@
+// Package estimate sizes one resource at one level of a history: samples go into
+// a [Track], and a [Need] comes out.
+//
+// Read track.go for what a sample changes, need.go for what a closed period makes
+// of it, held.go for the hysteresis, and rule.go for how a policy reads the result.
+package estimate
+
+import (
+	"math"
+	"time"
+
+	"github.com/podfit/podfit/histogram"
+)
+
+// Resource indexes whatever is kept for each resource.
+type Resource uint8
+
+// The resources. ResourceCount follows the last.
+const (
+	CPU Resource = iota
+	Memory
+	ResourceCount
+)
+
+// MaxValue is the most cores or bytes that any input may state. It keeps every
+// result exact in a float64 and, even in thousandths, inside an int64.
+const MaxValue = 1 << 50
+
+// accuracy is the relative error of every histogram.
+const accuracy = 0.02
+
+// Profile is all that differs between resources. docs/estimator.md tells how the
+// values were chosen.
+type Profile struct {
+	// ByPeaks is true for a resource that is sized from each pod's daily peaks,
+	// because a shortage kills. Any other is sized from its mean usage over time.
+	ByPeaks bool
+	// Least is the smallest answer, and Unit the number of steps in a core or a byte.
+	Least, Unit float64
+	HalfLife    time.Duration
+	// Startup is for how long after a container's start its usage belongs to the start.
+	Startup time.Duration
+
+	// OverrunPrice weighs running over against slack, and MaxOverrun bounds it; see cheapestLevel.
+	OverrunPrice, MaxOverrun float64
+	// The cheapest level gets Margin, plus VolatilityMargin times the root of the
+	// values' relative deviation, plus WarmUpMargin times [Track.WarmUp].
+	Margin, VolatilityMargin, WarmUpMargin float64
+	// MedianMargin times the median is what leaves a steady container room.
+	MedianMargin float64
+
+	// A held answer moves to Headroom times the need, and up by LeastStep or more.
+	Headroom, LeastStep float64
+
+	// ClassTrust and NodeTrust are the periods after which a level stands alone.
+	ClassTrust, NodeTrust uint32
+	// An inherited load counts once it is InheritAbove times the level's own need.
+	InheritAbove float64
+}
+
+// Profiles holds one profile for each resource.
+type Profiles [ResourceCount]Profile
+
+// DefaultProfiles returns the profiles of a zero configuration.
+func DefaultProfiles() Profiles {
+	return Profiles{
+		CPU: {
+			Least: 0.001, Unit: 1000, HalfLife: 48 * time.Hour, Startup: 2 * time.Minute,
+			OverrunPrice: 20, MaxOverrun: 0.08,
+			Margin: 1, MedianMargin: 1.25,
+			Headroom: 1, LeastStep: 1,
+			ClassTrust: 12, NodeTrust: 56, InheritAbove: 1.5,
+		},
+		Memory: {
+			ByPeaks: true,
+			Least:   4 << 20, Unit: 1, HalfLife: 120 * time.Hour, Startup: 15 * time.Minute,
+			OverrunPrice: 30, MaxOverrun: 1,
+			Margin: 1.04, VolatilityMargin: 0.3, WarmUpMargin: 0.15,
+			Headroom: 1.02, LeastStep: 1.11,
+			ClassTrust: 12, NodeTrust: 24, InheritAbove: 1.15,
+		},
+	}
+}
+
+// NewTrack returns a track without history. The half life must be a second or more.
+func (p *Profile) NewTrack() Track {
+	values, _ := histogram.New(accuracy, p.HalfLife)
+	return Track{Values: *values}
+}
+
+// bucketed returns a value as it goes into a histogram. Those far under the least
+// answer share a bucket, so that an idle container does not stretch the histogram.
+func (p *Profile) bucketed(value float64) float64 {
+	if lowest := p.Least / 4; value < lowest {
+		return lowest
+	}
+	return value
+}
+
+// roundingSlack keeps 0.07 cores, which a float holds as a little more or less, at 70m.
+const roundingSlack = 1e-6
+
+// RoundUp rounds to whole steps.
+func (p *Profile) RoundUp(x float64) float64 {
+	return max(0, math.Ceil(x*p.Unit-roundingSlack)) / p.Unit
+}
+
+// RoundDown rounds to whole steps, but never to zero, which as a request would mean none.
+func (p *Profile) RoundDown(x float64) float64 {
+	return max(1, math.Floor(x*p.Unit+roundingSlack)) / p.Unit
+}

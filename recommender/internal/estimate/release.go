@@ -1,0 +1,86 @@
+package estimate
+
+import (
+	"slices"
+
+	"github.com/podfit/podfit/histogram"
+)
+
+// clearFall is the share of the usage before a release under which the release is
+// taken to have lowered the need. A rise needs no such test: it is followed anyway.
+const clearFall = 0.7
+
+// FollowRelease scales down what came before a release, if every day since has been
+// clearly lower than its like before. Call it when a day has just ended.
+func (t *Track) FollowRelease(p *Profile, releaseDay int32) {
+	since, before := t.Days.split(releaseDay)
+	if len(since) == 0 || len(before) == 0 {
+		return
+	}
+	var ratio float64
+	for _, day := range since {
+		ratio = max(ratio, float64(day.High)/ordinaryHigh(before, day.Day()))
+	}
+	if ratio < clearFall {
+		t.lower(p, before, ratio, max(highest(since), ratio*highest(before)))
+	}
+}
+
+// FollowRollback lowers what came before a rollback to the size that its revision
+// had, if that is clearly less. Call it when a day has just ended.
+func (t *Track) FollowRollback(p *Profile, rollbackDay int32, size float64) {
+	since, before := t.Days.split(rollbackDay)
+	// The size has a margin in it, which the estimator will add again.
+	top := max(highest(since), size/burstMargin(1))
+	if len(since) > 0 && top < clearFall*highest(before) {
+		t.lower(p, before, 1, top)
+	}
+}
+
+// split returns the days after the given one, and the rest.
+func (d *Days) split(day int32) (since, before []DaySummary) {
+	all := d.Latest(KeptDays)
+	n := 0
+	for n < len(all) && all[n].Day() > day {
+		n++
+	}
+	return all[:n], all[n:]
+}
+
+// ordinaryHigh is what a day would have reached without the release: no more than
+// the median day, or than the same weekday. Without one, the lowest day stands in.
+func ordinaryHigh(before []DaySummary, day int32) float64 {
+	highs := make([]float32, 0, KeptDays)
+	sameWeekday := make([]float32, 0, KeptDays)
+	// The day of the release is left out where possible, as both revisions ran on it.
+	for _, e := range before[min(1, len(before)-1):] {
+		highs = append(highs, e.High)
+		if (day-e.Day())%7 == 0 {
+			sameWeekday = append(sameWeekday, e.High)
+		}
+	}
+	slices.Sort(highs)
+	if len(sameWeekday) == 0 {
+		return float64(highs[0])
+	}
+	return float64(min(slices.Min(sameWeekday), highs[(len(highs)-1)/2]))
+}
+
+// lower scales the given days, and brings them and the histogram down to top.
+func (t *Track) lower(p *Profile, days []DaySummary, scale, top float64) {
+	for i := range days {
+		days[i].High = RoundedUp(min(float64(days[i].High)*scale, top))
+		days[i].Mean = float32(min(float64(days[i].Mean)*scale, top))
+	}
+	top = p.bucketed(top)
+	var above []float64
+	for value := range t.Values.Descending() {
+		if value > top {
+			above = append(above, value)
+		}
+	}
+	for _, value := range above {
+		_ = t.Values.Move(value, top, histogram.MaxValue, t.Live.start().Time()) // all that the bucket holds
+	}
+	t.restartHold(p)
+}

@@ -1,0 +1,64 @@
+package estimate
+
+// Risk is how readily usage may exceed the answer.
+type Risk int8
+
+// The risks. The zero value is the normal one.
+const (
+	LowRisk Risk = iota - 1
+	NormalRisk
+	HighRisk
+)
+
+// Rule is how a policy reads a track. It has no say in what is observed, so a new
+// policy applies at once to all history. The zero Rule is the default.
+type Rule struct {
+	Risk Risk
+	// Margin is the share that is added.
+	Margin float64
+	// Quantile and HPATarget are shares, and zero unless they replace the default estimator.
+	Quantile, HPATarget float64
+}
+
+// IsDefaultEstimator reports whether nothing replaces the default estimator.
+func (r *Rule) IsDefaultEstimator() bool { return r.Quantile == 0 && r.HPATarget == 0 }
+
+// Need returns what a track with history calls for. It changes nothing.
+func (r *Rule) Need(p *Profile, t *Track) Need {
+	var n Need
+	switch {
+	case r.HPATarget > 0:
+		n = Need{t.Quantile(0.5) / r.HPATarget, HPA}
+		n.AtLeast(t.RecentPeak(p), Rise)
+		return n
+	case r.Quantile > 0:
+		n = Need{t.Quantile(r.Quantile), Percentile}
+	default:
+		n = t.answer(p)
+		n.Value = r.atRisk(p, t, n.Value)
+	}
+	n.Value *= 1 + r.Margin
+	return n
+}
+
+// Smooth takes the hysteresis out of a value from Need. Its steps would pass for a
+// trend across levels, or hide one.
+func (r *Rule) Smooth(p *Profile, t *Track, value float64) float64 {
+	if !r.IsDefaultEstimator() || t.Held.Value == 0 {
+		return value
+	}
+	return value * t.Held.Latest / t.answer(p).Value
+}
+
+// atRisk widens or narrows the room between typical usage and the answer, so it
+// moves a volatile container's more than a steady one's.
+func (r *Rule) atRisk(p *Profile, t *Track, value float64) float64 {
+	if r.Risk == NormalRisk {
+		return value
+	}
+	room := max(0, value-t.Quantile(0.5))
+	if r.Risk == LowRisk {
+		return value + max(room/2, value/10)
+	}
+	return min(value, max(value-room/3, t.RecentPeak(p)))
+}

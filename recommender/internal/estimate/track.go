@@ -1,0 +1,145 @@
+package estimate
+
+import (
+	"math"
+
+	"github.com/podfit/podfit/histogram"
+	"github.com/podfit/podfit/recommender/internal/timeline"
+)
+
+// Track is one resource's history at one level. Its fields are exported for the
+// record's sake; only its methods change them.
+type Track struct {
+	// Live follows the newest samples, and Late any backfill.
+	Live Stream
+	// Seconds is the time covered, summed over pods. It does not decay.
+	Seconds float64
+	// Samples counts them all, and Pods those that were a pod's first.
+	Samples, Pods uint64
+	// Values holds usage, or each pod's daily peaks, weighted by time.
+	Values histogram.Histogram
+	// Periods counts the periods that samples have covered. It measures trust, so a gap costs none.
+	Periods uint32
+	// Inherited is a recurring load that the level is too young to have seen.
+	Inherited float32
+	Leap      Leap
+	Held      Held
+	Days      Days
+	Late      Stream
+}
+
+// Sample is the part of a pod's sample that has not been counted before.
+type Sample struct {
+	At             timeline.Instant
+	Value, Seconds float64
+	// First is true for a pod's first sample, unless that is all there is to know of the pod.
+	First bool
+	// Weight is what the sample puts into the histogram.
+	Weight Weight
+}
+
+// Weight adds time to a histogram at Value. For a resource that is sized by peaks
+// that is the pod's peak of the day, and a new one takes the day's earlier time with it.
+type Weight struct {
+	Value float64
+	// At dates the weight for its decay.
+	At timeline.Instant
+	// EarlierSeconds, if any, move up from EarlierValue.
+	EarlierValue, EarlierSeconds float64
+}
+
+// Add counts a sample. If it opens a period, the estimator first takes a step.
+func (t *Track) Add(p *Profile, s *Sample) {
+	period := s.At.Period()
+	stream := &t.Live
+	if period < t.Live.Period-1 && !t.Leap.skipped(period) {
+		stream = &t.Late
+	}
+	if !stream.takes(period) {
+		t.openPeriod(p, stream, s)
+	}
+	t.RaisePeak(p, s.At, s.Value)
+	stream.add(p, s)
+	t.Seconds += s.Seconds
+	t.Samples++
+	if s.First {
+		t.Pods++
+	}
+	t.Weigh(p, &s.Weight, s.Seconds)
+}
+
+// Opens reports whether a sample at the given time would move the present on to a new period.
+func (t *Track) Opens(at timeline.Instant) bool { return at.Period() > t.Live.Period && t.Known() }
+
+func (t *Track) openPeriod(p *Profile, stream *Stream, first *Sample) {
+	next := first.At.Period()
+	if stream.Seconds > 0 {
+		stream.close(p)
+		if day := stream.start().Day(); !p.ByPeaks {
+			t.Days.raise(day, stream.sustained(next))
+			t.Days.addPeriod(day, stream.Recent[0])
+		}
+		t.Held.reconsider(p, t.need(p))
+	}
+	if stream == &t.Live {
+		t.movePresent(p, next)
+	}
+	*stream = Stream{Period: next, Recent: stream.Recent}
+	// An hourly sample stands for two periods.
+	t.Periods += max(1, uint32(first.Seconds/timeline.Period.Seconds()))
+}
+
+// Weigh adds to the histogram alone.
+func (t *Track) Weigh(p *Profile, w *Weight, seconds float64) {
+	// The values were checked on entry, so neither call can fail.
+	value, at := p.bucketed(w.Value), w.At.Time()
+	if w.EarlierSeconds > 0 {
+		_ = t.Values.Move(p.bucketed(w.EarlierValue), value, w.EarlierSeconds, at)
+	}
+	_ = t.Values.Add(value, seconds, at)
+}
+
+// RaisePeak lifts a day's peak without adding weight, and reports whether that
+// changed anything. It does nothing for a resource that is sized from its mean.
+func (t *Track) RaisePeak(p *Profile, at timeline.Instant, value float64) bool {
+	// Zero raises nothing, yet would push out the oldest day. A day far ahead has been pulled back.
+	return p.ByPeaks && value > 0 && at.Day() <= t.Live.start().Day()+fortnight && t.Days.raise(at.Day(), value)
+}
+
+// Point is one point of a distribution. Weights are relative.
+type Point struct{ Value, Weight float64 }
+
+// AddSummary counts a distribution as one pod's history of the given length. Its weights add up to total.
+func (t *Track) AddSummary(p *Profile, points []Point, total float64, length, end timeline.Instant) {
+	// This is what samples over that length would weigh at its end.
+	meanLife := p.HalfLife.Seconds() / math.Ln2
+	seconds := -meanLife * math.Expm1(-length.Seconds()/meanLife)
+	for _, point := range points {
+		t.Weigh(p, &Weight{Value: point.Value, At: end}, point.Weight/total*seconds)
+	}
+	t.Seconds += length.Seconds()
+	t.Samples += uint64(length / timeline.Minute)
+	t.Pods++
+	t.Periods += uint32(length/timeline.Period) + 1
+	t.restartHold(p)
+}
+
+// Known reports whether the track has any history.
+func (t *Track) Known() bool { return t.Periods > 0 }
+
+// Observed is for how many seconds any pod has been watched, to within a period.
+func (t *Track) Observed() float64 {
+	return min(t.Seconds, float64(t.Periods)*timeline.Period.Seconds())
+}
+
+// Undersampled reports whether most pods were seen just once, or twice within moments.
+func (t *Track) Undersampled() bool {
+	const moments = 90 // seconds
+	return t.Samples < 2*t.Pods || t.Samples < 3*t.Pods && t.Seconds < moments*float64(t.Pods)
+}
+
+// Quantile returns zero for a track without history.
+func (t *Track) Quantile(q float64) float64 {
+	value, _ := t.Values.Quantile(q)
+	return value
+}

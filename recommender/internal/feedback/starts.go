@@ -1,0 +1,32 @@
+package feedback
+
+// Starts holds the peaks of a container's starts, on the latest three days that had
+// any, newest first. Only later starts replace them, however long that takes.
+type Starts [3]Start
+
+// Start is the highest peak of one day's starts. A zero Peak is an unused place.
+type Start struct {
+	Day  int32
+	Peak float32
+}
+
+// Note takes a sample of a container that is starting.
+func (s *Starts) Note(day int32, value float32) {
+	if value == 0 {
+		return
+	}
+	for i := range s {
+		switch {
+		case s[i].Peak > 0 && s[i].Day == day:
+			s[i].Peak = max(s[i].Peak, value)
+			return
+		case s[i].Peak == 0 || s[i].Day < day:
+			copy(s[i+1:], s[i:])
+			s[i] = Start{day, value}
+			return
+		}
+	}
+}
+
+// Peak is zero if no start has been seen.
+func (s *Starts) Peak() float64 { return float64(max(s[0].Peak, s[1].Peak, s[2].Peak)) }

@@ -1,0 +1,182 @@
+package history
+
+import (
+	"github.com/podfit/podfit/recommender/internal/estimate"
+	"github.com/podfit/podfit/recommender/internal/feedback"
+	"github.com/podfit/podfit/recommender/internal/timeline"
+)
+
+// Sample is one pod's usage over a window that ends At. Its values have been checked.
+type Sample struct {
+	// Window and Uptime are zero if unknown.
+	At, Window, Uptime timeline.Instant
+	Usage              [estimate.ResourceCount]Usage
+	Revision           feedback.RevisionID
+	// Throttled is true if the CPU limit held the container back.
+	Throttled bool
+	// WholeRun is true for the whole run of a job.
+	WholeRun bool
+}
+
+// Usage is one resource's part of a sample.
+type Usage struct {
+	Valid bool
+	// Value is what was measured, and Need what the container would have used if let.
+	Value, Need float64
+	// Request and Limit are zero if none or unknown.
+	Request, Limit float64
+}
+
+// Observe adds a sample of the path's pod to each level on the path. known, if not nil,
+// is what an earlier call for the same pod and node returned, and spares a look-up.
+func (h *History) Observe(path *Path, known *Pod, s *Sample) (*Pod, error) {
+	pod, level := known, known.HomeAt(path.Depth)
+	if level == nil {
+		pod, level = h.locate(path)
+	}
+	var covered *Covered
+	if pod != nil {
+		covered = &pod.Covered
+	} else {
+		covered = new(Covered)
+	}
+	h.screen(&path.Node, s)
+
+	var shares [estimate.ResourceCount]share
+	var fresh, folded timeline.Instant
+	for res := range estimate.ResourceCount {
+		if s.Usage[res].Valid {
+			shares[res] = level.shareOf(&covered.Usage[res], res, s)
+			fresh, folded = max(fresh, shares[res].fresh), max(folded, shares[res].folded)
+		}
+	}
+	if folded > 0 {
+		h.index.Dropped.Folded.Add(1)
+		h.index.Dropped.FoldedTime.Add(int64(folded))
+	}
+
+	// A repeat must not bring back a pod that has since moved or gone.
+	atHome := level.Depth == path.Depth && pod != nil && pod.home == level
+	if !atHome && fresh == 0 {
+		level.raisePeaks(s)
+		h.Prune(level)
+		return nil, nil
+	}
+	if !atHome {
+		home, err := h.Grow(path)
+		if err != nil {
+			return nil, err
+		}
+		pod = h.addPod(home, PodIDOf(path.Pod), s.At)
+	}
+	if fresh > 0 {
+		h.changes++
+		for level := pod.home; level != nil; level = level.Parent {
+			level.describe(&path.Node, s.At)
+		}
+		h.watch(pod, s, fresh)
+	}
+	for res := range estimate.ResourceCount {
+		if shares[res].fresh > 0 {
+			pod.count(res, s, shares[res])
+		} else if s.Usage[res].Valid {
+			pod.home.raisePeak(res, s)
+		}
+	}
+	return pod, nil
+}
+
+// locate returns the pod's entry, if it has one, and the path's level or the nearest above it.
+func (h *History) locate(path *Path) (*Pod, *Level) {
+	pod := h.pods[PodIDOf(path.Pod)]
+	if pod != nil && pod.home.matches(path) {
+		return pod, pod.home
+	}
+	return pod, h.Find(path)
+}
+
+// nodeSlack allows for a measurement that overshoots a busy node.
+const nodeSlack = 1.25
+
+// screen strikes out the usage that must not count.
+func (h *History) screen(node *Node, s *Sample) {
+	if h.ignores(s.At) {
+		s.Usage = [estimate.ResourceCount]Usage{}
+		return
+	}
+	if h.ResetAt > 0 && s.Window > 0 {
+		s.Window = min(s.Window, s.At-h.ResetAt)
+	}
+	for res, size := range node.Capacity() {
+		if usage := &s.Usage[res]; usage.Valid && size > 0 && usage.Value > size*nodeSlack {
+			usage.Valid = false
+			h.index.Dropped.AboveNode.Add(1)
+		}
+	}
+}
+
+// count adds one resource's fresh time to the pod's levels.
+func (p *Pod) count(res estimate.Resource, s *Sample, share share) {
+	h, usage, covered := p.History, &s.Usage[res], &p.Covered.Usage[res]
+	profile := &h.index.Profiles[res]
+	sample := estimate.Sample{
+		At:      s.At,
+		Value:   usage.Need,
+		Seconds: share.fresh.Seconds(),
+		First:   covered.Empty() && !s.WholeRun,
+		Weight:  estimate.Weight{Value: usage.Need, At: h.Clock.date(s.At)},
+	}
+	if profile.ByPeaks {
+		p.Peaks[res].raise(&sample)
+	}
+	covered.Add(share.window, PodSpans)
+
+	starting := s.Uptime > 0 && s.Uptime-s.Window <= timeline.Length(profile.Startup) && !s.WholeRun
+	for level := p.home; level != nil; level = level.Parent {
+		track := &level.Tracks[res]
+		if track.Opens(s.At) {
+			level.inherit(res)
+			level.followReleases(res, s.At)
+		}
+		track.Add(profile, &sample)
+		if starting {
+			level.Starts[res].Note(s.At.Day(), estimate.RoundedUp(usage.Value))
+		}
+	}
+}
+
+// raise makes a sample's weight that of the pod's peak of the day.
+func (p *Peak) raise(s *estimate.Sample) {
+	if p.Day != s.At.Day() || p.Seconds == 0 {
+		*p = Peak{Day: s.At.Day(), WeighedDay: s.Weight.At.Day()}
+	}
+	s.Weight = estimate.Weight{At: timeline.DayStart(p.WeighedDay)}
+	if s.Value > float64(p.Value) {
+		s.Weight.EarlierValue, s.Weight.EarlierSeconds = float64(p.Value), float64(p.Seconds)
+		p.Value = estimate.RoundedUp(s.Value)
+	}
+	s.Weight.Value = float64(p.Value)
+	p.Seconds += float32(s.Seconds)
+}
+
+func (l *Level) raisePeaks(s *Sample) {
+	for res := range estimate.ResourceCount {
+		if s.Usage[res].Valid {
+			l.raisePeak(res, s)
+		}
+	}
+}
+
+// raisePeak is for time that has had its weight: a higher peak in it still counts.
+func (l *Level) raisePeak(res estimate.Resource, s *Sample) {
+	h := l.History
+	for level := l; level != nil; level = level.Parent {
+		if level.outdated(res, s.At) {
+			continue
+		}
+		if track := &level.Tracks[res]; track.Known() && track.RaisePeak(&h.index.Profiles[res], s.At, s.Usage[res].Need) {
+			level.Dirty = true
+			h.changes++
+		}
+	}
+}
