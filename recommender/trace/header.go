@@ -21,8 +21,12 @@ const (
 	colOOMLimit
 	colCPURequest
 	colMemoryRequest
+	colCPULimit
+	colMemoryLimit
 	colNodeCPU
 	colNodeMemory
+	colUptime
+	colWholeRun
 	colNamespace
 	colKind
 	colWorkload
@@ -30,6 +34,8 @@ const (
 	colContainer
 	colNode
 	colNodeClass
+	colNodeFamily
+	colRevision
 	colTime
 	columnCount
 
@@ -38,17 +44,25 @@ const (
 
 func (c column) String() string {
 	return [columnCount]string{
-		"memory", "cpu", "oom_limit", "cpu_request", "memory_request", "node_cpu", "node_memory",
-		"namespace", "kind", "workload", "pod", "container", "node", "node_class", "time",
+		"memory", "cpu", "oom_limit", "cpu_request", "memory_request", "cpu_limit", "memory_limit",
+		"node_cpu", "node_memory", "uptime", "whole_run",
+		"namespace", "kind", "workload", "pod", "container", "node", "node_class", "node_family", "revision", "time",
 	}[c]
 }
 
 func (c column) inCores() bool {
-	return c == colCPU || c == colCPURequest || c == colNodeCPU
+	return c == colCPU || c == colCPURequest || c == colCPULimit || c == colNodeCPU
 }
 
-// maxTitleLines is how far down the header may be.
-const maxTitleLines = 100
+func (c column) inBytes() bool {
+	return c < colUptime && !c.inCores()
+}
+
+const (
+	// maxTitleLines is how far down the header may be.
+	maxTitleLines = 100
+	separators    = ",;\t|"
+)
 
 // header says where the columns are.
 type header struct {
@@ -71,12 +85,12 @@ func findHeader(text *bufio.Reader) (*header, error) {
 			return nil, atLine(line, err)
 		}
 		content = strings.TrimLeft(content, "\ufeff")
-		for _, separator := range ",;\t|" {
+		for _, separator := range separators {
 			candidate := parseHeader(content, separator, line)
 			if candidate.check() == nil {
 				return candidate, nil
 			}
-			if len(candidate.cells) > 0 && (best == nil || len(candidate.index) > len(best.index)) {
+			if len(candidate.cells) > 0 && (best == nil || candidate.likeness() > best.likeness()) {
 				best = candidate
 			}
 		}
@@ -129,6 +143,11 @@ func columnNamed(name string) (column, bool) {
 	return 0, false
 }
 
+func isUnknown(name string) bool {
+	_, known := columnNamed(name)
+	return !known
+}
+
 func foldName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || strings.ContainsRune("_-\ufeff", r) {
@@ -143,24 +162,44 @@ func (h *header) has(col column) bool {
 	return found
 }
 
+// spaced reports whether the header has nothing but spaces between its names.
+func (h *header) spaced() bool {
+	if len(h.cells) != 1 || strings.ContainsAny(h.cells[0], separators) {
+		return false
+	}
+	return len(slices.DeleteFunc(strings.Fields(h.cells[0]), isUnknown)) > 1
+}
+
+// likeness ranks the lines that fall short of a header, to complain of the nearest.
+func (h *header) likeness() int {
+	if h.spaced() {
+		return 1
+	}
+	return len(h.index)
+}
+
 func (h *header) check() error {
-	var fault string
+	var fault, remedy string
 	line := strings.Join(h.cells, string(h.separator))
 	switch {
 	case len(h.index) == 0 && (strings.Contains(line, "\x00") || !utf8.ValidString(line)):
 		return errors.New("this is neither CSV text nor gzip")
+	case h.spaced():
+		fault = "only spaces part the columns"
+		remedy = "; put commas, semicolons or tabs between them"
 	case !h.has(colTime):
 		fault = `missing column "time"`
 	case !h.has(colWorkload):
 		fault = `missing column "workload"`
 	case !h.has(colCPU) && !h.has(colMemory) && !h.has(colOOMLimit):
 		fault = `missing column "cpu" or "memory"`
+		remedy = "; a unit goes with each value, as in 250m or 300Mi, and not with the name"
 	case h.repeated != "":
 		fault = fmt.Sprintf("column %q appears twice", h.repeated)
 	default:
 		return nil
 	}
-	return atLine(h.line, fmt.Errorf("%s in the header %.200q", fault, line))
+	return atLine(h.line, fmt.Errorf("%s in the header %.200q%s", fault, line, remedy))
 }
 
 // fits reports whether a row has a cell for every named column, and no more.

@@ -7,8 +7,12 @@ import (
 	"strings"
 )
 
-// maxNumber is the most cores or bytes that a recommender takes.
-const maxNumber = 1 << 50
+const (
+	// maxNumber is the most cores or bytes that a recommender takes.
+	maxNumber = 1 << 50
+	// maxUptime, some 31 years in seconds, is below any recent Unix time.
+	maxUptime = 1e9
+)
 
 var (
 	errNotNumber = errors.New("is not a number; leave the cell empty where nothing was measured")
@@ -17,6 +21,7 @@ var (
 	errCoreUnit  = errors.New("has an unknown unit; write cores, or millicores like 250m")
 	errByteUnit  = errors.New("has an unknown or ambiguous unit; write bytes, or a quantity like 512Mi or 1.5G")
 	errMilliByte = errors.New(`is in thousandths of a byte; write "Mi" for mebibytes`)
+	errUptime    = errors.New("is not the seconds since the container started, such as 3600")
 
 	groupedDigits = regexp.MustCompile(`^[1-9]\d{0,2}(_\d{3})+$`)
 	groupMarks    = strings.NewReplacer(",", "_", ".", "_", " ", "_", "\u00a0", "_", "\u202f", "_", "'", "_", "’", "_")
@@ -43,7 +48,27 @@ func (p *numberParser) parse(col column, text string, line int) (float64, error)
 		return missing, nil
 	case len(text) > maxValueSize:
 		return 0, errors.New("is too long for a number")
+	case col == colWholeRun:
+		return parseFlag(text)
 	}
+	number, err := p.parseNumber(col, text, line)
+	if col == colUptime && number > maxUptime {
+		return 0, errUptime
+	}
+	return number, err
+}
+
+func parseFlag(text string) (float64, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "1":
+		return 1, nil
+	case "false", "no", "0":
+		return 0, nil
+	}
+	return 0, errors.New("is neither true nor false")
+}
+
+func (p *numberParser) parseNumber(col column, text string, line int) (float64, error) {
 	if whole, ok := parseWhole(text); ok {
 		return whole, nil
 	}
@@ -61,7 +86,7 @@ func (p *numberParser) parse(col column, text string, line int) (float64, error)
 		switch {
 		case !twoReadings(digits):
 			use.shown.add(col, text, line)
-		case mark == ',' && unit != "" && !p.semicolons:
+		case unit != "" && (mark == '.' || !p.semicolons):
 			use.doubtful.add(col, text, line)
 			fallthrough
 		default:
@@ -80,8 +105,8 @@ func (p *numberParser) parse(col column, text string, line int) (float64, error)
 // likelyMark is the decimal mark to assume for digits that have two readings.
 // No container uses 1,125 cores, nor 524.288 bytes.
 func (p *numberParser) likelyMark(col column, digits, unit string) byte {
-	hasComma, wholeBytes := strings.Contains(digits, ","), unit == "" && !col.inCores()
-	if hasComma && !wholeBytes || !hasComma && wholeBytes && p.semicolons {
+	hasComma, wholeBytes := strings.Contains(digits, ","), unit == "" && col.inBytes()
+	if hasComma && !wholeBytes && (col != colUptime || p.semicolons) || !hasComma && wholeBytes && p.semicolons {
 		return ','
 	}
 	return '.'
@@ -89,9 +114,10 @@ func (p *numberParser) likelyMark(col column, digits, unit string) byte {
 
 func (p *numberParser) finish() error {
 	const cause = "is ambiguous: its mark may be a decimal mark or part thousands; write it like 1125 or 1.1250"
-	commaShown := false
+	commaShown, pointShown := false, false
 	for _, marks := range p.columns {
 		commaShown = commaShown || marks.comma.shown.count > 0
+		pointShown = pointShown || marks.point.shown.count > 0
 	}
 	for _, marks := range p.columns {
 		switch {
@@ -101,6 +127,8 @@ func (p *numberParser) finish() error {
 			return marks.comma.assumed.blame(cause)
 		case marks.comma.doubtful.count > 0 && !commaShown:
 			return marks.comma.doubtful.blame(cause)
+		case marks.point.doubtful.count > 0 && marks.point.shown.count == 0 && (commaShown || p.semicolons && !pointShown):
+			return marks.point.doubtful.blame(cause)
 		}
 	}
 	return nil
@@ -185,8 +213,10 @@ func plain(digits string) bool {
 
 func applyUnit(col column, number float64, unit string) (float64, error) {
 	switch {
-	case unit == "":
+	case unit == "", unit == "s" && col == colUptime:
 		return number, nil
+	case col == colUptime:
+		return 0, errUptime
 	case unit == "m" && !col.inCores() && number > 0 && number < 1e6:
 		return 0, errMilliByte
 	case unit == "m":

@@ -14,6 +14,8 @@ import (
 const (
 	maxNameSize  = 253
 	maxValueSize = 64
+	// maxRevisionSize has room for several images with their digests.
+	maxRevisionSize = 4096
 )
 
 // parser turns cells into rows, and keeps what only the whole file can settle.
@@ -23,6 +25,7 @@ type parser struct {
 	now     time.Time
 	times   timeParser
 	numbers numberParser
+	units   unitCheck
 	names   []byte
 	rows    int
 	// measured counts the rows with usage or a kill.
@@ -46,6 +49,10 @@ func (s *suspects) add(col column, text string, line int) {
 
 func (s *suspects) blame(cause string) error {
 	return atLine(s.line, invalid(s.col, s.text, errors.New(cause)))
+}
+
+func (s *suspects) doubt(cause string) string {
+	return fmt.Sprintf("line %d: %s %q %s (rows like it: %d)", s.line, s.col, s.text, cause, s.count)
 }
 
 func invalid(col column, text string, cause error) error {
@@ -82,11 +89,18 @@ func (p *parser) parse(cells []string, line int) (r row, err error) {
 		}
 		p.names = append(append(p.names, name...), 0)
 	}
-	r.names = string(p.names)
+	text := string(p.names[:len(p.names)-1])
+	split := strings.LastIndexByte(text, 0) + 1
+	r.names, r.revision = text[:split], text[split:]
 	for col := range numberCount {
 		text := p.cell(cells, col)
 		if r.numbers[col], err = p.numbers.parse(col, text, line); err != nil {
 			return r, invalid(col, text, err)
+		}
+	}
+	for col := range colUptime {
+		if r.numbers[col] > 0 {
+			p.units.add(&r, col, p.cell(cells, col))
 		}
 	}
 	if r.numbers[colOOMLimit] == 0 {
@@ -101,10 +115,13 @@ func (p *parser) parse(cells []string, line int) (r row, err error) {
 
 func (p *parser) parseTime(text string, line int) (int64, error) {
 	at, err := p.times.parse(text, line)
-	if err != nil {
+	future := !p.now.IsZero() && at.After(p.now.Add(time.Hour))
+	switch {
+	case (err != nil || future) && isCompactDate(text):
+		return 0, invalid(colTime, text, errCompactDate)
+	case err != nil:
 		return 0, invalid(colTime, text, err)
-	}
-	if !p.now.IsZero() && at.After(p.now.Add(time.Hour)) {
+	case future:
 		return 0, fmt.Errorf("%w: %q is %s, and it is now %s", recommender.ErrFutureTime,
 			text, at.UTC().Format(time.RFC3339), p.now.UTC().Format(time.RFC3339))
 	}
@@ -112,13 +129,17 @@ func (p *parser) parseTime(text string, line int) (int64, error) {
 }
 
 func checkName(col column, name string) error {
+	most := maxNameSize
+	if col == colRevision {
+		most = maxRevisionSize
+	}
 	switch {
 	case name == "" && col == colWorkload:
 		return errors.New("is empty")
 	case name == "":
 		return nil
-	case len(name) > maxNameSize:
-		return fmt.Errorf("is over %d bytes long", maxNameSize)
+	case len(name) > most:
+		return fmt.Errorf("is over %d bytes long", most)
 	case !utf8.ValidString(name) || strings.IndexByte(name, 0) >= 0:
 		return errors.New("is not UTF-8 text; save the file as UTF-8")
 	}
@@ -135,5 +156,5 @@ func (p *parser) finish() error {
 	case p.zeroLimits.count > 2 && p.zeroLimits.count > p.rows/2:
 		return p.zeroLimits.blame("means a kill without a limit, yet most rows have it; leave the cell empty where there was no kill")
 	}
-	return cmp.Or(p.times.finish(p.rows), p.numbers.finish())
+	return cmp.Or(p.times.finish(p.rows), p.numbers.finish(), p.units.finish())
 }

@@ -17,10 +17,11 @@ const missing = -1
 // row is one checked line of a trace.
 type row struct {
 	unixNano int64
-	// names is the columns from colNamespace to colNodeClass, each ended by a NUL.
-	names   string
-	numbers [numberCount]float64
-	line    int
+	// names is the columns from colNamespace to colNodeFamily, each ended by a NUL.
+	names    string
+	revision string
+	numbers  [numberCount]float64
+	line     int
 }
 
 // compare orders rows by content alone. Of two rows for one pod and time the
@@ -32,7 +33,7 @@ func (r *row) compare(other *row) int {
 	if order := strings.Compare(r.names, other.names); order != 0 {
 		return order
 	}
-	return slices.Compare(other.numbers[:], r.numbers[:])
+	return cmp.Or(slices.Compare(other.numbers[:], r.numbers[:]), strings.Compare(r.revision, other.revision))
 }
 
 func (r *row) conflictsWith(other *row) bool {
@@ -62,7 +63,17 @@ func (r *row) reading(col column) recommender.Reading {
 	return recommender.Measured(r.numbers[col])
 }
 
-func (r *row) splitNames() (names [colTime]string) {
+func (r *row) sample() recommender.Sample {
+	return recommender.Sample{
+		Time: r.at(), CPU: r.reading(colCPU), Memory: r.reading(colMemory),
+		CPURequest: r.reading(colCPURequest).Value, MemoryRequest: r.reading(colMemoryRequest).Value,
+		CPULimit: r.reading(colCPULimit).Value, MemoryLimit: r.reading(colMemoryLimit).Value,
+		Uptime:   time.Duration(r.reading(colUptime).Value * float64(time.Second)),
+		Revision: r.revision, WholeRun: r.numbers[colWholeRun] == 1,
+	}
+}
+
+func (r *row) splitNames() (names [colRevision]string) {
 	col, start := colNamespace, 0
 	for i := range len(r.names) {
 		if r.names[i] == 0 {
@@ -78,6 +89,7 @@ func (r *row) container(classLabels string) recommender.Container {
 	if node.Class == "" {
 		node = recommender.Classifier{}.Node(node.Name, nil, node.CPU, node.Memory)
 	}
+	node.Family = names[colNodeFamily]
 	return recommender.Container{
 		Workload: recommender.NewWorkload(names[colNamespace], "", names[colKind], names[colWorkload]),
 		Name:     names[colContainer],
@@ -87,20 +99,22 @@ func (r *row) container(classLabels string) recommender.Container {
 }
 
 // appendTo adds the row's temporary form: its length in two bytes, then time,
-// line, a byte that marks the numbers present, those numbers, and the names.
+// line, two bytes that mark the numbers present, those numbers, the size of the
+// names, the names and the revision.
 func (r *row) appendTo(b []byte) []byte {
 	start := len(b)
 	b = binary.LittleEndian.AppendUint64(append(b, 0, 0), uint64(r.unixNano))
 	b = binary.AppendUvarint(b, uint64(r.line))
 	present := len(b)
-	b = append(b, 0)
+	b = append(b, 0, 0)
 	for col, number := range r.numbers {
 		if number != missing {
-			b[present] |= 1 << col
+			b[present+col/8] |= 1 << (col % 8)
 			b = binary.LittleEndian.AppendUint64(b, math.Float64bits(number))
 		}
 	}
-	b = append(b, r.names...)
+	b = binary.LittleEndian.AppendUint16(b, uint16(len(r.names)))
+	b = append(append(b, r.names...), r.revision...)
 	binary.LittleEndian.PutUint16(b[start:], uint16(len(b)-start))
 	return b
 }
@@ -109,13 +123,14 @@ func (r *row) appendTo(b []byte) []byte {
 func (r *row) decode(b []byte) {
 	r.unixNano, b = int64(binary.LittleEndian.Uint64(b[2:])), b[10:]
 	line, size := binary.Uvarint(b)
-	present := b[size]
-	r.line, b = int(line), b[size+1:]
+	present := binary.LittleEndian.Uint16(b[size:])
+	r.line, b = int(line), b[size+2:]
 	for col := range r.numbers {
 		r.numbers[col] = missing
 		if present&(1<<col) != 0 {
 			r.numbers[col], b = math.Float64frombits(binary.LittleEndian.Uint64(b)), b[8:]
 		}
 	}
-	r.names = string(b)
+	text, split := string(b[2:]), binary.LittleEndian.Uint16(b)
+	r.names, r.revision = text[:split], text[split:]
 }

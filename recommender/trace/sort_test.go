@@ -11,6 +11,7 @@ import (
 func TestAnyOrderAndBatchSizeGiveTheSameRows(t *testing.T) {
 	anyRow := rapid.Custom(func(t *rapid.T) row {
 		r := row{unixNano: rapid.Int64Range(0, 6).Draw(t, "time"), names: rapid.StringMatching("[ab]{0,2}").Draw(t, "names")}
+		r.revision = rapid.StringMatching("[ab]?").Draw(t, "revision")
 		for col := range r.numbers {
 			r.numbers[col] = rapid.SampledFrom([]float64{missing, 0, 0.1}).Draw(t, "number")
 		}

@@ -10,9 +10,10 @@ import (
 )
 
 var (
-	errNotTime   = errors.New("is not Unix seconds or milliseconds, RFC 3339 or like 2026-01-05 09:00:00")
-	errDayOrder  = errors.New("does not say whether day or month comes first; write dates like 2026-01-05 09:00:00")
-	errTimeRange = errors.New("is outside the years 1970 to 2200; a number must be Unix seconds or milliseconds")
+	errNotTime     = errors.New("is not Unix seconds or milliseconds, RFC 3339 or like 2026-01-05 09:00:00")
+	errDayOrder    = errors.New("does not say whether day or month comes first; write dates like 2026-01-05 09:00:00")
+	errTimeRange   = errors.New("is outside the years 1970 to 2200; a number must be Unix seconds or milliseconds")
+	errCompactDate = errors.New("looks like a date without dashes, which would be read as Unix time; write it like 2026-01-05 09:00:00")
 
 	yearFirst = regexp.MustCompile(`^(\d{4})[-/.](\d\d?)[-/.](\d\d?)[Tt ]?`)
 	yearLast  = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d\d`)
@@ -31,11 +32,11 @@ const (
 
 type timeParser struct {
 	// Rows of one time tend to come together, so the last result is kept.
-	text      string
-	at        time.Time
-	isRounded bool
+	text                 string
+	at                   time.Time
+	isRounded, isCompact bool
 
-	serial, rounded suspects
+	serial, rounded, compact suspects
 }
 
 func (p *timeParser) parse(text string, line int) (time.Time, error) {
@@ -46,6 +47,10 @@ func (p *timeParser) parse(text string, line int) (time.Time, error) {
 		}
 		p.text, p.at = text, at
 		p.isRounded = strings.Contains(text, "E+") && roundedNumber.MatchString(text)
+		p.isCompact = isCompactDate(text)
+	}
+	if p.isCompact {
+		p.compact.add(colTime, text, line)
 	}
 	if seconds := p.at.Unix(); seconds >= firstSerialDay && seconds <= lastSerialDay {
 		p.serial.add(colTime, text, line)
@@ -56,16 +61,28 @@ func (p *timeParser) parse(text string, line int) (time.Time, error) {
 	return p.at, nil
 }
 
-// finish refuses times that are each possible, but all together show that a
-// spreadsheet has rewritten the column.
+// finish refuses times that are each possible, but all together show that the
+// column is not in Unix time.
 func (p *timeParser) finish(rows int) error {
 	switch rows {
 	case p.serial.count:
 		return p.serial.blame("looks like a spreadsheet's day number; format the column like 2026-01-05 09:00:00")
 	case p.rounded.count:
 		return p.rounded.blame("has lost digits in a spreadsheet; format the column as whole numbers")
+	case p.compact.count:
+		return p.compact.blame(errCompactDate.Error())
 	}
 	return nil
+}
+
+// isCompactDate reports whether text is like 20260105, with or without a time of day.
+func isCompactDate(text string) bool {
+	const layout = "20060102150405"
+	if !strings.HasPrefix(text, "20") || len(text) < len("20060102") || len(text) > len(layout) {
+		return false
+	}
+	_, err := time.Parse(layout[:len(text)], text)
+	return err == nil
 }
 
 func parseTime(text string) (time.Time, error) {

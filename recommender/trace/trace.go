@@ -2,12 +2,14 @@
 //
 // A trace is CSV with a header, plain or gzip. The columns time and workload
 // are required, with at least one of cpu, memory and oom_limit. The columns
-// namespace, kind, pod, container, node, node_class, node_cpu, node_memory,
-// cpu_request and memory_request are optional, and any other is ignored.
+// namespace, kind, pod, container, node, node_class, node_family, node_cpu,
+// node_memory, cpu_request, memory_request, cpu_limit, memory_limit, uptime,
+// revision and whole_run are optional, and any other is ignored.
 //
 // Files are taken as people save them, with rows in any order. What could mean
-// two things is refused. A row is at most 1 MiB long, a name 253 bytes, and a
-// number or a time 64 bytes.
+// two things is refused, and so is a column whose values are impossible in its
+// unit. A row is at most 1 MiB long, a revision 4096 bytes, a name 253, and a
+// number or a time 64.
 package trace
 
 import (
@@ -54,6 +56,8 @@ type Stats struct {
 	First, Last time.Time
 	// IgnoredColumns is the names in the header that mean nothing to Read.
 	IgnoredColumns []string
+	// Doubts describes values that were read as written, yet may lack their unit.
+	Doubts []string
 }
 
 // progressRows is how many rows pass between looks at the context.
@@ -101,6 +105,7 @@ func (p *reading) check(ctx context.Context, r io.Reader) error {
 	for {
 		cells, line, err := table.next()
 		if errors.Is(err, io.EOF) {
+			p.stats.Doubts = parser.units.doubts()
 			return parser.finish()
 		}
 		if err != nil {
@@ -147,8 +152,7 @@ func (p *reading) deliver(ctx context.Context) error {
 }
 
 func (p *reading) observe(r *row) error {
-	container, at := r.container(p.classLabels), r.at()
-	sample := recommender.Sample{Time: at, CPU: r.reading(colCPU), Memory: r.reading(colMemory)}
+	container, at, sample := r.container(p.classLabels), r.at(), r.sample()
 	if sample.CPU.Valid || sample.Memory.Valid {
 		if err := p.into.Observe(container, sample); err != nil {
 			return err

@@ -91,7 +91,7 @@ func TestEveryColumnReachesTheObserver(t *testing.T) {
 	b := recommender.Container{Workload: logs, Name: "agent", Pod: "logs-b", Node: recommender.Node{Name: "n2", Class: "4cpu-16Gi", CPU: 4, Memory: 16 << 30}}
 	later := nine().Add(time.Minute)
 	assert.Equal(t, []event{
-		{container: a, sample: recommender.Sample{Time: nine(), CPU: recommender.Measured(0.25), Memory: recommender.Measured(1.5 * (1 << 30))}},
+		{container: a, sample: recommender.Sample{Time: nine(), CPU: recommender.Measured(0.25), Memory: recommender.Measured(1.5 * (1 << 30)), CPURequest: 0.1}},
 		{container: a, kill: recommender.OOMKill{Time: nine(), Limit: 2 << 30}},
 		{container: b, sample: recommender.Sample{Time: later, CPU: recommender.Measured(0)}},
 	}, got.events)
