@@ -5,7 +5,8 @@
 // which suits a remote store as well as a file.
 //
 // The back ends are in the packages below this one. To write another,
-// implement [Store] and run the suite in storagetest against it.
+// implement [Store] with the help of [Screen] and [NewVersion], and run the
+// suite in storagetest against it.
 package storage
 
 import (

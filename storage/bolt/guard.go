@@ -1,6 +1,9 @@
 package bolt
 
 import (
+	"errors"
+	"io/fs"
+	"os"
 	"runtime/debug"
 
 	"go.etcd.io/bbolt"
@@ -60,6 +63,20 @@ func (s *Store) verifyIfChanged() error {
 	}
 	s.verified = now
 	return nil
+}
+
+// checkInPlace fails unless the path still leads to the open file. The system
+// goes on taking writes to a file that has no name any more.
+func (s *Store) checkInPlace() error {
+	open, err := s.file.Stat()
+	if err != nil {
+		return err
+	}
+	named, err := os.Stat(s.path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(open, named) {
+		return &fs.PathError{Op: "write", Path: s.path, Err: ErrGone}
+	}
+	return err
 }
 
 // callerPanic carries a panic in the caller's code through transact, which

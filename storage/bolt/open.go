@@ -30,6 +30,9 @@ var (
 	ErrDamaged = errors.New("the file is damaged")
 	// ErrFormat means that another program, or a newer podfit, wrote the file.
 	ErrFormat = errors.New("the file has an unknown format")
+	// ErrGone means that the open file has been deleted, moved or replaced, so
+	// that the next Open would not find what is written to it.
+	ErrGone = errors.New("the file has been deleted, moved or replaced since it was opened")
 )
 
 // Options adjust [Open]. The zero value works.
@@ -137,8 +140,11 @@ func openWriter(path string, options Options) (*Store, error) {
 }
 
 func openFile(path string, options Options) (*Store, error) {
-	store := &Store{turn: make(chan struct{}, 1)}
-	var err error
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	store := &Store{turn: make(chan struct{}, 1), path: absolute}
 	store.db, err = bbolt.Open(path, 0o600, &bbolt.Options{
 		ReadOnly:     options.ReadOnly,
 		Timeout:      cmp.Or(options.LockTimeout, defaultLockTimeout),

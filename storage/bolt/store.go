@@ -9,7 +9,6 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/podfit/podfit/internal/backend"
 	"github.com/podfit/podfit/storage"
 )
 
@@ -27,6 +26,8 @@ type Store struct {
 	turn chan struct{}
 	db   *bbolt.DB
 	file *os.File
+	// path is absolute, since the working directory may change.
+	path string
 	// values backs what a transaction puts, which bbolt reads when it commits.
 	values bytes.Buffer
 	// verified is the file as last checked or written; nil before the first check.
@@ -89,10 +90,13 @@ func (s *Store) Get(ctx context.Context, keys []string) ([]storage.Record, error
 
 // Write implements [storage.Store].
 func (s *Store) Write(ctx context.Context, changes []storage.Change) ([]storage.Result, error) {
-	results, valid := backend.Screen(changes)
-	version := backend.NewVersion()
+	results, valid := storage.Screen(changes)
+	version := storage.NewVersion()
 	for chunk := range slices.Chunk(valid, changesPerTransaction) {
 		err := s.withRecords(ctx, true, func(records *bbolt.Bucket) (err error) {
+			if err := s.checkInPlace(); err != nil {
+				return err
+			}
 			records.FillPercent = pageFill
 			s.values.Reset()
 			// Get would make a cursor for each key.
@@ -102,7 +106,10 @@ func (s *Store) Write(ctx context.Context, changes []storage.Change) ([]storage.
 					return err
 				}
 			}
-			return records.Tx().Commit()
+			if err := records.Tx().Commit(); err != nil {
+				return err
+			}
+			return s.checkInPlace()
 		})
 		if err != nil {
 			return nil, err
@@ -132,7 +139,7 @@ func (s *Store) apply(cursor *bbolt.Cursor, change storage.Change, version stora
 
 // decode gives the empty version for nil, which is an absent key.
 func decode(key string, stored []byte) storage.Record {
-	split := min(len(stored), backend.VersionSize)
+	split := min(len(stored), storage.VersionSize)
 	return storage.Record{Key: key, Version: storage.Version(stored[:split]), Value: stored[split:]}
 }
 

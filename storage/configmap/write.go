@@ -5,19 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
-	"github.com/podfit/podfit/internal/backend"
-	"github.com/podfit/podfit/storage"
-)
+	"k8s.io/apimachinery/pkg/util/wait"
 
-// A write that loses a race for its ConfigMap waits a random time, of up to
-// one more backoffStep each attempt.
-const (
-	maxAttempts = 20
-	backoffStep = 10 * time.Millisecond
+	"github.com/podfit/podfit/storage"
 )
 
 // edit is a change as the record that it leaves, and the place for its result.
@@ -31,7 +24,7 @@ type edit struct {
 // Write implements [storage.Store]. Where one ConfigMap cannot be written, its
 // changes get the error and the others go ahead.
 func (s *Store) Write(ctx context.Context, changes []storage.Change) ([]storage.Result, error) {
-	results, valid := backend.Screen(changes)
+	results, valid := storage.Screen(changes)
 	if len(valid) == 0 {
 		return results, nil
 	}
@@ -39,7 +32,7 @@ func (s *Store) Write(ctx context.Context, changes []storage.Change) ([]storage.
 		return nil, err
 	}
 
-	version := backend.NewVersion()
+	version := storage.NewVersion()
 	byShard := make([][]edit, s.objects)
 	for _, i := range valid {
 		change := changes[i]
@@ -114,15 +107,16 @@ func (s *shard) apply(edits []edit) (changed bool) {
 	return changed
 }
 
+// retryRaces tries again after a lost race for a ConfigMap, for some three seconds in all.
 func retryRaces(ctx context.Context, try func() error) error {
-	for attempt := 1; ; attempt++ {
-		if err := try(); !errors.Is(err, errRaced) || attempt == maxAttempts {
-			return err
-		}
-		select {
-		case <-time.After(rand.N(time.Duration(attempt) * backoffStep)):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	backoff := wait.Backoff{Duration: 5 * time.Millisecond, Factor: 1.25, Jitter: 2, Steps: 20}
+	var last error
+	err := wait.ExponentialBackoffWithContext(ctx, backoff, func(context.Context) (bool, error) {
+		last = try()
+		return !errors.Is(last, errRaced), nil
+	})
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
 	}
+	return last
 }

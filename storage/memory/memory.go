@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/podfit/podfit/internal/backend"
 	"github.com/podfit/podfit/storage"
 )
 
@@ -70,7 +69,7 @@ func (s *Store) Write(ctx context.Context, changes []storage.Change) ([]storage.
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	results, valid := backend.Screen(changes)
+	results, valid := storage.Screen(changes)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 

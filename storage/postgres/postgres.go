@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podfit/podfit/internal/backend"
 	"github.com/podfit/podfit/storage"
 )
 
@@ -72,7 +71,7 @@ func (s *Store) Scan(ctx context.Context, visit func(storage.Record) error) erro
 // Get implements [storage.Store].
 func (s *Store) Get(ctx context.Context, keys []string) ([]storage.Record, error) {
 	// An invalid key cannot exist, and may not be text that PostgreSQL accepts.
-	valid := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return backend.CheckKey(key) != nil })
+	valid := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return storage.CheckKey(key) != nil })
 	found := map[string]storage.Record{}
 	err := s.readRecords(ctx, func(record storage.Record) error {
 		record.Value = slices.Clone(record.Value)

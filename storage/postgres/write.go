@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"strconv"
 
-	"github.com/podfit/podfit/internal/backend"
 	"github.com/podfit/podfit/storage"
 )
 
@@ -15,14 +14,14 @@ const statementSize = 4 << 20
 // Write implements [storage.Store]. It takes one round trip for each kind of
 // change (create, replace, delete) and for each 4 MiB.
 func (s *Store) Write(ctx context.Context, changes []storage.Change) ([]storage.Result, error) {
-	results, valid := backend.Screen(changes)
+	results, valid := storage.Screen(changes)
 	pending := map[string]*batch{}
 	var batches []*batch
 	for _, i := range valid {
 		change := changes[i]
 		// It stays a conflict unless a statement returns its key.
 		results[i].Err = storage.ErrConflict
-		if change.Expect != "" && backend.CheckKey(string(change.Expect)) != nil {
+		if change.Expect != "" && storage.CheckKey(string(change.Expect)) != nil {
 			continue // not a version of ours, and not fit for a list
 		}
 		if change.Delete {
@@ -33,7 +32,7 @@ func (s *Store) Write(ctx context.Context, changes []storage.Change) ([]storage.
 		if b == nil || b.size+size > statementSize {
 			b = &batch{statement: statement, results: map[string]*storage.Result{}}
 			if !change.Delete {
-				b.version = backend.NewVersion()
+				b.version = storage.NewVersion()
 			}
 			pending[statement], batches = b, append(batches, b)
 		}

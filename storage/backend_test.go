@@ -1,4 +1,4 @@
-package backend_test
+package storage_test
 
 import (
 	"testing"
@@ -6,12 +6,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/podfit/podfit/internal/backend"
 	"github.com/podfit/podfit/storage"
 )
 
 func TestScreenOrdersByKeyAndRefusesARepeatedKey(t *testing.T) {
-	results, valid := backend.Screen([]storage.Change{{Key: "b"}, {Key: "a"}, {Key: "b"}, {Key: ""}})
+	results, valid := storage.Screen([]storage.Change{{Key: "b"}, {Key: "a"}, {Key: "b"}, {Key: ""}})
 
 	assert.Equal(t, []int{1, 0}, valid)
 	require.NoError(t, results[0].Err)
