@@ -69,6 +69,9 @@ func (env *environment) readTrace(ctx context.Context, path fileFlag, into recom
 	if len(stats.IgnoredColumns) > 0 {
 		env.console.warn("%s: ignored the unknown columns %.300s", options.Name, strings.Join(stats.IgnoredColumns, ", "))
 	}
+	for _, doubt := range stats.Doubts {
+		env.console.warn("%s: %s", options.Name, doubt)
+	}
 	if stats.Conflicts > 0 {
 		env.console.warn("%s: %d of %d rows give other usage for the same container and time as another row, and only one is learnt from; "+
 			"if they are replicas, add a pod column", options.Name, stats.Conflicts, stats.Rows)

@@ -41,6 +41,9 @@ func newPlanCommand(env *environment) *cobra.Command {
 				return err
 			}
 		}
+		for _, doubt := range objects.Doubts() {
+			env.console.warn("%s", doubt)
+		}
 		if len(objects.Pods()) == 0 {
 			return errors.New("the objects hold no pod; want what this prints: " + dumpObjects)
 		}

@@ -35,7 +35,7 @@ var mayImport = map[string][]string{
 	"recommender":            {"histogram", "storage", "k8s.io/apimachinery/pkg/api/resource"},
 	"recommender/trace":      {"recommender", "golang.org/x/text/"},
 	"recommender/replay":     {"recommender"},
-	"recommender/checkpoint": {"recommender", "sigs.k8s.io/json", "sigs.k8s.io/yaml", "go.yaml.in/yaml/"},
+	"recommender/checkpoint": {"recommender", "go.yaml.in/yaml/v3", "golang.org/x/text/"},
 	"recommender/pool":       {},
 	"recommender/prometheus": {
 		"recommender", "github.com/prometheus/common/", "github.com/prometheus/client_golang/api/", "golang.org/x/sync/",

@@ -6,12 +6,12 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"unicode/utf16"
-	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -65,15 +65,10 @@ func NewReader(r io.Reader) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.from = source
-	switch begins := func(mark string) bool { return bytes.HasPrefix(start, []byte(mark)) }; {
-	case begins("\xff\xfe"):
-		t.from = &utf16Reader{from: source, order: binary.LittleEndian}
-	case begins("\xfe\xff"):
-		t.from = &utf16Reader{from: source, order: binary.BigEndian}
-	case begins("PK\x03\x04"):
+	if bytes.HasPrefix(start, []byte("PK\x03\x04")) {
 		return nil, ErrZip
 	}
+	t.from = transform.NewReader(source, unicode.BOMOverride(transform.Nop))
 	return t, nil
 }
 
@@ -116,34 +111,12 @@ func (g gzipReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// utf16Reader decodes what Excel calls Unicode text, and what PowerShell's ">" writes.
-type utf16Reader struct {
-	from    io.Reader
-	order   binary.ByteOrder
-	unit    [2]byte
-	high    rune
-	decoded []byte
-	err     error
-}
-
-func (u *utf16Reader) Read(p []byte) (int, error) {
-	for u.err == nil && len(u.decoded) < len(p) {
-		if _, u.err = io.ReadFull(u.from, u.unit[:]); u.err != nil {
-			break
-		}
-		switch r := rune(u.order.Uint16(u.unit[:])); {
-		case u.high != 0:
-			u.decoded, u.high = utf8.AppendRune(u.decoded, utf16.DecodeRune(u.high, r)), 0
-		case utf16.IsSurrogate(r):
-			u.high = r
-		default:
-			u.decoded = utf8.AppendRune(u.decoded, r)
-		}
+// withoutFence drops the Markdown around pasted text, and keeps the numbers of its lines.
+func withoutFence(text []byte) []byte {
+	const fence = "```"
+	body, closed := bytes.CutSuffix(bytes.TrimSpace(text), []byte("\n"+fence))
+	if start := bytes.IndexByte(body, '\n'); closed && start >= 0 && bytes.HasPrefix(text, []byte(fence)) {
+		return text[start : len(body)+1]
 	}
-	if len(u.decoded) == 0 {
-		return 0, u.err
-	}
-	n := copy(p, u.decoded)
-	u.decoded = append(u.decoded[:0], u.decoded[n:]...)
-	return n, nil
+	return text
 }

@@ -36,9 +36,3 @@ func TestEveryEncodingGivesTheSameText(t *testing.T) {
 		assert.Equal(t, "a\n", string(text))
 	}
 }
-
-func TestOnlyARepeatedFirstKeyBeginsADocument(t *testing.T) {
-	const one = "# saved\napiVersion: v1\nitems:\n- apiVersion: v1\nkind: List\n"
-	assert.Equal(t, one+"---\n"+one, string(textfile.SeparateYAML([]byte(one+"---\n"+one))))
-	assert.Equal(t, one+"# saved\n---"+one[len("# saved"):], string(textfile.SeparateYAML([]byte(one+one))))
-}

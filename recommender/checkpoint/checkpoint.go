@@ -10,7 +10,8 @@
 // so it starts the workload's history only.
 //
 // Checkpoints must be of version v3, with VPA's default bucket layout. A dump
-// may be up to 256 MiB of JSON or 64 MiB of YAML, nested 10,000 levels deep at most.
+// is read object by object. It may be up to 1 GiB, one object 4 MiB, and the two
+// kinds together 256 MiB as compact JSON.
 package checkpoint
 
 import (

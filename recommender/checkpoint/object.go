@@ -3,10 +3,10 @@ package checkpoint
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/podfit/podfit/internal/document"
 	"github.com/podfit/podfit/recommender"
 )
 
@@ -16,83 +16,25 @@ const (
 	maxNameBytes   = 253
 )
 
-// decodeFunc decodes one piece of JSON or YAML.
-type decodeFunc = func(into any) error
-
-func decodeJSON(data []byte) decodeFunc {
-	return func(into any) error { return json.Unmarshal(data, into) }
-}
-
-// header is what all kinds share. The rest is decoded once the kind is known.
-type header struct {
-	Kind     string `json:"kind" yaml:"kind"`
-	Metadata struct {
-		Namespace string `json:"namespace" yaml:"namespace"`
-		Name      string `json:"name" yaml:"name"`
-	} `json:"metadata" yaml:"metadata"`
-}
-
-func decodeHeader(decode decodeFunc) (header, error) {
-	var h header
-	if err := decode(&h); err != nil {
-		return h, fmt.Errorf("not a Kubernetes object as kubectl prints it with -o json or -o yaml: %w", err)
-	}
-	if h.Kind == "" {
-		return h, errors.New("an object has no kind")
-	}
-	return h, nil
-}
-
-func (h *header) isList() bool {
-	return h.Kind == "List" || h.Kind == kindVPA+"List" || h.Kind == kindCheckpoint+"List"
-}
-
-// document is a list's items, or one object.
-type document []object
-
-func (d *document) UnmarshalJSON(data []byte) error { return d.UnmarshalYAML(decodeJSON(data)) }
-
-func (d *document) UnmarshalYAML(decode decodeFunc) error {
-	h, err := decodeHeader(decode)
-	if err != nil {
-		return err
-	}
-	if !h.isList() {
-		*d = make(document, 1)
-		return (*d)[0].UnmarshalYAML(decode)
-	}
-	var list struct {
-		Items []object `json:"items" yaml:"items"`
-	}
-	err = decode(&list)
-	*d = list.Items
-	return err
-}
-
 // object has at most one field set: none for a kind of no interest.
 type object struct {
 	checkpoint *Checkpoint
 	target     *target
 }
 
-func (o *object) UnmarshalJSON(data []byte) error { return o.UnmarshalYAML(decodeJSON(data)) }
-
-func (o *object) UnmarshalYAML(decode decodeFunc) error {
-	h, err := decodeHeader(decode)
+func decodeObject(from *document.Object) (o object, err error) {
 	switch {
-	case err != nil:
-		return err
-	case h.isList():
-		return errors.New("a list holds another list")
-	case h.Kind == kindCheckpoint:
-		o.checkpoint, err = decodeCheckpoint(&h, decode)
-	case h.Kind == kindVPA:
-		o.target, err = decodeTarget(&h, decode)
+	case from.Kind == kindCheckpoint:
+		o.checkpoint, err = decodeCheckpoint(from)
+	case from.Kind == kindVPA:
+		o.target, err = decodeTarget(from)
+	case strings.EqualFold(from.Kind, kindCheckpoint) || strings.EqualFold(from.Kind, kindVPA):
+		err = fmt.Errorf("the kinds are written %s and %s", kindVPA, kindCheckpoint)
 	}
 	if err != nil {
-		return fmt.Errorf("%s %.253s/%.253s: %w", h.Kind, h.Metadata.Namespace, h.Metadata.Name, err)
+		return o, fmt.Errorf("%s %.253s/%.253s: %w", from.Kind, from.Metadata.Namespace, from.Metadata.Name, err)
 	}
-	return nil
+	return o, nil
 }
 
 type vpaName struct{ namespace, name string }
@@ -104,24 +46,24 @@ type target struct {
 }
 
 // decodeTarget returns nil for an object that names no workload.
-func decodeTarget(h *header, decode decodeFunc) (*target, error) {
+func decodeTarget(from *document.Object) (*target, error) {
 	var vpa struct {
 		Spec struct {
 			TargetRef struct {
-				APIVersion string `json:"apiVersion" yaml:"apiVersion"`
-				Kind       string `json:"kind" yaml:"kind"`
-				Name       string `json:"name" yaml:"name"`
-			} `json:"targetRef" yaml:"targetRef"`
-		} `json:"spec" yaml:"spec"`
+				APIVersion string `json:"apiVersion"`
+				Kind       string `json:"kind"`
+				Name       string `json:"name"`
+			} `json:"targetRef"`
+		} `json:"spec"`
 	}
-	if err := decode(&vpa); err != nil {
+	if err := json.Unmarshal(from.JSON, &vpa); err != nil {
 		return nil, err
 	}
 	ref := &vpa.Spec.TargetRef
 	if ref.Kind == "" || ref.Name == "" {
 		return nil, nil
 	}
-	if err := cmp.Or(h.checkNames(), checkName("spec.targetRef.kind", ref.Kind), checkName("spec.targetRef.name", ref.Name)); err != nil {
+	if err := cmp.Or(checkNames(from), checkName("spec.targetRef.kind", ref.Kind), checkName("spec.targetRef.name", ref.Name)); err != nil {
 		return nil, err
 	}
 	// A custom group has a dot. VPA finds a built-in kind whichever group is
@@ -131,13 +73,13 @@ func decodeTarget(h *header, decode decodeFunc) (*target, error) {
 		group = ""
 	}
 	return &target{
-		vpa:      vpaName{h.Metadata.Namespace, h.Metadata.Name},
-		workload: recommender.NewWorkload(h.Metadata.Namespace, group, ref.Kind, ref.Name),
+		vpa:      vpaName{from.Metadata.Namespace, from.Metadata.Name},
+		workload: recommender.NewWorkload(from.Metadata.Namespace, group, ref.Kind, ref.Name),
 	}, nil
 }
 
-func (h *header) checkNames() error {
-	return cmp.Or(checkName("metadata.namespace", h.Metadata.Namespace), checkName("metadata.name", h.Metadata.Name))
+func checkNames(from *document.Object) error {
+	return cmp.Or(checkName("metadata.namespace", from.Metadata.Namespace), checkName("metadata.name", from.Metadata.Name))
 }
 
 func checkName(field, name string) error {

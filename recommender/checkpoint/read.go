@@ -1,23 +1,17 @@
 package checkpoint
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 
-	"go.yaml.in/yaml/v2"
-
+	"github.com/podfit/podfit/internal/document"
 	"github.com/podfit/podfit/internal/textfile"
 	"github.com/podfit/podfit/recommender"
 )
 
-const (
-	maxJSONBytes = 256 << 20
-	// Parsing YAML takes many times its size in memory.
-	maxYAMLBytes = 64 << 20
-)
+// maxKept is the most JSON of VerticalPodAutoscalers and checkpoints, in bytes.
+const maxKept = 256 << 20
 
 // Read returns the checkpoints in a dump, in its order, less those without any
 // history. The dump is one or more objects or lists; other kinds are ignored.
@@ -65,37 +59,23 @@ func targetsOf(objects []object) (map[vpaName]recommender.Workload, error) {
 }
 
 func readObjects(dump io.Reader) ([]object, error) {
-	data, err := textfile.ReadAll(dump, maxJSONBytes)
-	if err != nil {
-		return nil, fmt.Errorf("reading the dump: %w", err)
-	}
-	decode, err := decoderFor(data)
+	text, err := textfile.NewReader(dump)
 	if err != nil {
 		return nil, err
 	}
 	var objects []object
-	for {
-		var next document
-		switch err := decode(&next); {
-		case errors.Is(err, io.EOF):
-			return objects, nil
-		case errors.Is(err, io.ErrUnexpectedEOF):
-			return nil, fmt.Errorf("the dump is cut short: %w", err)
-		case err != nil:
-			return nil, textfile.Explain(err, data)
+	kept := 0
+	err = document.Objects(text, func(from document.Object) error {
+		o, err := decodeObject(&from)
+		if o == (object{}) {
+			return err
 		}
-		objects = append(objects, next...)
-	}
-}
-
-// decoderFor returns a function that decodes the next document. YAML is not
-// turned into JSON first, because that would expand every alias in it.
-func decoderFor(data []byte) (decodeFunc, error) {
-	switch {
-	case textfile.IsJSON(data):
-		return json.NewDecoder(bytes.NewReader(data)).Decode, nil
-	case len(data) > maxYAMLBytes:
-		return nil, fmt.Errorf("the dump is over %d MiB of YAML; use -o json", maxYAMLBytes>>20)
-	}
-	return yaml.NewDecoder(bytes.NewReader(textfile.SeparateYAML(data))).Decode, nil
+		kept += len(from.JSON)
+		if kept > maxKept {
+			return fmt.Errorf("the checkpoints are over %d MiB; dump fewer namespaces at a time", maxKept>>20)
+		}
+		objects = append(objects, o)
+		return nil
+	})
+	return objects, err
 }

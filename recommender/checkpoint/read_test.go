@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -145,7 +144,7 @@ func TestABadObjectIsNamedWithItsFault(t *testing.T) {
 		`spec.vpaObjectName is over 253 bytes`:       edited(`"web-vpa"`, `"`+strings.Repeat("x", 254)+`"`),
 		`metadata.namespace is missing`:              edited("namespace", "ignored"),
 		`an object has no kind`:                      list(`{"metadata": {}}`),
-		`a list holds another list`:                  list(list(checkpointJSON)),
+		`the kinds are written`:                      edited("VerticalPodAutoscalerCheckpoint", "verticalpodautoscalercheckpoint"),
 		`holds no VerticalPodAutoscalerCheckpoint`:   list(vpaJSON),
 		`shop/web-vpa appears with two targets`:      list(vpaJSON, strings.Replace(vpaJSON, `"web"`, `"api"`, 1), checkpointJSON),
 	} {
@@ -159,14 +158,14 @@ func TestABadObjectIsNamedWithItsFault(t *testing.T) {
 func TestADamagedDumpGetsAnErrorThatNamesTheCause(t *testing.T) {
 	deep := strings.Repeat("[", 10_001) + strings.Repeat("]", 10_001)
 	for want, dump := range map[string]string{
-		"holds no":                    "",
+		"it is empty":                 "",
 		"cut short":                   checkpointJSON[:200],
 		"json: line 4":                edited(`"v3"`, "v3"),
 		"yaml: line 2":                "kind: List\n\titems: []",
 		"with -o json or -o yaml":     "NAMESPACE   NAME          AGE\nshop        web-vpa-app   8d\n",
 		"exceeded max depth":          `{"kind": ` + deep + "}",
 		"exceeded max depth of 10000": "kind: " + deep,
-		"over 64 MiB of YAML":         strings.Repeat("#", 64<<20+1),
+		"aliases repeat too much":     fmt.Sprintf("a: &a %s\nb: [%s]\n", strings.Repeat("x", 1<<16), strings.Repeat("*a,", 1000)),
 	} {
 		_, err := checkpoint.Read(strings.NewReader(dump))
 		assert.ErrorContains(t, err, want)
@@ -177,14 +176,11 @@ func TestADamagedDumpGetsAnErrorThatNamesTheCause(t *testing.T) {
 	assert.ErrorIs(t, err, failure)
 }
 
-func TestYAMLAliasesAreNotExpanded(t *testing.T) {
-	const size, copies = 1 << 20, 1000
-	dump := fmt.Sprintf("a: &a %s\nb: [%s]\n%s", strings.Repeat("x", size), strings.Repeat("*a,", copies), toYAML(t, checkpointJSON))
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	assert.Len(t, mustRead(t, dump), 1)
-	runtime.ReadMemStats(&after)
-	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(size*copies/10))
+func TestSamplesWithoutAFirstTimeCountAMinuteEach(t *testing.T) {
+	for samples, want := range map[string]time.Duration{"11337": 11337 * time.Minute, "4000000000": 8 * 24 * time.Hour} {
+		summary := mustRead(t, edited(`"2026-01-05T00:00:00Z"`, `null, "totalSamplesCount": `+samples))[0].Summary
+		assert.Equal(t, want, summary.To.Sub(summary.From))
+	}
 }
 
 func FuzzRead(f *testing.F) {

@@ -2,11 +2,13 @@ package checkpoint
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
 	"time"
 
+	"github.com/podfit/podfit/internal/document"
 	"github.com/podfit/podfit/recommender"
 )
 
@@ -19,39 +21,48 @@ const (
 	firstBucketBytes = 1e7
 )
 
+// A checkpoint without a first sample's time is taken to hold a sample a minute,
+// as VPA takes them. The count sums all pods, so it vouches for no more than the
+// eight days that VPA's own history spans.
+const (
+	sampleInterval    = time.Minute
+	maxUndatedSamples = 8 * 24 * 60
+)
+
 type status struct {
-	Version          string    `json:"version" yaml:"version"`
-	FirstSampleStart string    `json:"firstSampleStart" yaml:"firstSampleStart"`
-	LastSampleStart  string    `json:"lastSampleStart" yaml:"lastSampleStart"`
-	LastUpdateTime   string    `json:"lastUpdateTime" yaml:"lastUpdateTime"`
-	CPU              histogram `json:"cpuHistogram" yaml:"cpuHistogram"`
-	Memory           histogram `json:"memoryHistogram" yaml:"memoryHistogram"`
+	Version          string    `json:"version"`
+	FirstSampleStart string    `json:"firstSampleStart"`
+	LastSampleStart  string    `json:"lastSampleStart"`
+	LastUpdateTime   string    `json:"lastUpdateTime"`
+	Samples          uint32    `json:"totalSamplesCount"`
+	CPU              histogram `json:"cpuHistogram"`
+	Memory           histogram `json:"memoryHistogram"`
 }
 
 type histogram struct {
-	BucketWeights map[string]uint32 `json:"bucketWeights" yaml:"bucketWeights"`
+	BucketWeights map[string]uint32 `json:"bucketWeights"`
 }
 
-func decodeCheckpoint(h *header, decode decodeFunc) (*Checkpoint, error) {
+func decodeCheckpoint(from *document.Object) (*Checkpoint, error) {
 	var body struct {
 		Spec struct {
-			VPA       string `json:"vpaObjectName" yaml:"vpaObjectName"`
-			Container string `json:"containerName" yaml:"containerName"`
-		} `json:"spec" yaml:"spec"`
-		Status status `json:"status" yaml:"status"`
+			VPA       string `json:"vpaObjectName"`
+			Container string `json:"containerName"`
+		} `json:"spec"`
+		Status status `json:"status"`
 	}
-	if err := decode(&body); err != nil {
+	if err := json.Unmarshal(from.JSON, &body); err != nil {
 		return nil, err
 	}
 	spec := &body.Spec
-	if err := cmp.Or(h.checkNames(), checkName("spec.vpaObjectName", spec.VPA), checkName("spec.containerName", spec.Container)); err != nil {
+	if err := cmp.Or(checkNames(from), checkName("spec.vpaObjectName", spec.VPA), checkName("spec.containerName", spec.Container)); err != nil {
 		return nil, err
 	}
 	summary, err := body.Status.summary()
 	if err != nil {
 		return nil, err
 	}
-	return &Checkpoint{Namespace: h.Metadata.Namespace, Name: h.Metadata.Name, VPA: spec.VPA, Container: spec.Container, Summary: summary}, nil
+	return &Checkpoint{Namespace: from.Metadata.Namespace, Name: from.Metadata.Name, VPA: spec.VPA, Container: spec.Container, Summary: summary}, nil
 }
 
 func (s *status) summary() (summary recommender.Summary, err error) {
@@ -75,6 +86,9 @@ func (s *status) summary() (summary recommender.Summary, err error) {
 	}
 	if summary.From, err = parseTime("status.firstSampleStart", cmp.Or(s.FirstSampleStart, last)); err != nil {
 		return summary, err
+	}
+	if s.FirstSampleStart == "" {
+		summary.From = summary.To.Add(-time.Duration(min(s.Samples, maxUndatedSamples)) * sampleInterval)
 	}
 	if summary.From.After(summary.To) {
 		return summary, fmt.Errorf("status.firstSampleStart %s is after the last sample, at %s", s.FirstSampleStart, last)

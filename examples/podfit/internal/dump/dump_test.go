@@ -99,17 +99,17 @@ func TestSeveralFilesJoin(t *testing.T) {
 	assertShop(t, &objects)
 }
 
-func TestBadDumpsNameTheCauseAndAddNothing(t *testing.T) {
+func TestBadDumpsNameTheCause(t *testing.T) {
 	withCPU := func(cpu string) string { return strings.Replace(documents[0], "0.5", cpu, 1) }
 	list := forms(t)["JSON List"]
 	for _, c := range []struct{ text, want string }{
 		{"", "it is empty"},
 		{"NAME READY\nweb-1 1/1\n", "not a Kubernetes object"},
-		{documents[0] + "---\na: b\n c: d\n", "document 2: yaml: line 2"},
+		{documents[0] + "---\na: b\n c: d\n", "yaml: line 14"},
 		{list[:len(list)/2], "cut short"},
 		{"apiVersion: v1\nitems: []\n", "cut short"},
-		{"kind: Pod\nmetadata: {name: a}\n", "Pod a has no apiVersion"},
-		{"apiVersion: v1\nkind: PodList\nitems: [{}]\n", "item 1: a Pod has no name"},
+		{"kind: Pod\nmetadata: {name: a}\n", "Pod a: it has no apiVersion"},
+		{"apiVersion: v1\nkind: PodList\nitems: [{}]\n", "item 1: Pod: it has no name"},
 		{withCPU("lots"), "Pod web-1-a: cpu is \"lots\""},
 		{withCPU(`"1e-999999999"`), "want a quantity"},
 		{withCPU(`"` + strings.Repeat("9", 1<<20) + `"`), "want a quantity"},
@@ -117,7 +117,8 @@ func TestBadDumpsNameTheCauseAndAddNothing(t *testing.T) {
 		{"{apiVersion: v1, kind: LimitRange, metadata: {name: a}, spec: {limits: [{max: {cpu: '1e-999999999'}}]}}", "want a quantity"},
 		{"a: &a " + strings.Repeat("x", 1<<16) + "\nb: [" + strings.Repeat("*a,", 1<<10) + "]", "aliases repeat too much"},
 		{"a: &a [1,1,1,1,1,1,1,1]\nb: &b [*a,*a,*a,*a,*a,*a,*a,*a]\nc: &c [*b,*b,*b,*b,*b,*b,*b,*b]\nd: [*c,*c,*c,*c,*c,*c,*c,*c]", "aliases repeat too much"},
-		{"apiVersion: v1\nkind: pod\n", "with capitals"},
+		{"apiVersion: v1\nkind: POD\n", "POD: the kind is written Pod"},
+		{"apiVersion: apps/v1\nkind: replicasets\n", "the kind is written ReplicaSet"},
 		{"apiVersion:\u00a0v1\nkind: Pod\n", "line 1 has a no-break space"},
 		{"{\n// saved\n}", "json: line 2"},
 		{"a: &a [*a]", "aliases repeat too much"},
@@ -127,8 +128,25 @@ func TestBadDumpsNameTheCauseAndAddNothing(t *testing.T) {
 		var objects Objects
 		err := objects.Read(strings.NewReader(c.text))
 		require.ErrorContains(t, err, c.want)
-		assert.Empty(t, objects.Pods())
 	}
+}
+
+func TestOlderAPIVersionsAreReadAndNamed(t *testing.T) {
+	var objects Objects
+	require.NoError(t, objects.Read(strings.NewReader(strings.ReplaceAll(strings.Join(documents, "---\n"), "apps/v1", "extensions/v1beta1")+`---
+{apiVersion: longhorn.io/v1beta2, kind: Node, metadata: {name: n1}}
+---
+{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: web}, spec: {targetCPUUtilizationPercentage: 60}}`)))
+	assertShop(t, &objects)
+	assert.Equal(t, []string{`the apiVersion "extensions/v1beta1" of a ReplicaSet is not one that Kubernetes serves, so it is read as apps/v1 (objects like it: 1)`}, objects.Doubts())
+	assert.EqualValues(t, 60, *objects.Autoscalers()[0].Spec.Metrics[0].Resource.Target.AverageUtilization)
+}
+
+func TestTheLimitCountsWhatIsKeptOfEachObjectOnce(t *testing.T) {
+	bulky := strings.Replace(documents[0], "name: app,", "name: app, args: ["+strings.Repeat("x", 1<<16)+"],", 1)
+	objects := Objects{size: maxKept - 600}
+	require.NoError(t, objects.Read(strings.NewReader(bulky+bulky+bulky)))
+	require.ErrorContains(t, objects.Read(strings.NewReader(documents[1])), "over 256 MiB")
 }
 
 func FuzzRead(f *testing.F) {
@@ -140,8 +158,8 @@ func FuzzRead(f *testing.F) {
 	f.Add("kind: &a List\nitems: [{kind: *a}]\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		var objects Objects
-		if err := objects.Read(strings.NewReader(text)); err != nil {
-			require.Empty(t, objects.Pods())
+		if objects.Read(strings.NewReader(text)) != nil {
+			return
 		}
 		resolver := objects.Resolver()
 		for _, pod := range objects.Pods() {

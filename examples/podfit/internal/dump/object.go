@@ -1,96 +1,113 @@
 package dump
 
 import (
-	"cmp"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"strings"
+	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	k8sjson "sigs.k8s.io/json"
+
+	"github.com/podfit/podfit/internal/podspec"
 )
 
-// header is what every object and list begins with.
-type header struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Metadata   struct {
-		Namespace string `json:"namespace"`
-		Name      string `json:"name"`
-	} `json:"metadata"`
-	Items []json.RawMessage `json:"items"`
+const kindAutoscaler = "HorizontalPodAutoscaler"
+
+// object is any of the API's types.
+type object interface {
+	metav1.Object
+	Marshal() ([]byte, error)
+	Unmarshal([]byte) error
 }
 
-// add reads one object or list. The items of a typed list, such as a PodList,
-// take their kind from it.
-func (o *Objects) add(raw []byte, list header, depth int) error {
-	if len(raw) == 0 || raw[0] != '{' {
-		return errors.New("it is not a Kubernetes object; want the output of kubectl get -o yaml or -o json")
+// kind is one that is kept.
+type kind struct {
+	name, apiVersion string
+	empty            func() object
+}
+
+var kinds = []kind{
+	{"Pod", "v1", func() object { return new(corev1.Pod) }},
+	{"Node", "v1", func() object { return new(corev1.Node) }},
+	{"LimitRange", "v1", func() object { return new(corev1.LimitRange) }},
+	{"ResourceQuota", "v1", func() object { return new(corev1.ResourceQuota) }},
+	{"ReplicaSet", "apps/v1", func() object { return new(appsv1.ReplicaSet) }},
+	{"Deployment", "apps/v1", func() object { return new(appsv1.Deployment) }},
+	{"StatefulSet", "apps/v1", func() object { return new(appsv1.StatefulSet) }},
+	{"DaemonSet", "apps/v1", func() object { return new(appsv1.DaemonSet) }},
+	{"Job", "batch/v1", func() object { return new(batchv1.Job) }},
+	{"CronJob", "batch/v1", func() object { return new(batchv1.CronJob) }},
+	{kindAutoscaler, "autoscaling/v2", func() object { return new(autoscalingv2.HorizontalPodAutoscaler) }},
+}
+
+func kindNamed(name string) kind {
+	return kinds[slices.IndexFunc(kinds, func(k kind) bool { return k.name == name })]
+}
+
+// decodeAutoscalerV1 reads the version that most manifests are written in.
+func decodeAutoscalerV1(raw []byte) (object, error) {
+	var old autoscalingv1.HorizontalPodAutoscaler
+	if err := unmarshal(raw, &old); err != nil {
+		return nil, err
 	}
-	var h header
-	if err := k8sjson.UnmarshalCaseSensitivePreserveInts(raw, &h); err != nil {
-		return err
+	percent := old.Spec.TargetCPUUtilizationPercentage
+	if percent == nil {
+		percent = new(int32(80)) // The API's default.
 	}
-	h.APIVersion = cmp.Or(h.APIVersion, list.APIVersion)
-	h.Kind = cmp.Or(h.Kind, strings.TrimSuffix(list.Kind, "List"))
-	switch {
-	case h.Kind == "":
-		return errors.New("it has no kind; is the file cut short?")
-	case !strings.HasSuffix(h.Kind, "List"):
-		return o.addObject(raw, &h)
-	case depth == maxListDepth:
-		return fmt.Errorf("lists are nested more than %d deep", maxListDepth)
+	return &autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: old.ObjectMeta, Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
+		ScaleTargetRef: autoscalingv2.CrossVersionObjectReference(old.Spec.ScaleTargetRef),
+		MinReplicas:    old.Spec.MinReplicas,
+		MaxReplicas:    old.Spec.MaxReplicas,
+		Metrics: []autoscalingv2.MetricSpec{{Type: autoscalingv2.ResourceMetricSourceType, Resource: &autoscalingv2.ResourceMetricSource{
+			Name: corev1.ResourceCPU, Target: autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: percent},
+		}}},
+	}}, nil
+}
+
+func templateOf(o object) *corev1.PodTemplateSpec {
+	switch o := o.(type) {
+	case *appsv1.ReplicaSet:
+		return &o.Spec.Template
+	case *appsv1.Deployment:
+		return &o.Spec.Template
+	case *appsv1.StatefulSet:
+		return &o.Spec.Template
+	case *appsv1.DaemonSet:
+		return &o.Spec.Template
+	case *batchv1.Job:
+		return &o.Spec.Template
+	case *batchv1.CronJob:
+		return &o.Spec.JobTemplate.Spec.Template
 	}
-	for i, item := range h.Items {
-		if err := o.add(item, h, depth+1); err != nil {
-			return fmt.Errorf("item %d: %w", i+1, err)
+	return nil
+}
+
+// trim drops the bulk of an object, on which no size depends.
+func trim(o object) {
+	o.SetManagedFields(nil)
+	delete(o.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	switch o := o.(type) {
+	case *corev1.Node:
+		o.Status.Images = nil
+	case *corev1.Pod:
+		trimSpec(&o.Spec)
+		for i := range o.Status.ContainerStatuses {
+			o.Status.ContainerStatuses[i].VolumeMounts = nil
+		}
+	default:
+		if template := templateOf(o); template != nil {
+			trimSpec(&template.Spec)
 		}
 	}
-	return nil
 }
 
-func (o *Objects) addObject(raw []byte, h *header) error {
-	switch h.APIVersion + " " + h.Kind {
-	case "v1 Pod":
-		return decode(&o.pods, raw, h)
-	case "v1 Node":
-		return decode(&o.nodes, raw, h)
-	case "v1 LimitRange":
-		return decode(&o.limitRanges, raw, h)
-	case "v1 ResourceQuota":
-		return decode(&o.quotas, raw, h)
-	case "apps/v1 ReplicaSet", "batch/v1 Job":
-		return decode(&o.owners, raw, h)
+func trimSpec(spec *corev1.PodSpec) {
+	spec.Volumes = nil
+	for c := range podspec.Containers(spec) {
+		c.Command, c.Args, c.EnvFrom, c.Ports, c.VolumeMounts = nil, nil, nil, nil, nil
+		c.LivenessProbe, c.ReadinessProbe, c.StartupProbe, c.Lifecycle, c.SecurityContext = nil, nil, nil, nil, nil
+		c.Env = slices.DeleteFunc(c.Env, func(v corev1.EnvVar) bool { return v.ValueFrom == nil || v.ValueFrom.ResourceFieldRef == nil })
 	}
-	switch {
-	case h.APIVersion == "":
-		return fmt.Errorf("%s %s has no apiVersion", h.Kind, h.Metadata.Name)
-	case h.Kind == strings.ToLower(h.Kind):
-		return fmt.Errorf("%s %s: a kind is written with capitals, as in ReplicaSet", h.Kind, h.Metadata.Name)
-	}
-	return nil
-}
-
-func decode[T any, P interface {
-	*T
-	metav1.Object
-}](into *map[key]T, raw []byte, h *header) error {
-	if h.Metadata.Name == "" {
-		return fmt.Errorf("a %s has no name", h.Kind)
-	}
-	k := key{h.Kind, cmp.Or(h.Metadata.Namespace, metav1.NamespaceDefault), h.Metadata.Name}
-	if h.Kind == "Node" {
-		k.namespace = ""
-	}
-	var object T
-	if err := unmarshal(raw, &object); err != nil {
-		return fmt.Errorf("%s %s: %w", h.Kind, k.name, err)
-	}
-	P(&object).SetNamespace(k.namespace)
-	if *into == nil {
-		*into = map[key]T{}
-	}
-	(*into)[k] = object
-	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	k8sjson "sigs.k8s.io/json"
 
 	"github.com/podfit/podfit/internal/quantity"
@@ -13,14 +14,14 @@ import (
 
 // unmarshal checks the quantities only where there is cause to, as that takes
 // several times as long as decoding.
-func unmarshal[T any](raw []byte, into *T) error {
+func unmarshal(raw []byte, into object) error {
 	if quantity.MayStall(raw) {
-		if err := checkQuantities(raw); err != nil {
+		if err := checkQuantities(raw, into); err != nil {
 			return err
 		}
 	}
 	if err := k8sjson.UnmarshalCaseSensitivePreserveInts(raw, into); err != nil {
-		return cmp.Or(checkQuantities(raw), err) // The check names the field.
+		return cmp.Or(checkQuantities(raw, into), err) // The check names the field.
 	}
 	return nil
 }
@@ -28,13 +29,19 @@ func unmarshal[T any](raw []byte, into *T) error {
 // checkQuantities refuses what is no quantity, or is one such as 1e-999999999
 // that would stall the decoder. It goes by tokens, as the decoder parses each
 // copy of a repeated field.
-func checkQuantities(raw []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(raw))
+func checkQuantities(raw []byte, of object) error {
+	decoder := quantityChecker{Decoder: json.NewDecoder(bytes.NewReader(raw))}
+	_, decoder.inAutoscaler = of.(*autoscalingv2.HorizontalPodAutoscaler)
 	decoder.UseNumber()
 	return checkValue(decoder, "", false)
 }
 
-func checkValue(decoder *json.Decoder, field string, isQuantity bool) error {
+type quantityChecker struct {
+	*json.Decoder
+	inAutoscaler bool
+}
+
+func checkValue(decoder quantityChecker, field string, isQuantity bool) error {
 	if holdsText(field) && !isQuantity {
 		return decoder.Decode(new(json.RawMessage))
 	}
@@ -53,7 +60,7 @@ func checkValue(decoder *json.Decoder, field string, isQuantity bool) error {
 	return nil
 }
 
-func checkChildren(decoder *json.Decoder, named, isQuantity bool) error {
+func checkChildren(decoder quantityChecker, named, isQuantity bool) error {
 	for decoder.More() {
 		field := ""
 		if named {
@@ -64,7 +71,7 @@ func checkChildren(decoder *json.Decoder, named, isQuantity bool) error {
 			field = fmt.Sprint(token)
 		}
 		// A LimitRange's "limits" is a list of rules, not of quantities.
-		if err := checkValue(decoder, field, named && (isQuantity || holdsQuantities(field))); err != nil {
+		if err := checkValue(decoder, field, named && (isQuantity || decoder.holdsQuantities(field))); err != nil {
 			return err
 		}
 	}
@@ -81,8 +88,10 @@ func holdsText(field string) bool {
 	return false
 }
 
-func holdsQuantities(field string) bool {
+func (c quantityChecker) holdsQuantities(field string) bool {
 	switch field {
+	case "value", "averageValue", "tolerance":
+		return c.inAutoscaler
 	case "requests", "limits", "overhead", "allocatedResources", "sizeLimit", "divisor", "capacity", "allocatable",
 		"hard", "used", "min", "max", "default", "defaultRequest", "maxLimitRequestRatio":
 		return true

@@ -7,7 +7,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
@@ -40,13 +39,11 @@ func hostileDocuments(t reflect.Type) (documents []string) {
 }
 
 func TestEveryQuantityOfTheAPITypesIsGuarded(t *testing.T) {
-	for _, object := range []reflect.Type{
-		reflect.TypeFor[corev1.Pod](), reflect.TypeFor[corev1.Node](), reflect.TypeFor[corev1.LimitRange](), reflect.TypeFor[corev1.ResourceQuota](),
-	} {
-		documents := hostileDocuments(object)
+	for _, k := range kinds {
+		documents := hostileDocuments(reflect.TypeOf(k.empty()))
 		require.NotEmpty(t, documents)
 		for _, document := range documents {
-			assert.Error(t, checkQuantities([]byte(document)), document)
+			assert.Error(t, checkQuantities([]byte(document), k.empty()), document)
 		}
 	}
 }

@@ -1,102 +1,113 @@
 package dump
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
+	"slices"
+	"strings"
 
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/yaml"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/internal/document"
 	"github.com/podfit/podfit/internal/textfile"
 )
 
 const (
-	maxBytes = 1 << 30
-	// maxListDepth is how deeply Lists may hold Lists. Within an object, the YAML
-	// and JSON parsers allow 10,000 levels.
-	maxListDepth = 4
+	// maxKept is the most bytes that the trimmed objects may take, which is some 250,000 ordinary pods.
+	maxKept = 256 << 20
+	// entrySize is about what an object's key and its place in the map take.
+	entrySize = 256
 )
 
 // Read adds the objects of one dump: Lists, typed lists or single objects, in
-// any number of documents. After an error it has added nothing.
+// any number of documents. After an error, some of them may have been added.
 func (o *Objects) Read(r io.Reader) error {
-	var read Objects
-	if err := read.readDocuments(r); err != nil {
-		return err
-	}
-	merge(&o.pods, read.pods)
-	merge(&o.nodes, read.nodes)
-	merge(&o.limitRanges, read.limitRanges)
-	merge(&o.quotas, read.quotas)
-	merge(&o.owners, read.owners)
-	return nil
-}
-
-func merge[T any](into *map[key]T, from map[key]T) {
-	if *into == nil {
-		*into = from
-	} else {
-		maps.Copy(*into, from)
-	}
-}
-
-func (o *Objects) readDocuments(r io.Reader) error {
-	text, err := textfile.ReadAll(r, maxBytes)
+	text, err := textfile.NewReader(r)
 	if err != nil {
 		return err
 	}
-	next := documentsOf(text)
-	empty := true
-	for number := 1; ; number++ {
-		document, err := next()
-		switch {
-		case errors.Is(err, io.EOF) && empty:
-			return errors.New("it is empty; want the output of kubectl get -o yaml or -o json")
-		case errors.Is(err, io.EOF):
-			return nil
-		case errors.Is(err, io.ErrUnexpectedEOF):
-			err = errors.New("the file is cut short")
-		case err == nil && string(document) != "null":
-			empty, err = false, o.add(document, header{}, 0)
-		}
-		if err != nil && number > 1 {
-			err = fmt.Errorf("document %d: %w", number, err)
-		}
-		if err != nil {
-			return textfile.Explain(err, text)
-		}
+	if o.encoded == nil {
+		o.encoded, o.outdated = map[key][]byte{}, map[[2]string]int{}
 	}
+	return document.Objects(text, func(from document.Object) error {
+		if err := o.add(&from); err != nil {
+			return fmt.Errorf("%s: %w", strings.TrimSpace(fmt.Sprintf("%.100s %.253s", from.Kind, from.Metadata.Name)), err)
+		}
+		return nil
+	})
 }
 
-// documentsOf returns a function that gives the next document as JSON, or io.EOF.
-func documentsOf(text []byte) func() ([]byte, error) {
-	if textfile.IsJSON(text) {
-		decoder := json.NewDecoder(bytes.NewReader(text))
-		return func() ([]byte, error) {
-			var document json.RawMessage
-			if err := decoder.Decode(&document); err != nil {
-				return nil, err
-			}
-			// Over half of what kubectl prints is indentation, and it is scanned several times.
-			var compact bytes.Buffer
-			err := json.Compact(&compact, document)
-			return compact.Bytes(), err
+func (o *Objects) add(from *document.Object) error {
+	i := slices.IndexFunc(kinds, func(k kind) bool {
+		return strings.EqualFold(k.name, strings.TrimSuffix(strings.TrimSpace(from.Kind), "s"))
+	})
+	group, _, _ := strings.Cut(from.APIVersion, "/")
+	switch {
+	case from.APIVersion == "":
+		return errors.New("it has no apiVersion")
+	case i < 0 || strings.Contains(group, "."): // A custom resource may have a built-in kind's name.
+		return nil
+	case from.Kind != kinds[i].name:
+		return fmt.Errorf("the kind is written %s", kinds[i].name)
+	case from.Metadata.Name == "":
+		return errors.New("it has no name")
+	}
+	decoded, err := o.decode(from, kinds[i])
+	if err != nil {
+		return err
+	}
+	return o.keep(kinds[i], decoded)
+}
+
+func (o *Objects) decode(from *document.Object, k kind) (object, error) {
+	if k.name == kindAutoscaler && from.APIVersion == "autoscaling/v1" {
+		return decodeAutoscalerV1(from.JSON)
+	}
+	if from.APIVersion != k.apiVersion {
+		o.outdated[[2]string{k.name, from.APIVersion}]++
+	}
+	decoded := k.empty()
+	return decoded, unmarshal(from.JSON, decoded)
+}
+
+func (o *Objects) keep(k kind, decoded object) error {
+	decoded.SetNamespace(cmp.Or(decoded.GetNamespace(), metav1.NamespaceDefault))
+	if k.name == "Node" {
+		decoded.SetNamespace("")
+	}
+	owners := decoded.GetOwnerReferences()
+	for i := range owners {
+		// The workloads of this group have all moved to apps.
+		if strings.HasPrefix(owners[i].APIVersion, "extensions/") {
+			owners[i].APIVersion = "apps/v1"
 		}
 	}
-	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(textfile.SeparateYAML(text))))
-	return func() ([]byte, error) {
-		document, err := reader.Read()
-		if err == nil {
-			err = checkAliases(document)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return yaml.YAMLToJSON(document)
+	trim(decoded)
+	encoded, err := decoded.Marshal()
+	if err != nil {
+		return err
 	}
+	at := key{k.name, decoded.GetNamespace(), decoded.GetName()}
+	if earlier, found := o.encoded[at]; found {
+		o.size -= entrySize + len(earlier)
+	}
+	o.size += entrySize + len(encoded)
+	if o.size > maxKept {
+		return fmt.Errorf("what is kept of the objects is over %d MiB; dump fewer namespaces at a time", maxKept>>20)
+	}
+	o.encoded[at] = encoded
+	return nil
+}
+
+// Doubts describes the objects that were read as another API version than their own.
+func (o *Objects) Doubts() []string {
+	var doubts []string
+	for found, count := range o.outdated {
+		doubts = append(doubts, fmt.Sprintf("the apiVersion %.100q of a %s is not one that Kubernetes serves, so it is read as %s (objects like it: %d)",
+			found[1], found[0], kindNamed(found[0]).apiVersion, count))
+	}
+	slices.Sort(doubts)
+	return doubts
 }
