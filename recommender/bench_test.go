@@ -88,11 +88,39 @@ func BenchmarkPredict(b *testing.B) {
 		all[replica(logs, class(cores, 4*cores), 1)] = steady(cores/20, math.Sqrt(cores)*gi)
 	}
 	feed(b, r, 0, day, all)
-	unseen := on(logs, class(96, 192))
-	for b.Loop() {
-		if !r.Recommend(unseen).CPU.Known() {
-			b.Fatal("no answer")
+	for name, c := range map[string]recommender.Container{"known": on(logs, class(8, 32)), "predicted": on(logs, class(96, 192))} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if !r.Recommend(c).CPU.Known() {
+					b.Fatal("no answer")
+				}
+			}
+		})
+	}
+	since, pod := day, replica(logs, class(1, 4), 1)
+	b.Run("predicted after each sample", func(b *testing.B) {
+		for b.Loop() {
+			since += time.Second
+			if r.Observe(pod, sample(since, 0.05, gi)) != nil || !r.Recommend(on(logs, class(96, 192))).CPU.Known() {
+				b.Fatal("no answer")
+			}
 		}
+	})
+}
+
+func BenchmarkObserveOneWorkload(b *testing.B) {
+	for _, replicas := range []int{600, 6000} {
+		b.Run(fmt.Sprint(replicas, " pods"), func(b *testing.B) {
+			r, all := newRecommender(b, recommender.Config{}), make([]recommender.Container, replicas)
+			for n := range all {
+				all[n] = replica(web, class(4, 16), n)
+			}
+			for turn := 0; b.Loop(); turn++ {
+				if r.Observe(all[turn%replicas], sample(time.Duration(turn/replicas)*time.Minute, 1, gi)) != nil {
+					b.Fatal("refused")
+				}
+			}
+		})
 	}
 }
 

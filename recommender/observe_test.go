@@ -190,7 +190,7 @@ func TestAnyNumberOfLivePodsFitsARecordAndNoPeakIsMissed(t *testing.T) {
 	assertSized(t, 2*gi, r.Recommend(web).Memory)
 }
 
-func TestALevelThatWasFullTakesPodsAgainOnceTheyAreIdle(t *testing.T) {
+func TestABurstOfPodsDoesNotHideThoseThatFollow(t *testing.T) {
 	r, burst := newRecommender(t, recommender.Config{}), pods{}
 	for n := range 2000 {
 		burst[replica(web, recommender.Node{}, n)] = steady(0.1, gi)

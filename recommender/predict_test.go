@@ -1,7 +1,9 @@
 package recommender_test
 
 import (
+	"maps"
 	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -163,5 +165,70 @@ func TestOnlyDaemonSetsAndStaticPodsKeepNodeHistory(t *testing.T) {
 		r := newRecommender(t, recommender.Config{})
 		feed(t, r, 0, step, pods{replica(c, class(4, 16), 1): steady(1, gi)})
 		assert.Len(t, r.Series(), levels, c)
+	}
+}
+
+func TestOneOddNodeMakesNoTrend(t *testing.T) {
+	all := pods{}
+	for n := range 10 {
+		all[replica(logs, class(4, 16), n)] = steady(0.1, 200*mi)
+		all[replica(logs, class(8, 32), n)] = steady(0.1, 200*mi)
+	}
+	all[replica(logs, class(8, 32), 4)] = steady(0.1, 1200*mi)
+	r := newRecommender(t, recommender.Config{})
+	feed(t, r, 0, day, all)
+	got := r.Recommend(on(logs, class(64, 256))).Memory
+	assert.Equal(t, recommender.BasisFlat, got.Basis)
+	assert.Less(t, got.Target, 400.0*mi)
+}
+
+func TestAnOddClassSpeaksOnlyForItsFamily(t *testing.T) {
+	for _, family := range []string{"", "gpu"} {
+		gpu := recommender.Node{Class: "g4", Family: family, CPU: 4, Memory: 16 * gi}
+		r := fleetOf(t, func(n recommender.Node) float64 {
+			if n.Class == gpu.Class {
+				return 1500 * mi
+			}
+			return 100 * mi
+		}, class(2, 8), class(8, 32), class(16, 64), gpu)
+		assertSized(t, 100*mi, r.Recommend(on(logs, recommender.Node{Class: "twin", CPU: 2, Memory: 8 * gi})).Memory)
+		if gpu.Class = "g5"; family != "" {
+			assertSized(t, 1500*mi, r.Recommend(on(logs, gpu)).Memory)
+		}
+	}
+}
+
+func TestAPredictionKnowsOfKillsOnMostClasses(t *testing.T) {
+	twin := func(name string) recommender.Node { return recommender.Node{Class: name, CPU: 4, Memory: 16 * gi} }
+	r := fleetOf(t, func(recommender.Node) float64 { return 300 * mi }, twin("a"), twin("b"))
+	kill(t, r, replica(logs, twin("a"), 1), 2*day, 512*mi)
+	assert.Zero(t, r.Recommend(on(logs, twin("c"))).Memory.OOMLimit)
+	kill(t, r, replica(logs, twin("b"), 1), 2*day, 512*mi)
+	assert.Equal(t, 640.0*mi, r.Recommend(on(logs, twin("c"))).Memory.Target)
+}
+
+func TestTrustInATrendGrowsWithItsEvidence(t *testing.T) {
+	r, big := newRecommender(t, recommender.Config{}), on(logs, class(96, 384))
+	all := pods{replica(logs, class(2, 8), 1): steady(0.1, 100*mi), replica(logs, class(4, 16), 1): steady(0.2, 200*mi)}
+	feed(t, r, 0, time.Hour+step, all)
+	early := r.Recommend(big).Memory
+	assert.True(t, early.RaiseOnly)
+	assert.Equal(t, recommender.BasisOneSize, early.Basis)
+	assert.Less(t, early.Target, 6.0*200*mi)
+	feed(t, r, time.Hour+step, day, all)
+	later := r.Recommend(big).Memory
+	assert.False(t, later.RaiseOnly)
+	assert.Greater(t, later.Target, 24.0*200*mi)
+}
+
+func TestANodesFamilyComesFromItsLabels(t *testing.T) {
+	for want, labels := range map[string]map[string]string{
+		"":      {"kubernetes.io/arch": "amd64"},
+		"arm64": {"kubernetes.io/arch": "arm64"},
+		"gpu":   {"kubernetes.io/arch": "arm64", "nvidia.com/gpu.product": "GH200"},
+	} {
+		var classifier recommender.Classifier
+		assert.Equal(t, want, classifier.Node("n", func(key string) string { return labels[key] }, 4, gi).Family)
+		assert.Subset(t, classifier.FamilyKeys(), slices.Collect(maps.Keys(labels)))
 	}
 }

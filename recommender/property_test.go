@@ -126,7 +126,7 @@ func TestSendingCPUAndMemoryApartGivesTheSameAnswers(t *testing.T) {
 func TestEveryAnswerIsFiniteAndOrdered(t *testing.T) {
 	rules := rapid.SampledFrom([]resourcePolicy{
 		{}, {Risk: recommender.RiskHigh}, {Risk: recommender.RiskLow, MarginPercent: 1000}, {Percentile: 1}, {HPATargetPercent: 1000},
-		{Min: quantity("1Ti")}, {Max: quantity("1M")}, {MaxNodePercent: 1},
+		{Min: quantity("1T")}, {Max: quantity("1M")}, {MaxNodePercent: 1},
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		r := newRecommender(t, recommender.Config{Policy: policy{CPU: rules.Draw(t, "cpu"), Memory: rules.Draw(t, "memory")}})

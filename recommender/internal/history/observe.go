@@ -76,6 +76,9 @@ func (h *History) Observe(path *Path, known *Pod, s *Sample) (*Pod, error) {
 		}
 		h.watch(pod, s, fresh)
 	}
+	if shares[estimate.Memory].fresh > 0 {
+		h.watchMemory(pod, s)
+	}
 	for res := range estimate.ResourceCount {
 		if shares[res].fresh > 0 {
 			pod.count(res, s, shares[res])

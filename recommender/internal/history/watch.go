@@ -24,11 +24,9 @@ func (h *History) watch(p *Pod, s *Sample, fresh timeline.Instant) {
 			level.Throttled = max(level.Throttled, s.At)
 		}
 	}
-	if s.Usage[estimate.Memory].Valid {
-		h.watchMemory(p, s)
-	}
 }
 
+// watchMemory looks for leaks, and for memory that follows its bound.
 func (h *History) watchMemory(p *Pod, s *Sample) {
 	memory := &s.Usage[estimate.Memory]
 	p.MemoryLimit = memory.Limit
