@@ -14,6 +14,7 @@ import (
 
 func (r *Resolver) findNodes(ctx context.Context, pod *corev1.Pod, t *Target) error {
 	place := r.placement(pod)
+	t.OS = place.os()
 	if name := cmp.Or(pod.Spec.NodeName, place.onlyNode()); name != "" {
 		return r.findNamedNode(ctx, name, &place, t)
 	}
@@ -22,9 +23,16 @@ func (r *Resolver) findNodes(ctx context.Context, pod *corev1.Pod, t *Target) er
 		if err != nil {
 			return fmt.Errorf("list nodes: %w", err)
 		}
+		place.extended = extendedResources(&pod.Spec)
 		r.findPossibleNodes(nodes, &place, t)
+		if len(t.Nodes) == 0 && len(place.extended) > 0 {
+			// A queue or an admission plugin has yet to add the toleration for its devices' nodes.
+			place.tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+			r.findPossibleNodes(nodes, &place, t)
+		}
 	}
 	for _, named := range place.namedClasses(r.Classifier) {
+		named.Family = cmp.Or(named.Family, acceleratorFamily(extendedResources(&pod.Spec)))
 		t.anywhere = false
 		if classIndex(t.Nodes, named) < 0 {
 			// An autoscaler may yet add such a node, of a size that we cannot know.
@@ -43,6 +51,7 @@ func (r *Resolver) findNamedNode(ctx context.Context, name string, place *placem
 	}
 	if node != nil && err == nil {
 		t.Nodes = []recommender.Node{r.describe(name, node)}
+		t.OS = cmp.Or(node.Labels[corev1.LabelOSStable], t.OS)
 		t.widenAllocatable(node)
 		return nil
 	}
@@ -64,7 +73,7 @@ func (r *Resolver) findPossibleNodes(nodes []corev1.Node, place *placement, t *T
 		if !place.tolerates(node) {
 			continue
 		}
-		if place.selects(node) {
+		if place.selects(node) && hasResources(node, place.extended) {
 			t.Nodes = keepLargest(t.Nodes, r.describe("", node))
 			t.widenAllocatable(node)
 		} else {
@@ -74,12 +83,16 @@ func (r *Resolver) findPossibleNodes(nodes []corev1.Node, place *placement, t *T
 	t.anywhere = !slices.ContainsFunc(ruledOut, func(node recommender.Node) bool { return classIndex(t.Nodes, node) < 0 })
 }
 
-// Describe returns a node's name, class and size, as the recommender takes them.
+// Describe returns a node's name, class, family and size, as the recommender takes them.
 func (r *Resolver) Describe(node *corev1.Node) recommender.Node { return r.describe(node.Name, node) }
 
 func (r *Resolver) describe(name string, node *corev1.Node) recommender.Node {
-	return r.Classifier.Node(name, func(key string) string { return node.Labels[key] },
+	described := r.Classifier.Node(name, func(key string) string { return node.Labels[key] },
 		valueOf(node.Status.Capacity, corev1.ResourceCPU), valueOf(node.Status.Capacity, corev1.ResourceMemory))
+	if described.Family == "" {
+		described.Family = acceleratorFamily(node.Status.Capacity)
+	}
+	return described
 }
 
 // keepLargest adds a node to a list that has one for each class. A class such
@@ -90,6 +103,8 @@ func keepLargest(classes []recommender.Node, node recommender.Node) []recommende
 		return append(classes, node)
 	}
 	classes[i].CPU, classes[i].Memory = max(classes[i].CPU, node.CPU), max(classes[i].Memory, node.Memory)
+	// A new node lists its devices late, and a cache lists nodes in no fixed order.
+	classes[i].Family = max(classes[i].Family, node.Family)
 	return classes
 }
 

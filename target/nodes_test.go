@@ -197,3 +197,63 @@ func TestDescribeGivesTheNodeThatAPodResolvesTo(t *testing.T) {
 	resolved := resolve(t, resolver, placed("DaemonSet", requiring(named("s1"))))
 	assert.Equal(t, resolved.Node(), resolver.Describe(&fleet()[0]))
 }
+
+func TestTolerationsCompareNumbers(t *testing.T) {
+	node := newNode("s1", "cpu=2 memory=8Gi", nil)
+	node.Spec.Taints = []corev1.Taint{{Key: "sla", Value: "950", Effect: corev1.TaintEffectNoSchedule}}
+	for toleration, tolerated := range map[corev1.Toleration]bool{
+		{Key: "sla", Operator: "Gt", Value: "900"}:  true,
+		{Key: "sla", Operator: "Gt", Value: "950"}:  false,
+		{Key: "sla", Operator: "Gt", Value: "0900"}: false,
+		{Key: "sla", Operator: "Lt", Value: "990"}:  true,
+		{Key: "sla", Operator: "Lt", Value: "900"}:  false,
+		{Key: "sla", Operator: "Near"}:              false,
+		{Key: "sla", Operator: "Exists"}:            true,
+	} {
+		pod := placed("StatefulSet", corev1.PodSpec{Tolerations: []corev1.Toleration{toleration}})
+		assert.Equal(t, tolerated, len(resolve(t, newResolver(nil, node), pod).Nodes) == 1, "%+v", toleration)
+	}
+}
+
+func TestOnlyNodesWithThePodsExtendedResourcesCount(t *testing.T) {
+	plain := newNode("p1", "cpu=8 memory=32Gi", map[string]string{instanceType: "plain"})
+	one := newNode("g1", "cpu=16 memory=128Gi nvidia.com/gpu=1", map[string]string{instanceType: "one"})
+	one.Spec.Taints = []corev1.Taint{{Key: "team", Effect: corev1.TaintEffectNoSchedule}}
+	eight := newNode("g8", "cpu=96 memory=768Gi nvidia.com/gpu=8", map[string]string{instanceType: "eight"})
+	eight.Spec.Taints = []corev1.Taint{{Key: "nvidia.com/gpu", Effect: corev1.TaintEffectNoSchedule}}
+
+	pod := placed("StatefulSet", corev1.PodSpec{})
+	pod.Spec.Containers[0].Resources.Limits = podtest.List("nvidia.com/gpu=1")
+	rec, ran := newRecommender(t), pod.DeepCopy()
+	ran.Spec.NodeName = "g1"
+	observe(t, rec, newResolver(nil, one), ran, "memory=60Gi")
+
+	for want, nodes := range map[string][]corev1.Node{"one": {plain, one}, "eight": {plain, one, eight}, "": {plain}} {
+		resolved := resolve(t, newResolver(nil, nodes...), pod)
+		assert.Equal(t, want, classes(resolved))
+		assert.NotEqual(t, "32Gi", resolved.Allocatable.Memory().String())
+		assert.GreaterOrEqual(t, resolved.Recommend(rec, pod).Containers[0].Memory.Target, float64(60<<30))
+	}
+
+	pod.Spec.Containers = append(pod.Spec.Containers, podtest.Container("second", "", "nvidia.com/gpu=1"))
+	assert.Empty(t, classes(resolve(t, newResolver(nil, plain, one), pod)), "the containers need two together")
+}
+
+func TestNodeWithAnAcceleratorIsOfTheGPUFamily(t *testing.T) {
+	for resource, family := range map[string]string{
+		"nvidia.com/gpu=1": "gpu", "nvidia.com/mig-1g.5gb=7": "gpu", "google.com/tpu=4": "gpu", "aws.amazon.com/neuron=1": "gpu",
+		"nvidia.com/gpu=0": "", "vpc.amazonaws.com/pod-eni=9": "", "example.com/output=1": "", "hugepages-2Mi=1Gi": "",
+	} {
+		node := newNode("n1", "cpu=2 memory=8Gi "+resource, nil)
+		assert.Equal(t, family, new(target.Resolver).Describe(&node).Family, resource)
+	}
+}
+
+func TestOperatingSystemIsTheNodesOrTheSelectedOne(t *testing.T) {
+	windows := map[string]string{corev1.LabelOSStable: "windows"}
+	resolver := newResolver(nil, newNode("w1", "cpu=2 memory=8Gi", windows))
+	for _, spec := range []corev1.PodSpec{{NodeName: "w1"}, {NodeSelector: windows}, requiring(needs(corev1.LabelOSStable, "In", "windows"))} {
+		assert.Equal(t, "windows", resolve(t, resolver, placed("StatefulSet", spec)).OS)
+	}
+	assert.Empty(t, resolve(t, resolver, placed("StatefulSet", corev1.PodSpec{})).OS)
+}

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -21,6 +22,7 @@ type placement struct {
 	labels      map[string]string
 	terms       []corev1.NodeSelectorTerm // any one must hold
 	tolerations []corev1.Toleration
+	extended    corev1.ResourceList // read only where nodes are listed
 }
 
 func (r *Resolver) placement(pod *corev1.Pod) placement {
@@ -40,13 +42,27 @@ func (r *Resolver) placement(pod *corev1.Pod) placement {
 
 // onlyNode returns the node that every term names, as a DaemonSet pod's does.
 func (p *placement) onlyNode() string {
+	return p.onlyValue(func(term *corev1.NodeSelectorTerm) []string {
+		return listedValues(term.MatchFields, metav1.ObjectNameField)
+	})
+}
+
+// os returns the operating system that the pod selects, or "".
+func (p *placement) os() string {
+	return cmp.Or(p.labels[corev1.LabelOSStable], p.onlyValue(func(term *corev1.NodeSelectorTerm) []string {
+		return listedValues(term.MatchExpressions, corev1.LabelOSStable)
+	}))
+}
+
+// onlyValue returns the one value that every term lists, or "".
+func (p *placement) onlyValue(listed func(*corev1.NodeSelectorTerm) []string) string {
 	var only string
-	for _, term := range p.terms {
-		names := listedValues(term.MatchFields, metav1.ObjectNameField)
-		if len(names) != 1 || only != "" && only != names[0] {
+	for i := range p.terms {
+		values := listed(&p.terms[i])
+		if len(values) != 1 || only != "" && only != values[0] {
 			return ""
 		}
-		only = names[0]
+		only = values[0]
 	}
 	return only
 }
@@ -106,16 +122,40 @@ func (p *placement) tolerates(node *corev1.Node) bool {
 		if taint.Effect == corev1.TaintEffectPreferNoSchedule || strings.HasPrefix(taint.Key, "node.kubernetes.io/") {
 			continue
 		}
-		// Toleration.ToleratesTaint has another signature in later releases of k8s.io/api.
-		if !slices.ContainsFunc(p.tolerations, func(t corev1.Toleration) bool {
-			byValue := t.Operator == "" || t.Operator == corev1.TolerationOpEqual
-			return (t.Effect == "" || t.Effect == taint.Effect) && (t.Key == "" || t.Key == taint.Key) &&
-				(!byValue || t.Value == taint.Value)
-		}) {
+		// The ExtendedResourceToleration admission plugin adds this one.
+		if _, requested := p.extended[corev1.ResourceName(taint.Key)]; requested && taint.Effect == corev1.TaintEffectNoSchedule {
+			continue
+		}
+		if !slices.ContainsFunc(p.tolerations, func(t corev1.Toleration) bool { return toleratesTaint(&t, &taint) }) {
 			return false
 		}
 	}
 	return true
+}
+
+// toleratesTaint is Toleration.ToleratesTaint, whose signature and operators differ
+// between the releases of k8s.io/api that this package builds with.
+func toleratesTaint(t *corev1.Toleration, taint *corev1.Taint) bool {
+	if t.Effect != "" && t.Effect != taint.Effect || t.Key != "" && t.Key != taint.Key {
+		return false
+	}
+	switch t.Operator {
+	case "", corev1.TolerationOpEqual:
+		return t.Value == taint.Value
+	case corev1.TolerationOpExists:
+		return true
+	case "Gt":
+		return isCanonical(t.Value) && isCanonical(taint.Value) && isLess(t.Value, taint.Value)
+	case "Lt":
+		return isCanonical(t.Value) && isCanonical(taint.Value) && isLess(taint.Value, t.Value)
+	}
+	return false
+}
+
+// isCanonical reports whether text is an integer without a plus sign or leading zeros.
+func isCanonical(text string) bool {
+	number, err := strconv.ParseInt(text, 10, 64)
+	return err == nil && strconv.FormatInt(number, 10) == text
 }
 
 // namedClasses returns the classes that the pod spells out, whether or not
@@ -128,7 +168,7 @@ func (p *placement) namedClasses(classifier recommender.Classifier) []recommende
 	var classes []recommender.Node
 	for _, term := range terms {
 		for _, labels := range p.classLabelSets(term.MatchExpressions, classifier) {
-			if node := classifier.Node("", func(key string) string { return labels[key] }, 0, 0); node.Class != "" {
+			if node := classifier.Node("", func(key string) string { return cmp.Or(labels[key], p.labels[key]) }, 0, 0); node.Class != "" {
 				classes = keepLargest(classes, node)
 			}
 		}

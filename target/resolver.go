@@ -50,6 +50,8 @@ type Target struct {
 	// LargestNode names the one of them with the most allocatable memory. What
 	// its DaemonSets request is a fair guess at what a pod cannot have of Allocatable.
 	LargestNode string
+	// OS is the operating system of the pod's node, such as "linux"; empty if that is not known.
+	OS string
 	// Unchangeable is why no controller can change the pod, [ErrStaticPod], or nil.
 	Unchangeable error
 
@@ -57,8 +59,9 @@ type Target struct {
 	anywhere bool
 }
 
-// Resolve finds the pod's workload by controller references alone, and the
-// nodes that it may run on. The pod's namespace must be set.
+// Resolve finds the pod's workload and the nodes that it may run on. The pod's
+// namespace must be set. The workload is the pod's owner or, for a LeaderWorkerSet,
+// a JobSet, a DeploymentConfig or Spark, the pod's role there.
 //
 // With an error the target still holds what was found, such as the direct owner
 // and the node, but never a workload that might be the wrong one.

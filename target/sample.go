@@ -15,24 +15,42 @@ func (t *Target) Container(pod *corev1.Pod, name string) recommender.Container {
 	return recommender.Container{Workload: t.Workload, Name: name, Pod: pod.Name, Node: t.Node()}
 }
 
-// NewSample returns a container's usage, in the form that the metrics API
-// reports it, together with its uptime and the limits in force.
+// NewSample returns a container's usage, in the form that the metrics API reports it,
+// together with its uptime, the requests and limits in force, and its image as the revision.
 func NewSample(pod *corev1.Pod, container string, at time.Time, window time.Duration, usage corev1.ResourceList) recommender.Sample {
 	sample := recommender.Sample{
-		Time:        at,
-		Window:      window,
-		CPU:         reading(usage, corev1.ResourceCPU),
-		Memory:      reading(usage, corev1.ResourceMemory),
-		CPULimit:    limitInForce(pod, container, corev1.ResourceCPU),
-		MemoryLimit: limitInForce(pod, container, corev1.ResourceMemory),
+		Time:   at,
+		Window: window,
+		CPU:    reading(usage, corev1.ResourceCPU),
+		Memory: reading(usage, corev1.ResourceMemory),
 	}
-	if status := podspec.Status(&pod.Status, container); status != nil {
+	var resources *corev1.ResourceRequirements
+	if spec := podspec.Find(&pod.Spec, container); spec != nil {
+		resources, sample.Revision = &spec.Resources, revision(spec)
+	}
+	status := podspec.Status(&pod.Status, container)
+	if status != nil {
+		// During a resize the spec is only a wish.
+		resources = cmp.Or(status.Resources, resources)
 		if start := startBefore(status, at); !start.IsZero() {
 			sample.Uptime = at.Sub(start)
 		}
 	}
+	if resources == nil {
+		return sample
+	}
+	sample.CPURequest, sample.MemoryRequest = requestIn(resources, corev1.ResourceCPU), requestIn(resources, corev1.ResourceMemory)
+	sample.CPULimit = limitIn(pod, resources, corev1.ResourceCPU)
+	// A sample's limit stands in for that of a kill which states none, so it must be as certain.
+	if status == nil || len(podspec.OOMKills(status)) == 0 || !podspec.LastLimitResize(pod, status).MayHaveMissed {
+		sample.MemoryLimit = limitIn(pod, resources, corev1.ResourceMemory)
+	}
 	return sample
 }
+
+// revision is the image as the spec names it, which a resize leaves alone and
+// kube-state-metrics exports too.
+func revision(container *corev1.Container) string { return container.Image }
 
 func reading(usage corev1.ResourceList, name corev1.ResourceName) recommender.Reading {
 	_, measured := usage[name]
@@ -45,7 +63,7 @@ func startBefore(status *corev1.ContainerStatus, at time.Time) time.Time {
 	if running := status.State.Running; running != nil && !running.StartedAt.After(at) {
 		return running.StartedAt.Time
 	}
-	for _, ended := range endedRuns(status) {
+	for _, ended := range podspec.EndedRuns(status) {
 		if ended != nil && !ended.StartedAt.After(at) {
 			return ended.StartedAt.Time
 		}
@@ -53,29 +71,19 @@ func startBefore(status *corev1.ContainerStatus, at time.Time) time.Time {
 	return time.Time{}
 }
 
-// endedRuns returns the newer run first. Either may be nil.
-func endedRuns(status *corev1.ContainerStatus) [2]*corev1.ContainerStateTerminated {
-	return [...]*corev1.ContainerStateTerminated{status.State.Terminated, status.LastTerminationState.Terminated}
+// requestIn takes a request that is left out to be the limit, as the API server does.
+func requestIn(resources *corev1.ResourceRequirements, name corev1.ResourceName) float64 {
+	if request, has := resources.Requests[name]; has {
+		return request.AsApproximateFloat64()
+	}
+	return valueOf(resources.Limits, name)
 }
 
-// limitInForce prefers the status, since during a resize the spec is only a wish.
-func limitInForce(pod *corev1.Pod, container string, name corev1.ResourceName) float64 {
-	if status := podspec.Status(&pod.Status, container); status != nil && status.Resources != nil {
-		return cmp.Or(valueOf(status.Resources.Limits, name), podLimit(pod, name))
+// limitIn returns a container's own limit, or else the pod's.
+func limitIn(pod *corev1.Pod, resources *corev1.ResourceRequirements, name corev1.ResourceName) float64 {
+	limit := valueOf(resources.Limits, name)
+	if limit == 0 && pod.Spec.Resources != nil {
+		return valueOf(pod.Spec.Resources.Limits, name)
 	}
-	return limitInSpec(pod, container, name)
-}
-
-func limitInSpec(pod *corev1.Pod, container string, name corev1.ResourceName) float64 {
-	if spec := podspec.Find(&pod.Spec, container); spec != nil {
-		return cmp.Or(valueOf(spec.Resources.Limits, name), podLimit(pod, name))
-	}
-	return 0
-}
-
-func podLimit(pod *corev1.Pod, name corev1.ResourceName) float64 {
-	if pod.Spec.Resources == nil {
-		return 0
-	}
-	return valueOf(pod.Spec.Resources.Limits, name)
+	return limit
 }

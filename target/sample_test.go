@@ -38,6 +38,13 @@ func actuate(pod *corev1.Pod) {
 	pod.Status.ContainerStatuses[0].Resources = pod.Spec.Containers[0].Resources.DeepCopy()
 }
 
+// missResize raises the limit before the start of the run that was killed.
+func missResize(pod *corev1.Pod, at time.Time) {
+	resize(pod, at, "memory", "1Gi")
+	actuate(pod)
+	pod.Status.ContainerStatuses[0].LastTerminationState.Terminated.StartedAt.Time = at.Add(time.Minute)
+}
+
 type killLog []recommender.OOMKill
 
 func (*killLog) Observe(recommender.Container, recommender.Sample) error { return nil }
@@ -53,9 +60,10 @@ func observeKills(t *testing.T, observer recommender.Observer, pod *corev1.Pod) 
 	require.NoError(t, resolved.ObserveOOMKills(observer, pod))
 }
 
-func TestSampleHasTheUptimeAndTheLimitsInForce(t *testing.T) {
+func TestSampleHasTheUptimeTheRevisionAndTheSizesInForce(t *testing.T) {
 	pod := limitedTo("cpu=500m memory=256Mi")
 	status := &pod.Status.ContainerStatuses[0]
+	status.Resources.Requests = podtest.List("memory=64Mi")
 	status.State.Running.StartedAt.Time = start
 	status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{StartedAt: metav1.NewTime(start.Add(-day))}
 	resize(pod, start, "memory", "1Gi")
@@ -63,6 +71,7 @@ func TestSampleHasTheUptimeAndTheLimitsInForce(t *testing.T) {
 	at := start.Add(time.Hour)
 	assert.Equal(t, recommender.Sample{
 		Time: at, Window: time.Minute, CPU: recommender.Measured(0), Uptime: time.Hour, CPULimit: 0.5, MemoryLimit: 256 * mi,
+		CPURequest: 0.5, MemoryRequest: 64 * mi, Revision: pod.Spec.Containers[0].Image,
 	}, target.NewSample(pod, "app", at, time.Minute, podtest.List("cpu=0")))
 	assert.Equal(t, day-time.Second, target.NewSample(pod, "app", start.Add(-time.Second), 0, nil).Uptime, "usage from before a restart")
 }
@@ -73,8 +82,13 @@ func TestKillStatesTheLimitThatTheContainerHad(t *testing.T) {
 		change func(*corev1.Pod)
 		limit  float64
 	}{
-		"never resized":          {func(*corev1.Pod) {}, 256 * mi},
-		"raised before":          {func(pod *corev1.Pod) { resize(pod, before, "memory", "1Gi"); actuate(pod) }, 1024 * mi},
+		"never resized":            {func(*corev1.Pod) {}, 256 * mi},
+		"raised before":            {func(pod *corev1.Pod) { resize(pod, before, "memory", "1Gi"); actuate(pod) }, 1024 * mi},
+		"raised while it was down": {func(pod *corev1.Pod) { missResize(pod, before) }, 0},
+		"raised before the pod started": {func(pod *corev1.Pod) {
+			missResize(pod, before)
+			pod.Status.StartTime = &metav1.Time{Time: before.Add(time.Second)}
+		}, 1024 * mi},
 		"a raise still awaited":  {func(pod *corev1.Pod) { resize(pod, after, "memory", "1Gi") }, 256 * mi},
 		"raised since":           {func(pod *corev1.Pod) { resize(pod, after, "memory", "1Gi"); actuate(pod) }, 0},
 		"only CPU resized since": {func(pod *corev1.Pod) { resize(pod, after, "cpu", "2"); actuate(pod) }, 256 * mi},
@@ -88,6 +102,7 @@ func TestKillStatesTheLimitThatTheContainerHad(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			pod := limitedTo("memory=256Mi")
+			pod.Status.ContainerStatuses[0].State.Running.StartedAt.Time = start.Add(time.Second)
 			pod.Status.ContainerStatuses[0].LastTerminationState = killedAt(start)
 			c.change(pod)
 			var kills killLog
@@ -97,9 +112,9 @@ func TestKillStatesTheLimitThatTheContainerHad(t *testing.T) {
 	}
 }
 
-func TestKillsAreReadFromBothStatesAndFromSidecars(t *testing.T) {
+func TestKillsAreReadFromBothStatesAndFromInitContainers(t *testing.T) {
 	pod := podOf("apps/v1", "StatefulSet", "db")
-	pod.Spec.InitContainers = []corev1.Container{podtest.Sidecar("proxy", "", "memory=32Mi"), podtest.Container("setup", "", "")}
+	pod.Spec.InitContainers = []corev1.Container{podtest.Sidecar("proxy", "", "memory=32Mi"), podtest.Container("setup", "", "memory=8Mi")}
 	podtest.Run(pod)
 	for i := range pod.Status.InitContainerStatuses {
 		status := &pod.Status.InitContainerStatuses[i]
@@ -110,11 +125,11 @@ func TestKillsAreReadFromBothStatesAndFromSidecars(t *testing.T) {
 
 	var kills killLog
 	observeKills(t, &kills, pod)
-	assert.Equal(t, killLog{{Time: start, Limit: 32 * mi}, {Time: start.Add(time.Hour)}, {Time: start.Add(2 * time.Hour)}}, kills)
+	assert.Equal(t, killLog{{Time: start, Limit: 32 * mi}, {Time: start, Limit: 8 * mi}, {Time: start.Add(time.Hour)}, {Time: start.Add(2 * time.Hour)}}, kills)
 
 	app.State.Terminated.Reason, kills = "Error", nil
 	observeKills(t, &kills, pod)
-	assert.Len(t, kills, 2)
+	assert.Len(t, kills, 3)
 }
 
 func TestOldKillCountsOnceAndAgainstItsOwnLimit(t *testing.T) {
@@ -170,6 +185,51 @@ func TestTrimmedManagedFieldsStillTellTheLimitAtAKill(t *testing.T) {
 			var kills killLog
 			observeKills(t, &kills, pod)
 			assert.Equal(t, killLog{{Time: start, Limit: c.limit}}, kills)
+		})
+	}
+}
+
+func TestSampleStatesNoMemoryLimitThatAResizeMayHaveMissed(t *testing.T) {
+	pod := limitedTo("memory=256Mi")
+	pod.Status.ContainerStatuses[0].State.Running.StartedAt.Time = start
+	pod.Status.ContainerStatuses[0].LastTerminationState = killedAt(start)
+	missResize(pod, start.Add(-time.Hour))
+	assert.Zero(t, target.NewSample(pod, "app", start.Add(time.Hour), 0, nil).MemoryLimit)
+
+	resize(pod, start.Add(time.Minute), "memory", "1Gi")
+	assert.Equal(t, float64(1024*mi), target.NewSample(pod, "app", start.Add(time.Hour), 0, nil).MemoryLimit)
+}
+
+func TestEvictionForMemoryCountsAsAPeak(t *testing.T) {
+	const (
+		low   = "The node was low on resource: memory. Threshold quantity: 100Mi, available: 91332Ki. "
+		other = "Container app-proxy was using 9Gi, request is 0, has larger consumption of memory. "
+		own   = "Container app was using 2097152Ki, request is 300Mi, has larger consumption of memory. "
+	)
+	at := metav1.NewTime(start.Add(day + time.Minute))
+	byStatus := func(message string) corev1.PodStatus {
+		return corev1.PodStatus{Reason: "Evicted", Message: message, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, LastTransitionTime: at}}}
+	}
+	for name, c := range map[string]struct {
+		status corev1.PodStatus
+		peak   float64
+	}{
+		"in the status":    {byStatus(low + other + own), 2048 * mi},
+		"in the condition": {corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.DisruptionTarget, Message: low + own, LastTransitionTime: at}}}, 2048 * mi},
+		"an old kubelet's": {byStatus("The node was low on resource: memory. Container app was using 2Gi, which exceeds its request of 300Mi. "), 2048 * mi},
+		"another's usage":  {byStatus(low + other), 300 * mi},
+		"for disk":         {byStatus("The node was low on resource: ephemeral-storage. Container app was using 2Gi, request is 0, has larger consumption of ephemeral-storage. "), 300 * mi},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rec, resolver, pod := newRecommender(t), new(target.Resolver), podOf("apps/v1", "StatefulSet", "db")
+			observe(t, rec, resolver, pod, "memory=300Mi")
+			pod.Status = c.status
+			observeKills(t, rec, pod)
+			once := recommend(t, rec, resolver, pod)
+			requireSizedFor(t, c.peak, once.Memory)
+
+			observeKills(t, rec, pod)
+			assert.Equal(t, once, recommend(t, rec, resolver, pod))
 		})
 	}
 }

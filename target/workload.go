@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/internal/podkey"
 	"github.com/podfit/podfit/recommender"
 )
 
@@ -29,13 +30,14 @@ func (r *Resolver) findWorkload(ctx context.Context, pod *corev1.Pod, t *Target)
 	if err := r.followOwners(ctx, pod.Namespace, owner, t); err != nil {
 		return err
 	}
-	workload := recommender.NewWorkload(pod.Namespace, "", "Pod", pod.Name)
-	if len(t.Owners) > 0 {
-		workload = ownerWorkload(pod.Namespace, &t.Owners[len(t.Owners)-1])
+	key := podkey.Pod{
+		Owner: recommender.NewWorkload(pod.Namespace, "", "Pod", pod.Name),
+		Label: func(key string) string { return pod.Labels[key] },
 	}
-	if group := r.group(pod); group != "" && !outlivesItsPods(workload.Kind) {
-		workload = recommender.NewWorkload(pod.Namespace, "", "Group", group)
+	if owner != nil {
+		key.Owner, key.Controller = ownerWorkload(pod.Namespace, &t.Owners[len(t.Owners)-1]), owner.Name
 	}
+	workload := podkey.Workload(key, r.GroupBy)
 	if workload.Name == "" {
 		return ErrNoWorkload
 	}
@@ -90,23 +92,6 @@ func (r *Resolver) readOwner(ctx context.Context, namespace string, ref *metav1.
 		return nil, fmt.Errorf("%w: the one of that name has another UID", ErrOwnerNotFound)
 	}
 	return object, nil
-}
-
-func (r *Resolver) group(pod *corev1.Pod) string {
-	for _, key := range r.GroupBy {
-		if value := pod.Labels[key]; value != "" {
-			return key + "=" + value
-		}
-	}
-	return ""
-}
-
-func outlivesItsPods(kind string) bool {
-	switch kind {
-	case "Deployment", "Rollout", "StatefulSet", "DaemonSet", "CronJob":
-		return true
-	}
-	return false
 }
 
 func ownerWorkload(namespace string, owner *metav1.OwnerReference) recommender.Workload {

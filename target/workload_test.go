@@ -55,6 +55,36 @@ func TestWorkloadFollowsControllerReferences(t *testing.T) {
 	}
 }
 
+func TestEachRoleHasOneHistory(t *testing.T) {
+	const lws, role, operator = "leaderworkerset.sigs.k8s.io/name", "spark-role", "sparkoperator.k8s.io/"
+	type labels = map[string]string
+	jobSet := podtest.OwnedBy("jobset.x-k8s.io/v1alpha2", "JobSet", "train")
+	resolver := newResolver(owners{"train-driver-0": jobSet, "train-gpu-worker-12": jobSet})
+	resolver.GroupBy = []string{"task"}
+	for _, c := range []struct {
+		kind, name string
+		labels     labels
+		want       string
+	}{
+		{"StatefulSet", "llm", labels{lws: "llm"}, "StatefulSet/llm"},
+		{"StatefulSet", "llm-0", labels{lws: "llm"}, "LeaderWorkerSet/llm:worker"},
+		{"StatefulSet", "llm-1", labels{lws: "llm"}, "LeaderWorkerSet/llm:worker"},
+		{"Job", "train-driver-0", labels{"jobset.sigs.k8s.io/replicatedjob-name": "driver"}, "JobSet/train:driver"},
+		{"Job", "train-gpu-worker-12", nil, "JobSet/train:gpu-worker"},
+		{"ReplicationController", "web-7", labels{"deploymentconfig": "web"}, "DeploymentConfig/web"},
+		{"ReplicationController", "copy", labels{"deploymentconfig": "web"}, "ReplicationController/copy"},
+		{"Pod", "etl-1f3a-driver", labels{role: "executor", "spark-app-name": "etl"}, "SparkApplication/etl:executor"},
+		{"Pod", "etl-driver", labels{role: "executor", "spark-app-name": "etl-monday", operator + "app-name": "etl"}, "SparkApplication/etl:executor"},
+		{"SparkApplication", "etl-17", labels{role: "driver", operator + "app-name": "etl-17", operator + "scheduled-app-name": "etl"}, "SparkApplication/etl"},
+		{"Pod", "etl-driver", labels{role: "executor"}, "Pod/etl-driver"},
+		{"Pod", "etl-driver", labels{role: "executor", "spark-app-name": "etl", "task": "x"}, "Group/task=x"},
+	} {
+		pod := podOf("", c.kind, c.name)
+		pod.Labels = c.labels
+		assert.Equal(t, "shop/"+c.want, resolve(t, resolver, pod).Workload.String())
+	}
+}
+
 func TestOwnerThatIsNoControllerDoesNotCount(t *testing.T) {
 	pod := podOf("apps/v1", "StatefulSet", "db")
 	pod.OwnerReferences[0].Controller = nil
@@ -75,8 +105,8 @@ func TestLookalikesKeepTheirOwnHistoryInEitherOrder(t *testing.T) {
 					pods[i].Labels = labels
 					observe(t, rec, resolver, pods[i], []string{"cpu=100m", "cpu=2"}[i])
 				}
-				requireSizedFor(t, 0.1, recommend(t, rec, resolver, pods[0]).CPU)
-				requireSizedFor(t, 2, recommend(t, rec, resolver, pods[1]).CPU)
+				assert.InDelta(t, 0.15, recommend(t, rec, resolver, pods[0]).CPU.Target, 0.05)
+				assert.InDelta(t, 3, recommend(t, rec, resolver, pods[1]).CPU.Target, 1)
 			}
 		})
 	}

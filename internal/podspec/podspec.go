@@ -15,7 +15,7 @@ const (
 	App Role = iota
 	// Sidecar is an init container that keeps running.
 	Sidecar
-	// Init is an init container that ends before the next starts. It is never sized.
+	// Init is an init container that ends before the next starts.
 	Init
 )
 

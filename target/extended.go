@@ -1,0 +1,70 @@
+package target
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/podfit/podfit/internal/podkey"
+	"github.com/podfit/podfit/internal/podspec"
+)
+
+// isExtended reports whether only some nodes have a resource, such as a GPU or huge pages.
+func isExtended(name corev1.ResourceName) bool {
+	return strings.Contains(string(name), "/") || strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix)
+}
+
+// extendedResources returns how much of each the pod needs at once; nil for none.
+func extendedResources(spec *corev1.PodSpec) corev1.ResourceList {
+	var needed corev1.ResourceList
+	for container := range podspec.Containers(spec) {
+		for _, list := range [...]corev1.ResourceList{container.Resources.Requests, container.Resources.Limits} {
+			for name, amount := range list {
+				if !isExtended(name) || amount.Sign() <= 0 {
+					continue
+				}
+				if needed == nil {
+					needed = corev1.ResourceList{}
+				}
+				needed[name] = *resource.NewQuantity(int64(totalRequest(spec, name)), resource.DecimalSI)
+			}
+		}
+	}
+	return needed
+}
+
+// totalRequest is that of all containers that keep running, or of an init container
+// with the sidecars started before it, whichever is more.
+func totalRequest(spec *corev1.PodSpec, name corev1.ResourceName) float64 {
+	var running, starting float64
+	for container, role := range podspec.Containers(spec) {
+		request := requestIn(&container.Resources, name)
+		if role == podspec.Init {
+			starting = max(starting, running+request)
+		} else {
+			running += request
+		}
+	}
+	return max(running, starting)
+}
+
+// hasResources counts capacity too, since allocatable is zero while a device plugin restarts.
+func hasResources(node *corev1.Node, needed corev1.ResourceList) bool {
+	for name := range needed {
+		if max(valueOf(node.Status.Capacity, name), valueOf(node.Status.Allocatable, name)) < valueOf(needed, name) {
+			return false
+		}
+	}
+	return true
+}
+
+// acceleratorFamily returns the family of a node with these resources, or "".
+func acceleratorFamily(resources corev1.ResourceList) string {
+	for name, amount := range resources {
+		if amount.Sign() > 0 && isExtended(name) && podkey.IsAccelerator(string(name)) {
+			return podkey.GPUFamily
+		}
+	}
+	return ""
+}
