@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/podfit/podfit/examples/podfit/internal/report"
 	"github.com/podfit/podfit/internal/policyfile"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/recommender/trace"
@@ -25,10 +23,11 @@ type historyFlags struct {
 	retention                         durationFlag
 	// liveNode, if set, knows the nodes whose labels Prometheus lacks.
 	liveNode func(name string) (recommender.Node, bool)
-	// dryRun leaves the state as it is. Only without it are there prune and forget.
+	// dryRun leaves the state as it is. Only without it are there prune, forget and reset.
 	dryRun bool
 	prune  bool
 	forget []string
+	reset  resetFlag
 }
 
 // history is all that is known of the workloads.
@@ -36,12 +35,19 @@ type history struct {
 	*recommender.Recommender
 	policy *policyfile.File
 	state  *stateFile
-	// current is the requests of running pods, from the sources that know them.
-	current report.Current
+	notes  *notes
 	// all is every series that was read, the idle ones too.
 	all []recommender.Series
-	// asOf is the time of the newest sample.
-	asOf time.Time
+}
+
+func (h *history) Observe(c recommender.Container, s recommender.Sample) error {
+	h.notes.Clock.observe(&c, s.Time)
+	return h.Recommender.Observe(c, s)
+}
+
+func (h *history) ObserveOOM(c recommender.Container, kill recommender.OOMKill) error {
+	h.notes.Clock.observe(&c, kill.Time)
+	return h.Recommender.ObserveOOM(c, kill)
 }
 
 // source adds usage to a history. After an error nothing is saved.
@@ -59,6 +65,7 @@ func addHistoryFlags(cmd *cobra.Command, dryRun bool) *historyFlags {
 	} else {
 		flags.Var(&f.state, "state", "load history from `FILE` first, and save it there last")
 		flags.BoolVar(&f.prune, "prune", false, "delete what is idle for --retention from the state")
+		flags.Var(&f.reset, "reset", "drop the history of the workload `NAMESPACE/KIND/NAME` from the state, for good (repeatable)")
 		flags.StringArrayVar(&f.forget, "forget", nil, "delete the damaged or newer record with this `KEY` from the state (repeatable)")
 	}
 	flags.Var(&f.retention, "retention", "leave out what has been idle for this `DURATION` at the newest sample")
@@ -73,6 +80,15 @@ func (f *historyFlags) hasSource() bool {
 	return f.trace != "" || f.checkpoints != "" || f.prometheus.url != ""
 }
 
+// editsState reports whether the flags ask for a change to the state beside new history.
+func (f *historyFlags) editsState() bool { return f.prune || len(f.forget)+len(f.reset) > 0 }
+
+// owns is --namespace. A plan also matches history without a namespace to its pods.
+func (f *historyFlags) owns(w recommender.Workload) bool {
+	namespaces := f.prometheus.config.Namespaces
+	return len(namespaces) == 0 || slices.Contains(namespaces, w.Namespace) || f.dryRun && w.Namespace == ""
+}
+
 // sources returns those that the flags name, in the order in which to read them.
 func (f *historyFlags) sources(env *environment) ([]source, error) {
 	var sources []source
@@ -83,10 +99,7 @@ func (f *historyFlags) sources(env *environment) ([]source, error) {
 	}
 	if f.trace != "" {
 		sources = append(sources, func(ctx context.Context, h *history) error {
-			var requests report.RequestLog
-			err := env.readTrace(ctx, f.trace, h, trace.Options{Classifier: f.classifier, OnRequests: requests.Observe})
-			maps.Copy(h.current, requests.Current())
-			return err
+			return env.readTrace(ctx, f.trace, h, trace.Options{Classifier: f.classifier, OnRequests: h.notes.Requests.Observe})
 		})
 	}
 	if f.prometheus.url == "" {
@@ -108,12 +121,15 @@ func (f *historyFlags) sources(env *environment) ([]source, error) {
 // well. Without either, the history is empty.
 func (f *historyFlags) load(ctx context.Context, env *environment) (_ *history, err error) {
 	switch {
-	case f.state == "" && (f.prune || len(f.forget) > 0):
-		return nil, errors.New("--prune and --forget need --state")
+	case f.state == "" && f.editsState():
+		return nil, errors.New("--prune, --forget and --reset need --state")
 	case f.state == "-":
 		return nil, errors.New("--state needs a file, not standard input")
 	}
-	h := &history{current: report.Current{}}
+	for i, namespace := range f.prometheus.config.Namespaces {
+		f.prometheus.config.Namespaces[i] = strings.TrimSpace(namespace)
+	}
+	h := new(history)
 	if h.policy, err = env.readPolicy(f.policy); err != nil {
 		return nil, err
 	}
@@ -126,11 +142,17 @@ func (f *historyFlags) load(ctx context.Context, env *environment) (_ *history, 
 	}
 	defer func() { err = errors.Join(err, h.state.close()) }()
 
-	if h.Recommender, err = h.policy.New(recommender.Config{Store: h.state, Now: env.now, Retention: time.Duration(f.retention)}); err != nil {
+	if h.Recommender, err = h.policy.New(recommender.Config{Store: h.state, Now: env.now, Owns: f.owns, Retention: time.Duration(f.retention)}); err != nil {
 		return nil, err
 	}
-	if err := h.state.load(ctx, h.Recommender); err != nil {
+	if err := h.state.load(ctx, h); err != nil {
 		return nil, err
+	}
+	h.notes.Clock.catchUp(newest(h.Series()))
+	for _, w := range f.reset {
+		if err := h.reset(w, env.console); err != nil {
+			return nil, err
+		}
 	}
 	for _, read := range sources {
 		if err := read(ctx, h); err != nil {
@@ -138,8 +160,26 @@ func (f *historyFlags) load(ctx context.Context, env *environment) (_ *history, 
 		}
 	}
 	h.all = h.Series()
-	h.asOf = newest(h.all)
+	h.notes.Clock.catchUp(newest(h.all))
+	warnOfDropped(env.console, h.Dropped())
+	if c := &h.notes.Clock; c.asOf().Before(c.Newest) && len(h.Workloads()) > 1 {
+		env.console.warn("the newest sample, of %s at %s, is over a day after all others, so its time is not taken for the present",
+			c.Container, c.Newest.Format(time.RFC3339))
+	}
 	return h, f.saveAndExpire(ctx, env.console, h)
+}
+
+func warnOfDropped(console *console, dropped recommender.Dropped) {
+	if dropped.AboveNode > 0 {
+		console.warn("dropped the readings that are well above their node's capacity: %d", dropped.AboveNode)
+	}
+	if dropped.BeforeReset > 0 {
+		console.warn("dropped the samples and kills from before their workload's --reset: %d", dropped.BeforeReset)
+	}
+	if dropped.Folded > 0 {
+		console.warn("dropped %s of usage, in %d samples, as possible repeats: they lie in time that was covered by pods that have since ended or been pruned; "+
+			"if they are new, import all pods of a period in one run", dropped.FoldedTime.Round(time.Second), dropped.Folded)
+	}
 }
 
 func newest(series []recommender.Series) (at time.Time) {
@@ -155,19 +195,22 @@ func newest(series []recommender.Series) (at time.Time) {
 // decides whether the state is saved before or after idle history is dropped.
 func (f *historyFlags) saveAndExpire(ctx context.Context, console *console, h *history) error {
 	var idle []recommender.Series
+	var cutoff time.Time
+	present := h.notes.Clock.present()
 	if f.prune {
-		idle = h.Expire(h.asOf)
+		idle, cutoff = h.Expire(present), present.Add(-time.Duration(f.retention))
 	}
-	if err := h.state.save(ctx, h.Recommender); err != nil {
+	h.notes.Requests.Trim(cutoff, h.notes.Clock.asOf())
+	if err := h.state.save(ctx, h); err != nil {
 		return err
 	}
 	fate := "left out and deleted from the state"
 	if !f.prune {
-		idle, fate = h.Expire(h.asOf), "left out (a longer --retention shows them)"
+		idle, fate = h.Expire(present), "left out (a longer --retention shows them)"
 	}
 	if names := idleNames(idle); len(names) > 0 {
 		console.warn("idle for over %s before the newest sample (%s), so %s: %s",
-			&f.retention, h.asOf.UTC().Format(time.RFC3339), fate, strings.Join(names, ", "))
+			&f.retention, h.notes.Clock.asOf().Format(time.RFC3339), fate, strings.Join(names, ", "))
 	}
 	return nil
 }

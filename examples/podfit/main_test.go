@@ -54,9 +54,9 @@ type estimate struct {
 }
 
 type recommendation struct {
-	Namespace, Kind, Workload, Container, NodeClass, Node, Basis string
-	Pods                                                         int
-	CPU, Memory                                                  *estimate
+	Namespace, Kind, Workload, Container, NodeClass, Node, Pod, Basis string
+	Pods                                                              int
+	CPU, Memory                                                       *estimate
 }
 
 type recommendations []recommendation

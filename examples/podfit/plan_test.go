@@ -66,10 +66,10 @@ func TestPodsAreKeyedByTheirControllersAlone(t *testing.T) {
 		objects = append(objects, pod(fmt.Sprint("p", i), c.owner, app("")))
 		if key := c.kind + "," + c.workload; used[key] == 0 {
 			used[key] = 100 << i
-			rows = append(rows, fmt.Sprintf("%s,app,1,%dMi", key, used[key]))
+			rows = append(rows, fmt.Sprintf("shop,%s,app,1,%dMi,%t", key, used[key], c.kind == "CronJob"))
 		}
 	}
-	pods := planWith(t, inShop(rows...), exact, objects, "--group-by", "task").pods(t)
+	pods := planWith(t, steady("namespace,kind,workload,container,cpu,memory,whole_run", rows...), exact, objects, "--group-by", "task").pods(t)
 	for i, c := range cases {
 		got := pods[fmt.Sprint("p", i)]
 		assert.Equal(t, c.kind+"/"+c.workload, got.Kind+"/"+got.Workload)
@@ -145,7 +145,7 @@ func TestMisuseOfPlanNamesTheCause(t *testing.T) {
 		"plan --objects - --trace -":             "only one input",
 		"plan --objects - --state absent":        "missing or empty",
 		"plan --objects - --group-by task=etl":   "not a label's key",
-		"plan --objects - --namespace shop":      "need --prometheus",
+		"plan --objects - --matcher a=b":         "need --prometheus",
 		"plan --objects - --vpa-checkpoints nil": "nil",
 	} {
 		podfit(t, pod("a", "", app("")), strings.Fields(args)...).requireFailure(t, cause)

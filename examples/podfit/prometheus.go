@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -99,10 +98,10 @@ func (s *server) readRequests(ctx context.Context, h *history) error {
 	if err != nil {
 		s.console.warn("the current requests are unknown: %v", err)
 	}
-	current := report.Current{}
+	var requests report.RequestLog
 	for _, c := range running {
-		current.Add(c.Container, c.CPURequest, c.MemoryRequest)
+		requests.Observe(c.Container, s.newest, c.CPURequest, c.MemoryRequest)
 	}
-	maps.Copy(h.current, current)
+	h.notes.Requests.Replace(&requests)
 	return nil
 }

@@ -33,7 +33,7 @@ func (f *prometheusFlags) addTo(cmd *cobra.Command) {
 	flags.Var((*durationFlag)(&c.History), "history", "Prometheus: read this `DURATION`, such as 36h, 8d or 4w")
 	flags.Lookup("history").DefValue = "14d"
 	flags.Var(&f.end, "end", "Prometheus: read up to this `TIME` instead of now, such as 2026-01-05 or 2026-01-05T09:00:00Z")
-	flags.StringSliceVarP(&c.Namespaces, "namespace", "n", nil, "Prometheus: read only the namespace `NAME` (repeatable)")
+	flags.StringSliceVarP(&c.Namespaces, "namespace", "n", nil, "take only the namespace `NAME` from each source and from the state (repeatable)")
 	flags.StringArrayVar(&f.matchers, "matcher", nil, "Prometheus: add `MATCHER`, such as cluster=a, to every selector (repeatable)")
 	flags.Var(&f.httpConfig, "http-config", "Prometheus: take credentials, TLS settings and headers from `FILE`, in Prometheus's own format")
 	flags.BoolVar(&c.AllowPartial, "allow-partial", false, "Prometheus: use answers that the server says are incomplete")
@@ -44,10 +44,10 @@ func (f *prometheusFlags) addTo(cmd *cobra.Command) {
 
 // checkUnused is for a command without --prometheus.
 func (f *prometheusFlags) checkUnused() error {
-	if reflect.DeepEqual(*f, prometheusFlags{config: prometheus.Config{History: prometheus.DefaultHistory}}) {
+	if reflect.DeepEqual(*f, prometheusFlags{config: prometheus.Config{History: prometheus.DefaultHistory, Namespaces: f.config.Namespaces}}) {
 		return nil
 	}
-	return errors.New(`the flags that --help marks "Prometheus", such as --namespace and --history, need --prometheus`)
+	return errors.New(`the flags that --help marks "Prometheus", such as --matcher and --history, need --prometheus`)
 }
 
 func (f *prometheusFlags) newServer(env *environment) (*server, error) {
@@ -56,9 +56,6 @@ func (f *prometheusFlags) newServer(env *environment) (*server, error) {
 		s.end = end
 	}
 	c.URL, c.Matcher, c.IncludeLatest = string(f.url), joinMatchers(f.matchers), true
-	for i, namespace := range c.Namespaces {
-		c.Namespaces[i] = strings.TrimSpace(namespace)
-	}
 	c.OnProgress = func(done float64) { env.console.progress("Reading Prometheus: %.0f%%", 100*done) }
 	var err error
 	if c.HTTP, err = env.readHTTPConfig(f.httpConfig); err != nil {

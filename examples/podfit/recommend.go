@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,14 +35,18 @@ func newRecommendCommand(env *environment) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if h.asOf.IsZero() {
+		switch namespaces := flags.prometheus.config.Namespaces; {
+		case len(h.all) > 0 || slices.ContainsFunc(h.notes.Reset, flags.owns):
+		case len(namespaces) > 0:
+			return fmt.Errorf("there is no history in the namespace %s", strings.Join(namespaces, " or "))
+		default:
 			return errors.New("there is no readable history to recommend from")
 		}
 		env.warnOfMisspellings(flags.policy, h.policy, h.all)
 		for i := range options.ForNodes {
 			options.ForNodes[i].ClassLabels = classLabels(flags.classifier)
 		}
-		options.AsOf, options.Current = h.asOf, h.current
+		options.AsOf, options.Current = h.notes.Clock.asOf(), h.notes.Requests.Current(h.all, h.notes.Clock.present())
 		return output.write(report.NewRecommendations(h, options), env.stdout)
 	}
 	return cmd
@@ -53,6 +58,7 @@ func addRecommendOutputFlag(cmd *cobra.Command) *outputFlag[*report.Recommendati
 		{"json", (*report.Recommendations).WriteJSON},
 		{"csv", (*report.Recommendations).WriteCSV},
 		{"html", (*report.Recommendations).WriteHTML},
+		{"yaml", (*report.Recommendations).WriteYAML},
 	}...)
 }
 

@@ -104,6 +104,7 @@ func (f *replayFlags) replay(ctx context.Context, env *environment, timeline *re
 	if result, err = scorer.Finish(); err != nil {
 		return result, err
 	}
+	warnOfDropped(env.console, candidate.Dropped())
 	env.warnOfMisspellings(f.policy, policy, candidate.Series())
 	if f.decisions == "" {
 		return result, nil

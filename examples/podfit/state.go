@@ -26,10 +26,12 @@ type stateFile struct {
 	store *bolt.Store
 	// watermarks waits for the history to be saved.
 	watermarks []storage.Change
+	// noteParts is the records of the notes, as they were loaded.
+	noteParts []storage.Record
 }
 
 func (f *historyFlags) openState(console *console) (*stateFile, error) {
-	writes := !f.dryRun && (f.hasSource() || f.prune || len(f.forget) > 0)
+	writes := !f.dryRun && (f.hasSource() || f.editsState())
 	s := &stateFile{path: string(f.state), readOnly: !writes, forget: f.forget, console: console}
 	if s.path == "" {
 		return s, nil
@@ -64,8 +66,11 @@ func (s *stateFile) close() error {
 }
 
 // load warns of each record that cannot be read, since the rest still answer.
-func (s *stateFile) load(ctx context.Context, r *recommender.Recommender) error {
-	err := r.Load(ctx)
+func (s *stateFile) load(ctx context.Context, h *history) (err error) {
+	if h.notes, err = s.loadNotes(ctx); err != nil {
+		return fmt.Errorf("%s: %w", s.path, err)
+	}
+	err = h.Load(ctx)
 	unreadable, partial := errors.AsType[recommender.RecordErrors](err)
 	if err != nil && !partial {
 		return fmt.Errorf("%s: %w", s.path, err)
@@ -83,18 +88,18 @@ func (s *stateFile) load(ctx context.Context, r *recommender.Recommender) error 
 	return nil
 }
 
-func (s *stateFile) save(ctx context.Context, r *recommender.Recommender) error {
+func (s *stateFile) save(ctx context.Context, h *history) error {
 	if s.path == "" || s.readOnly {
 		return nil
 	}
 	for _, key := range slices.Compact(slices.Sorted(slices.Values(s.forget))) {
-		if err := r.Forget(ctx, key); err != nil {
+		if err := h.Forget(ctx, key); err != nil {
 			return fmt.Errorf("%s: %w", s.path, err)
 		}
 	}
-	err := r.Save(ctx)
+	err := h.Save(ctx)
 	if failed, partial := errors.AsType[recommender.RecordErrors](err); err == nil || partial && !slices.ContainsFunc(failed, isNews) {
-		err = s.saveWatermarks(ctx)
+		err = errors.Join(s.saveNotes(ctx, h.notes), s.saveWatermarks(ctx))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.path, err)

@@ -147,7 +147,8 @@ func TestADamagedRecordIsNamedUntilItIsForgotten(t *testing.T) {
 
 func TestIdleHistoryIsNamedAndKeptUntilPruned(t *testing.T) {
 	state := newState(t, fleet(2))
-	later := fleetHeader + fmt.Sprintf("%d,mon,DaemonSet,logs,logs-2,agent,n2,c2,2,16Gi,0.1,100Mi,\n", monday+40*86400)
+	const row = "%d,mon,DaemonSet,logs,logs-2,agent,n2,c2,2,16Gi,0.1,100Mi,\n"
+	later := fleetHeader + fmt.Sprintf(row+row, monday+40*86400, monday+40*86400+60)
 	got := succeed(t, later, "recommend", "--trace", "-", "--state", state)
 	assert.Contains(t, got.stderr, "mon/DaemonSet/logs/agent on c32, mon/DaemonSet/logs/agent on c8, shop/Deployment/web/app\n")
 	assert.NotContains(t, got.stdout, "web")

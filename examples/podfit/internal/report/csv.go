@@ -4,7 +4,7 @@ import (
 	"encoding/csv"
 	"io"
 	"regexp"
-	"strconv"
+	"strings"
 
 	"github.com/podfit/podfit/recommender"
 )
@@ -19,6 +19,7 @@ func (r *Recommendations) WriteCSV(w io.Writer) error {
 		"namespace", "kind", "workload", "container", "node_class", "node", "basis",
 		"cpu_lower", "cpu_target", "cpu_upper", "cpu_status", "cpu_current",
 		"memory_lower", "memory_target", "memory_upper", "memory_status", "memory_current", "pods",
+		"pod", "cpu_flags", "cpu_bounds", "memory_flags", "memory_bounds",
 	}}
 	for _, c := range r.containers {
 		for _, line := range c.rows {
@@ -31,7 +32,7 @@ func (r *Recommendations) WriteCSV(w io.Writer) error {
 func (r *row) csv() []string {
 	record := []string{r.Workload.Namespace, r.Workload.Kind, r.Workload.Name, r.Name, r.Node.Class, r.Node.Name, string(r.basis())}
 	for i, name := range record {
-		record[i] = formula.ReplaceAllString(Printable(name), "$1'$2")
+		record[i] = textCell(name)
 	}
 	for res := range resourceCount {
 		e := res.of(&r.answer)
@@ -40,11 +41,22 @@ func (r *row) csv() []string {
 		}
 		record = append(record, e.Status.String(), numberCell(r.current.of(res)))
 	}
-	if r.current.Pods == 0 {
-		return append(record, "")
+	pods := recommender.Reading{Value: float64(r.current.running()), Valid: r.current.Pods > 0}
+	record = append(record, numberCell(pods), textCell(r.Pod))
+	for res := range resourceCount {
+		var flags, bounds []string
+		for _, f := range flagsOf(res.of(&r.answer)) {
+			flags = append(flags, f.name)
+		}
+		for bound := range res.of(&r.answer).Adjustments.All() {
+			bounds = append(bounds, bound.String())
+		}
+		record = append(record, strings.Join(flags, " "), strings.Join(bounds, " "))
 	}
-	return append(record, strconv.Itoa(r.current.Pods))
+	return record
 }
+
+func textCell(text string) string { return formula.ReplaceAllString(Printable(text), "$1'$2") }
 
 func numberCell(r recommender.Reading) string {
 	if !r.Valid {

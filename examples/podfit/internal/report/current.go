@@ -17,6 +17,8 @@ type Group struct {
 	Container string
 	// Class is empty for the pods whose class is not known.
 	Class string
+	// Pod is set in a StatefulSet, whose pods may each have a size.
+	Pod string
 }
 
 // Requests is what each pod of a [Group] requests, on average.
@@ -25,12 +27,21 @@ type Requests struct {
 	// CPU is in cores and Memory in bytes. Zero means that the container has no
 	// request; missing, that it is not known.
 	CPU, Memory recommender.Reading
+	// Ended means that these are the last pods of a container that no longer runs.
+	Ended bool
 }
 
 // Add counts one pod's container.
 func (c Current) Add(pod recommender.Container, cpu, memory recommender.Reading) {
+	c.add(pod, Requests{Pods: 1, CPU: cpu, Memory: memory})
+}
+
+func (c Current) add(pod recommender.Container, requests Requests) {
 	group := Group{Workload: pod.Workload, Container: pod.Name, Class: pod.Node.Class}
-	c[group] = c[group].plus(Requests{Pods: 1, CPU: cpu, Memory: memory})
+	if pod.Workload.Kind == "StatefulSet" {
+		group.Pod = pod.Pod
+	}
+	c[group] = c[group].plus(requests)
 }
 
 func (r Requests) plus(more Requests) Requests {
@@ -41,53 +52,62 @@ func (r Requests) plus(more Requests) Requests {
 		}
 		return recommender.Measured(a.Value + (b.Value-a.Value)*float64(more.Pods)/float64(pods))
 	}
-	return Requests{Pods: pods, CPU: mean(r.CPU, more.CPU), Memory: mean(r.Memory, more.Memory)}
+	return Requests{Pods: pods, CPU: mean(r.CPU, more.CPU), Memory: mean(r.Memory, more.Memory), Ended: more.Ended}
+}
+
+// running returns the number of pods that reserve room.
+func (r Requests) running() int {
+	if r.Ended {
+		return 0
+	}
+	return r.Pods
 }
 
 func (r Requests) of(res resource) recommender.Reading { return pick(res, r.CPU, r.Memory) }
 
-// total is what the pods with a known request reserve, before and after the change.
+// total is what the running pods with a known request reserve.
 type total struct {
-	known         bool
-	before, after float64
+	known bool
+	// oneValue is with one value for each container of a workload, and after with each row's own.
+	before, oneValue, after float64
 }
 
-func (r *Recommendations) compareWithCurrent(containers map[Group]*container) {
+func (r *Recommendations) compareWithCurrent(containers map[name]*container) {
 	// A fixed order makes the rounding of the sums the same in every run.
 	groups := slices.SortedFunc(maps.Keys(r.options.Current), func(a, b Group) int {
-		return cmp.Or(cmp.Compare(a.Workload.String(), b.Workload.String()), cmp.Compare(a.Container, b.Container), cmp.Compare(a.Class, b.Class))
+		return cmp.Or(name{a.Workload, a.Container}.compare(name{b.Workload, b.Container}), cmp.Compare(a.Class, b.Class), cmp.Compare(a.Pod, b.Pod))
 	})
 	for _, group := range groups {
-		c, requests := containers[Group{Workload: group.Workload, Container: group.Container}], r.options.Current[group]
+		c, requests := containers[name{group.Workload, group.Container}], r.options.Current[group]
 		if c == nil {
 			continue
 		}
-		c.whole().current = c.whole().current.plus(requests)
-		sizedBy := cmp.Or(c.class(group.Class), c.whole())
-		if sizedBy != c.whole() {
-			sizedBy.current = requests
+		class := cmp.Or(c.class(group.Class), c.whole())
+		sizedBy := cmp.Or(c.pod(group.Pod), class)
+		for _, line := range slices.Compact([]*row{c.whole(), class, sizedBy}) {
+			line.current = line.current.plus(requests)
 		}
-		r.addToTotals(requests, sizedBy)
+		if !requests.Ended {
+			r.addToTotals(requests, sizedBy, c.whole())
+		}
 	}
 }
 
-// addToTotals takes a request as unchanged where there is no answer to act on.
-func (r *Recommendations) addToTotals(requests Requests, sizedBy *row) {
+func (r *Recommendations) addToTotals(requests Requests, sizedBy, whole *row) {
 	short := false
 	for res := range resourceCount {
 		now, estimate := requests.of(res), res.of(&sizedBy.answer)
 		if !now.Valid {
 			continue
 		}
-		next := now.Value
-		if estimate.Status == recommender.StatusReady {
-			next = estimate.Target
-			if now.Value < estimate.Lower {
-				short, sizedBy.short[res] = true, max(sizedBy.short[res], 1-now.Value/next)
-			}
+		if estimate.Status == recommender.StatusReady && now.Value < estimate.Lower {
+			short, sizedBy.short[res] = true, max(sizedBy.short[res], 1-now.Value/estimate.Target)
 		}
 		sum, pods := &r.totals[res], float64(requests.Pods)
-		*sum = total{known: true, before: sum.before + pods*now.Value, after: sum.after + pods*next}
+		sum.known = true
+		sum.before += pods * now.Value
+		sum.oneValue += pods * nextRequest(res.of(&whole.allDay), now.Value)
+		sum.after += pods * nextRequest(estimate, now.Value)
 	}
 	r.pods += requests.Pods
 	if short {
@@ -95,7 +115,21 @@ func (r *Recommendations) addToTotals(requests Requests, sizedBy *row) {
 	}
 }
 
+// nextRequest is the current one where there is no answer that may change it.
+func nextRequest(estimate *recommender.Estimate, now float64) float64 {
+	switch {
+	case estimate.Status != recommender.StatusReady:
+		return now
+	case estimate.RaiseOnly:
+		return max(now, estimate.Target)
+	}
+	return estimate.Target
+}
+
 func (c *container) shortfall() float64 {
+	if c.whole().current.Ended {
+		return -1
+	}
 	worst := 0.0
 	for _, r := range c.rows {
 		worst = max(worst, r.short[cpu], r.short[memory])
@@ -103,7 +137,7 @@ func (c *container) shortfall() float64 {
 	return worst
 }
 
-// byUrgency returns the containers with the most under-provisioned first.
+// byUrgency returns the containers with the most under-provisioned first, and those that have ended last.
 func (r *Recommendations) byUrgency() []*container {
 	return slices.SortedStableFunc(slices.Values(r.containers), func(a, b *container) int {
 		return cmp.Compare(b.shortfall(), a.shortfall())

@@ -21,8 +21,9 @@ type jsonReserved struct {
 }
 
 type jsonTotal struct {
-	Before float64 `json:"before"`
-	After  float64 `json:"after"`
+	Before   float64 `json:"before"`
+	OneValue float64 `json:"oneValue"`
+	After    float64 `json:"after"`
 }
 
 type jsonRow struct {
@@ -33,9 +34,11 @@ type jsonRow struct {
 	NodeClass       string            `json:"nodeClass"`
 	NodeClassLabels string            `json:"nodeClassLabels,omitempty"`
 	Node            string            `json:"node,omitempty"`
+	Pod             string            `json:"pod,omitempty"`
 	NodeCPU         float64           `json:"nodeCPU,omitempty"`
 	NodeMemory      float64           `json:"nodeMemory,omitempty"`
 	Pods            int               `json:"pods,omitempty"`
+	Ended           bool              `json:"ended,omitempty"`
 	Basis           recommender.Basis `json:"basis"`
 	CPU             *jsonEstimate     `json:"cpu,omitempty"`
 	Memory          *jsonEstimate     `json:"memory,omitempty"`
@@ -52,8 +55,15 @@ type jsonEstimate struct {
 	HistorySeconds int64              `json:"historySeconds"`
 	Trend          jsonTrend          `json:"trend,omitzero"`
 	OOMFloor       float64            `json:"oomFloor,omitempty"`
+	OOMLimit       float64            `json:"oomLimit,omitempty"`
+	Ceiling        float64            `json:"ceiling,omitempty"`
 	StartupPeak    float64            `json:"startupPeak,omitempty"`
 	Bounds         []jsonBound        `json:"bounds,omitempty"`
+	RaiseOnly      bool               `json:"raiseOnly,omitempty"`
+	Throttled      bool               `json:"throttled,omitempty"`
+	FollowsBound   bool               `json:"followsBound,omitempty"`
+	Leaking        bool               `json:"leaking,omitempty"`
+	AtCeiling      bool               `json:"atCeiling,omitempty"`
 }
 
 type jsonTrend struct {
@@ -74,9 +84,9 @@ func (r *Recommendations) WriteJSON(w io.Writer) error {
 		for _, line := range c.rows {
 			out.Recommendations = append(out.Recommendations, jsonRow{
 				Namespace: line.Workload.Namespace, Kind: line.Workload.Kind, Workload: line.Workload.Name, Container: line.Name,
-				NodeClass: line.Node.Class, NodeClassLabels: line.Node.ClassLabels, Node: line.Node.Name,
+				NodeClass: line.Node.Class, NodeClassLabels: line.Node.ClassLabels, Node: line.Node.Name, Pod: line.Pod,
 				NodeCPU: line.Node.CPU, NodeMemory: line.Node.Memory,
-				Pods: line.current.Pods, Basis: line.basis(), CPU: line.json(cpu), Memory: line.json(memory),
+				Pods: line.current.running(), Ended: line.current.Ended, Basis: line.basis(), CPU: line.json(cpu), Memory: line.json(memory),
 			})
 		}
 	}
@@ -90,7 +100,7 @@ func (t total) json() *jsonTotal {
 	if !t.known {
 		return nil
 	}
-	return &jsonTotal{Before: t.before, After: t.after}
+	return &jsonTotal{Before: t.before, OneValue: t.oneValue, After: t.after}
 }
 
 func (r *row) json(res resource) *jsonEstimate {
@@ -101,10 +111,9 @@ func (r *row) json(res resource) *jsonEstimate {
 	out := &jsonEstimate{
 		Lower: e.Lower, Target: e.Target, Upper: e.Upper,
 		Status: e.Status.String(), Basis: e.Basis, Driver: e.Driver, HistorySeconds: int64(e.History.Seconds()),
-		Trend: jsonTrend(e.Trend), OOMFloor: e.OOMFloor, StartupPeak: e.StartupPeak,
-	}
-	if now := r.current.of(res); now.Valid {
-		out.Current = &now.Value
+		Trend: jsonTrend(e.Trend), OOMFloor: e.OOMFloor, OOMLimit: e.OOMLimit, Ceiling: e.Ceiling, StartupPeak: e.StartupPeak,
+		Current:   valueOf(r.current.of(res)),
+		RaiseOnly: e.RaiseOnly, Throttled: e.Throttled, FollowsBound: e.FollowsBound, Leaking: e.Leaking, AtCeiling: e.AtCeiling,
 	}
 	for bound, before := range e.Adjustments.All() {
 		out.Bounds = append(out.Bounds, jsonBound{Bound: bound.String(), Before: before})

@@ -70,7 +70,7 @@ func (p *PlannedPod) reasons() []string {
 	for _, c := range p.Advice {
 		var targets []string
 		for res := range resourceCount {
-			estimate, name := res.of(&c.Recommendation), pick(res, "cpu", "memory")
+			estimate, name := res.of(&c.Recommendation), res.key()
 			if estimate.Status != recommender.StatusReady {
 				continue
 			}

@@ -1,5 +1,5 @@
-// Package report presents recommendations and replays as tables, JSON, CSV and
-// HTML. In each of them a name stays text, whatever characters it holds.
+// Package report presents recommendations and replays as tables, JSON, CSV,
+// YAML and HTML. In each of them a name stays text, whatever characters it holds.
 package report
 
 import (
@@ -13,12 +13,13 @@ import (
 // Source answers for the containers that it has seen, as a Recommender does.
 type Source interface {
 	Series() []recommender.Series
-	Recommend(recommender.Container) recommender.Recommendation
+	Ask(recommender.Query) (recommender.Recommendation, error)
+	Policy(recommender.Workload) *recommender.Policy
 }
 
 // Options says what goes into a report. The zero value works.
 type Options struct {
-	// AsOf is the time of the newest sample.
+	// AsOf is the time of the newest sample, and of the answers that follow the clock.
 	AsOf time.Time
 	// Note is a paragraph for the top of a table or a page.
 	Note string
@@ -50,7 +51,8 @@ type container struct {
 
 type row struct {
 	recommender.Container
-	answer recommender.Recommendation
+	// answer is as of the report's time, and allDay one size for all hours.
+	answer, allDay recommender.Recommendation
 	// observed is false for a class that has no history.
 	observed bool
 	current  Requests
@@ -58,29 +60,43 @@ type row struct {
 	short [resourceCount]float64
 }
 
+// name is one container of a workload.
+type name struct {
+	workload  recommender.Workload
+	container string
+}
+
+func nameOf(c recommender.Container) name { return name{c.Workload, c.Name} }
+
+func (n name) compare(other name) int {
+	a, b := &n.workload, &other.workload
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(n.container, other.container))
+}
+
 // NewRecommendations asks source about all that it has seen.
 func NewRecommendations(source Source, options Options) *Recommendations {
 	options.CurrentName = cmp.Or(options.CurrentName, "current")
 	r := &Recommendations{options: options}
-	byName := map[Group]*container{}
+	byName := map[name]*container{}
 	for _, series := range source.Series() {
-		if series.Level == recommender.LevelNode && !options.Nodes {
+		n := nameOf(series.Container)
+		if series.Level == recommender.LevelNode && !options.Nodes ||
+			series.Level == recommender.LevelPod && source.Policy(n.workload).KeyBy != recommender.LevelPod {
 			continue
 		}
-		name := Group{Workload: series.Container.Workload, Container: series.Container.Name}
-		if byName[name] == nil {
-			byName[name] = &container{rows: []*row{{Container: recommender.Container{Workload: name.Workload, Name: name.Container}, observed: true}}}
-			r.containers = append(r.containers, byName[name])
+		if byName[n] == nil {
+			byName[n] = &container{rows: []*row{{Container: recommender.Container{Workload: n.workload, Name: n.container}, observed: true}}}
+			r.containers = append(r.containers, byName[n])
 		}
 		if series.Level != recommender.LevelWorkload {
-			byName[name].rows = append(byName[name].rows, &row{Container: series.Container, observed: true})
+			byName[n].rows = append(byName[n].rows, &row{Container: series.Container, observed: true})
 		}
 	}
 	for _, c := range r.containers {
 		for _, node := range options.ForNodes {
 			c.addClass(node)
 		}
-		c.ask(source)
+		c.ask(source, options.AsOf)
 	}
 	slices.SortFunc(r.containers, func(a, b *container) int { return a.whole().compareNames(b.whole()) })
 	r.compareWithCurrent(byName)
@@ -90,10 +106,16 @@ func NewRecommendations(source Source, options Options) *Recommendations {
 func (c *container) whole() *row { return c.rows[0] }
 
 func (c *container) class(name string) *row {
-	for _, r := range c.rows {
-		if r.Node.Class == name && r.Node.Name == "" {
-			return r
-		}
+	return c.find(func(r *row) bool { return r.Node.Class == name && r.Node.Name == "" && r.Pod == "" })
+}
+
+func (c *container) pod(name string) *row {
+	return c.find(func(r *row) bool { return r.Pod == name && name != "" })
+}
+
+func (c *container) find(matches func(*row) bool) *row {
+	if i := slices.IndexFunc(c.rows, matches); i >= 0 {
+		return c.rows[i]
 	}
 	return nil
 }
@@ -109,33 +131,37 @@ func (c *container) addClass(node recommender.Node) {
 	c.rows = append(c.rows, &row{Container: asked})
 }
 
-func (c *container) ask(source Source) {
+func (c *container) ask(source Source, at time.Time) {
+	ask := func(c recommender.Container, at time.Time) recommender.Recommendation {
+		answer, _ := source.Ask(recommender.Query{Container: c, Time: at}) // It has no policy or template to refuse.
+		return answer
+	}
 	slices.SortFunc(c.rows, (*row).compareNames)
 	for _, r := range c.rows {
-		r.answer = source.Recommend(r.Container)
+		r.answer, r.allDay = ask(r.Container, at), ask(r.Container, time.Time{})
 	}
 	if classes := c.sizedClasses(); len(classes) > 0 {
 		probe := classes[len(classes)-1].Container
 		probe.Node.Class = "\x7funseen"
-		c.unseen = source.Recommend(probe)
+		c.unseen = ask(probe, at)
 	}
 }
 
 // sizedClasses returns the rows of the classes whose size is known, smallest first.
 func (c *container) sizedClasses() []*row {
-	return slices.DeleteFunc(c.bySize(), func(r *row) bool { return r.Node.Name != "" || r.Node.CPU+r.Node.Memory == 0 })
+	return slices.DeleteFunc(c.bySize(), func(r *row) bool { return r.Node.Name != "" || r.Pod != "" || r.Node.CPU+r.Node.Memory == 0 })
 }
 
 // bySize returns the rows in the order for people.
 func (c *container) bySize() []*row {
 	return slices.SortedStableFunc(slices.Values(c.rows), func(a, b *row) int {
-		return cmp.Or(cmp.Compare(a.Node.CPU, b.Node.CPU), cmp.Compare(a.Node.Memory, b.Node.Memory))
+		return cmp.Or(cmp.Compare(a.Pod, b.Pod), cmp.Compare(a.Node.CPU, b.Node.CPU), cmp.Compare(a.Node.Memory, b.Node.Memory))
 	})
 }
 
 func (r *row) compareNames(other *row) int {
 	names := func(r *row) []string {
-		return []string{r.Workload.Namespace, r.Workload.Kind, r.Workload.Name, r.Name, r.Node.Class, r.Node.ClassLabels, r.Node.Name}
+		return []string{r.Workload.Namespace, r.Workload.Kind, r.Workload.Name, r.Name, r.Pod, r.Node.Class, r.Node.ClassLabels, r.Node.Name}
 	}
 	return slices.Compare(names(r), names(other))
 }

@@ -32,7 +32,11 @@ func (f fixed) Series() (series []recommender.Series) {
 	return series
 }
 
-func (f fixed) Recommend(c recommender.Container) recommender.Recommendation { return f[c] }
+func (f fixed) Ask(q recommender.Query) (recommender.Recommendation, error) {
+	return f[q.Container], nil
+}
+
+func (fixed) Policy(recommender.Workload) *recommender.Policy { return new(recommender.Policy) }
 
 func on(workload, class string) recommender.Container {
 	return recommender.Container{Workload: recommender.Workload{Name: workload}, Node: recommender.Node{Class: class}}
@@ -74,7 +78,9 @@ logs      small          2        1000m   100m       -       3d  class     memor
 api                      1          65m    70m   101Mi       3d  workload
 job                      1        1000m  9000m       -       3d  workload  CPU rests on insufficient data: keep the current request; memory not measured
 
-Total CPU reserved: 4.1 cores → 3.3 cores (current → recommended, -20%)
+Total CPU reserved: 4.1 cores → 3.3 cores (current → recommended, in two steps, -20%)
+- one value a workload: 4.1 cores → 4.1 cores (needs only a change to each chart, +0%)
+- sizes by class, pod or hour, on top of that: 4.1 cores → 3.3 cores (needs a controller that sizes each pod, -20%)
 Under-provisioned: 1 of 5 containers (below the recommended range)
 `, "\n"+written(t, report.NewRecommendations(source, report.Options{Current: current}).WriteTable))
 }
@@ -113,7 +119,7 @@ func TestOnlyPodsThatStillRunCountAsCurrent(t *testing.T) {
 			log.Observe(c, time.Unix(int64(60*(minute+i)), 0), recommender.Measured(float64(1+min(1, minute/30))), recommender.Reading{})
 		}
 	}
-	assert.Equal(t, report.Current{{Workload: recommender.Workload{Name: "web"}}: {Pods: 2, CPU: recommender.Measured(2)}}, log.Current())
+	assert.Equal(t, report.Current{{Workload: recommender.Workload{Name: "web"}}: {Pods: 2, CPU: recommender.Measured(2)}}, log.Current(nil, time.Unix(3600, 0)))
 }
 
 func TestAReplayPageDoesNotGrowWithTheReplay(t *testing.T) {
@@ -145,4 +151,33 @@ func TestATrendKeepsItsExponent(t *testing.T) {
 	predicted.Trend = recommender.Trend{Intercept: 1, Slope: 2, Exponent: 0.5}
 	out := written(t, report.NewRecommendations(fixed{on("web", ""): {CPU: predicted}}, report.Options{}).WriteJSON)
 	assert.Regexp(t, `"intercept": 1,\s+"slope": 2,\s+"exponent": 0.5`, out)
+}
+
+func TestEveryOutputShowsAnAnswersWarnings(t *testing.T) {
+	e := ready(mebibyte, "workload")
+	e.RaiseOnly, e.Throttled, e.FollowsBound, e.Leaking, e.AtCeiling = true, true, true, true, true
+	r := report.NewRecommendations(fixed{on("web", ""): {Memory: e}}, report.Options{})
+	for _, write := range []func(io.Writer) error{r.WriteJSON, r.WriteCSV} {
+		assert.Regexp(t, `(?s)raiseOnly.*throttled.*followsBound.*leaking.*atCeiling`, written(t, write))
+	}
+	for _, write := range []func(io.Writer) error{r.WriteTable, r.WriteHTML, r.WriteYAML} {
+		assert.Regexp(t, `not lower.*throttled.*is held.*leak.*ceiling`, written(t, write))
+	}
+}
+
+// clocked needs a tenth of its CPU at any time that is named.
+type clocked struct{ fixed }
+
+func (c clocked) Ask(q recommender.Query) (recommender.Recommendation, error) {
+	answer := c.fixed[q.Container]
+	if !q.Time.IsZero() {
+		answer.CPU.Target, answer.CPU.Driver = answer.CPU.Target/10, recommender.DriverClock
+	}
+	return answer, nil
+}
+
+func TestAChartGetsTheSizeForAllHours(t *testing.T) {
+	r := report.NewRecommendations(clocked{fixed{on("web", ""): {CPU: ready(1, "workload")}}}, report.Options{AsOf: time.Unix(60, 0)})
+	assert.Regexp(t, `web +100m .*follows the clock \(1000m covers all hours\)`, written(t, r.WriteTable))
+	assert.Contains(t, written(t, r.WriteYAML), "cpu: 1000m #")
 }

@@ -2,11 +2,19 @@ package report
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/podfit/podfit/recommender"
+)
+
+const (
+	// A pod's step is the time between its last two entries, within these bounds.
+	firstStep, longestStep = time.Minute, time.Hour
+	// leastSilence lets the series of one export end some minutes apart.
+	leastSilence = 15 * time.Minute
 )
 
 // RequestLog finds the current requests in a history of them, in which pods
@@ -16,49 +24,136 @@ type RequestLog struct {
 }
 
 type podContainer struct {
-	Group
+	name
 	pod string
 }
 
 type lastRequest struct {
-	container   recommender.Container
-	at          time.Time
-	step        time.Duration
-	cpu, memory recommender.Reading
-	// order is the pod's place among those seen, which keeps sums repeatable.
-	order int
+	Workload  recommender.Workload `json:"workload"`
+	Container string               `json:"container,omitempty"`
+	Pod       string               `json:"pod,omitempty"`
+	Class     string               `json:"class,omitempty"`
+	At        time.Time            `json:"at"`
+	Step      time.Duration        `json:"step"`
+	CPU       *float64             `json:"cpu,omitempty"`
+	Memory    *float64             `json:"memory,omitempty"`
 }
 
-// Observe notes what a container requested at a time. Calls come in time order.
+func (r *lastRequest) key() podContainer { return podContainer{name{r.Workload, r.Container}, r.Pod} }
+
+// Observe notes what a container requested at a time, unless it knows of a later one.
 func (l *RequestLog) Observe(c recommender.Container, at time.Time, cpu, memory recommender.Reading) {
+	last := l.pods[podContainer{nameOf(c), c.Pod}]
+	switch {
+	case last == nil:
+		last = &lastRequest{Workload: c.Workload, Container: c.Name, Pod: c.Pod, Step: firstStep}
+		l.put(last)
+	case at.Before(last.At):
+		return
+	case at.After(last.At):
+		last.Step = min(at.Sub(last.At), longestStep)
+	}
+	last.Class, last.At = c.Node.Class, at.UTC()
+	last.CPU, last.Memory = cmp.Or(valueOf(cpu), last.CPU), cmp.Or(valueOf(memory), last.Memory)
+}
+
+func (l *RequestLog) put(r *lastRequest) {
 	if l.pods == nil {
 		l.pods = map[podContainer]*lastRequest{}
 	}
-	key := podContainer{Group{Workload: c.Workload, Container: c.Name}, c.Pod}
-	last := l.pods[key]
-	if last == nil {
-		last = &lastRequest{step: time.Minute, order: len(l.pods)}
-		l.pods[key] = last
-	} else if at.After(last.at) {
-		last.step = min(at.Sub(last.at), time.Hour)
+	l.pods[r.key()] = r
+}
+
+// Replace takes a list of all running pods in place of what was known earlier of their containers.
+func (l *RequestLog) Replace(running *RequestLog) {
+	listed, known := running.newest(), l.newest()
+	maps.DeleteFunc(l.pods, func(key podContainer, _ *lastRequest) bool { return !listed[key.name].Before(known[key.name]) })
+	for key, last := range running.pods {
+		if !last.At.Before(known[key.name]) {
+			l.put(last)
+		}
 	}
-	last.container, last.at, last.cpu, last.memory = c, at, cmp.Or(cpu, last.cpu), cmp.Or(memory, last.memory)
+}
+
+// Trim dates no entry after asOf, so that a wrong time hides no later entry.
+// It drops the pods that have long been replaced, and all entries from before cutoff.
+func (l *RequestLog) Trim(cutoff, asOf time.Time) {
+	for _, last := range l.pods {
+		if last.At.After(asOf) {
+			last.At = asOf.UTC()
+		}
+	}
+	newest := l.newest()
+	maps.DeleteFunc(l.pods, func(key podContainer, last *lastRequest) bool {
+		return last.At.Before(cutoff) || newest[key.name].Sub(last.At) > 2*longestStep
+	})
+}
+
+func (l *RequestLog) newest() map[name]time.Time {
+	newest := map[name]time.Time{}
+	for key, last := range l.pods {
+		if last.At.After(newest[key.name]) {
+			newest[key.name] = last.At
+		}
+	}
+	return newest
 }
 
 // Current returns the requests of the pods that ran at each container's newest
-// entry. A pod has gone if half as long again as its usual step has passed.
-func (l *RequestLog) Current() Current {
-	newest := map[Group]time.Time{}
-	for key, last := range l.pods {
-		if last.at.After(newest[key.Group]) {
-			newest[key.Group] = last.at
+// entry. A pod has gone if half as long again as its step has passed. A container
+// has ended if its series too has been silent for two steps at the present time.
+func (l *RequestLog) Current(series []recommender.Series, present time.Time) Current {
+	newest, active := l.newest(), map[name]time.Time{}
+	for _, s := range series {
+		if s.Level == recommender.LevelWorkload {
+			active[nameOf(s.Container)] = s.LastSeen
 		}
+	}
+	entries := slices.DeleteFunc(l.sorted(), func(last *lastRequest) bool { return newest[last.key().name].Sub(last.At) >= last.Step*3/2 })
+	running := map[name]bool{}
+	for _, last := range entries {
+		n := last.key().name
+		silence := min(present.Sub(active[n]), present.Sub(newest[n]))
+		running[n] = running[n] || silence <= max(leastSilence, 2*last.Step)
 	}
 	current := Current{}
-	for _, key := range slices.SortedFunc(maps.Keys(l.pods), func(a, b podContainer) int { return l.pods[a].order - l.pods[b].order }) {
-		if last := l.pods[key]; newest[key.Group].Sub(last.at) < last.step*3/2 {
-			current.Add(last.container, last.cpu, last.memory)
-		}
+	for _, last := range entries {
+		c := recommender.Container{Workload: last.Workload, Name: last.Container, Pod: last.Pod, Node: recommender.Node{Class: last.Class}}
+		current.add(c, Requests{Pods: 1, CPU: readingOf(last.CPU), Memory: readingOf(last.Memory), Ended: !running[nameOf(c)]})
 	}
 	return current
+}
+
+// sorted keeps sums and saved bytes the same in every run.
+func (l *RequestLog) sorted() []*lastRequest {
+	return slices.SortedFunc(maps.Values(l.pods), func(a, b *lastRequest) int {
+		return cmp.Or(a.key().compare(b.key().name), cmp.Compare(a.Pod, b.Pod))
+	})
+}
+
+// MarshalJSON writes a list of entries.
+func (l *RequestLog) MarshalJSON() ([]byte, error) { return json.Marshal(l.sorted()) }
+
+// UnmarshalJSON adds a list of entries.
+func (l *RequestLog) UnmarshalJSON(data []byte) error {
+	var entries []lastRequest
+	err := json.Unmarshal(data, &entries)
+	for i := range entries {
+		l.put(&entries[i])
+	}
+	return err
+}
+
+func valueOf(r recommender.Reading) *float64 {
+	if !r.Valid {
+		return nil
+	}
+	return &r.Value
+}
+
+func readingOf(value *float64) recommender.Reading {
+	if value == nil {
+		return recommender.Reading{}
+	}
+	return recommender.Measured(*value)
 }

@@ -25,6 +25,9 @@ const (
 
 func (r resource) String() string { return pick(r, "CPU", "memory") }
 
+// key is the name in a manifest.
+func (r resource) key() string { return pick(r, "cpu", "memory") }
+
 func pick[T any](r resource, forCPU, forMemory T) T {
 	if r == cpu {
 		return forCPU
