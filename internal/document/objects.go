@@ -174,10 +174,10 @@ func parseObject(raw []byte) (Object, error) {
 	return object, err
 }
 
-// locate puts before err the line, or else the number of the item, where they are not zero.
+// locate puts before err any line past the first, or else any number of an item.
 func locate(err error, item, line int) error {
 	switch {
-	case err != nil && line > 0:
+	case err != nil && line > 1:
 		return fmt.Errorf("line %d: %w", line, err)
 	case err != nil && item > 0:
 		return fmt.Errorf("item %d: %w", item, err)
