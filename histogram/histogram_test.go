@@ -261,3 +261,18 @@ func BenchmarkAdd(b *testing.B) {
 		}
 	}
 }
+
+func TestRedatingCarriesTheWeightsToAnotherTimeAndHalfLife(t *testing.T) {
+	from := time.Date(2030, time.March, 3, 7, 0, 0, 0, time.UTC)
+	to := from.AddDate(-4, 0, 0)
+	h, err := histogram.New(0.02, 48*time.Hour)
+	require.NoError(t, err)
+	require.NoError(t, h.Add(1, 8, from.Add(-48*time.Hour)))
+	require.NoError(t, h.Redate(from, to, time.Hour))
+	// The first weight has halved once under each half life.
+	require.NoError(t, h.Add(100, 2, to.Add(time.Hour)))
+	for _, share := range h.Descending() {
+		assert.InDelta(t, 0.5, share, 1e-6)
+	}
+	assert.ErrorIs(t, h.Redate(to, to, 0), histogram.ErrInvalid)
+}

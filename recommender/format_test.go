@@ -1,6 +1,7 @@
 package recommender_test
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"flag"
@@ -21,7 +22,10 @@ import (
 )
 
 // Golden files are never rewritten: a new format version gets a new file.
-const goldenV1 = "testdata/records-v1.json"
+const (
+	goldenV1 = "testdata/records-v1.json"
+	goldenV2 = "testdata/records-v2.json"
+)
 
 var newGolden = flag.String("new-golden", "", "write the current format's records to this `file`")
 
@@ -29,6 +33,7 @@ var (
 	goldenSmall = replica(logs, class(2, 8), 1)
 	goldenLarge = replica(logs, class(32, 128), 1)
 	goldenGone  = replica(logs, class(2, 8), 2)
+	goldenPod   = recommender.Container{Workload: recommender.Workload{Kind: "StatefulSet", Name: "db"}, Name: "main", Pod: "db-0"}
 )
 
 // observeGolden gives every field of a record something to hold.
@@ -67,9 +72,6 @@ func storeOf(t *testing.T, values map[string][]byte) storage.Store {
 }
 
 func TestVersion1RecordsOpenWhole(t *testing.T) {
-	if *newGolden != "" {
-		writeGolden(t, *newGolden)
-	}
 	r := loaded(t, storeOf(t, readGolden(t, goldenV1)))
 	assert.Len(t, r.Series(), 6)
 	check := func() {
@@ -90,10 +92,72 @@ func TestVersion1RecordsOpenWhole(t *testing.T) {
 	assert.Equal(t, before, answers(r), "covered time and kills are remembered")
 }
 
+// observeGolden2 adds something for each section that format 1 had no place for.
+func observeGolden2(t *testing.T, r *recommender.Recommender) {
+	require.NoError(t, r.SetPolicy(goldenPod.Workload, &policy{KeyBy: recommender.LevelPod}))
+	_, err := r.Reset(goldenPod.Workload, monday)
+	require.NoError(t, err)
+	for since := step; since < 6*day; since += step {
+		s := sample(since, 1, 3*gi)
+		s.Revision, s.MemoryRequest, s.MemoryLimit, s.Uptime, s.CPUThrottled = "v1", 4*gi, 4*gi, since, 0.5
+		if since >= 3*day {
+			s.Revision, s.MemoryRequest = "v2", float64(since/day-2)*gi/2
+			s.Memory.Value = 0.9 * s.MemoryRequest
+		}
+		require.NoError(t, r.Observe(goldenPod, s))
+	}
+	gpu := replica(logs, class(64, 256), 1)
+	gpu.Node.Family = "gpu"
+	feed(t, r, 5*day, 6*day, pods{gpu: func(since time.Duration) (float64, float64) { return 1, since.Hours() * 10 * mi }})
+	for run := range time.Duration(4) {
+		observeRun(t, r, run*day, 10*time.Minute, time.Minute)
+	}
+}
+
+func TestVersion2RecordsOpenWhole(t *testing.T) {
+	if *newGolden != "" {
+		writeGolden(t, *newGolden)
+	}
+	r := loaded(t, storeOf(t, readGolden(t, goldenV2)))
+	require.NoError(t, r.SetPolicy(goldenPod.Workload, &policy{KeyBy: recommender.LevelPod}))
+	assert.Len(t, r.Series(), 11)
+	assert.Equal(t, 500.0*mi, r.Recommend(web).Memory.Target)
+	assert.Equal(t, 3.0, r.Recommend(web).CPU.StartupPeak)
+	assert.Equal(t, recommender.StatusReady, r.Recommend(report).Memory.Status)
+	assert.True(t, r.Recommend(on(logs, class(64, 256))).Memory.Leaking)
+
+	pod := r.Recommend(goldenPod)
+	assert.Equal(t, recommender.BasisPod, pod.Memory.Basis)
+	assert.Equal(t, 16.0*gi, pod.Memory.Ceiling)
+	assert.True(t, pod.CPU.Throttled)
+	assert.True(t, pod.Memory.FollowsBound)
+	earlier, err := r.Ask(recommender.Query{Container: goldenPod, Revision: "v1"})
+	require.NoError(t, err)
+	assertSized(t, 3*gi, earlier.Memory)
+
+	before := answers(r)
+	observeGolden(t, r)
+	observeGolden2(t, r)
+	assert.Equal(t, before, answers(r), "covered time, kills and the reset are remembered")
+}
+
+func TestASectionOfALaterReleaseIsKeptAndWrittenBack(t *testing.T) {
+	later := []byte{200, 3, 0, 0, 0, 'n', 'e', 'w'}
+	store := storeOf(t, map[string][]byte{webKey: seal(webKey, append(unseal(readGolden(t, goldenV2)[webKey]), later...))})
+	r := loaded(t, store)
+	before := records(t, store)[webKey]
+	feed(t, r, week, week+time.Hour, pods{web: steady(1, gi)})
+	require.NoError(t, r.Save(t.Context()))
+	after := records(t, store)[webKey]
+	assert.NotEqual(t, before.Version, after.Version)
+	assert.True(t, bytes.HasSuffix(unseal(after.Value), later))
+}
+
 func writeGolden(t *testing.T, path string) {
 	store := memory.New()
 	r := loaded(t, store)
 	observeGolden(t, r)
+	observeGolden2(t, r)
 	r.Expire(monday.Add(6 * day))
 	require.NoError(t, r.Save(t.Context()))
 	values := map[string][]byte{}
@@ -140,7 +204,12 @@ func TestANewerRecordIsToldFromADamagedOne(t *testing.T) {
 }
 
 func TestAHostileLengthAnywhereAllocatesNothingLarge(t *testing.T) {
-	valid := unseal(readGolden(t, goldenV1)[webKey])
+	for _, golden := range []string{goldenV1, goldenV2} {
+		checkHostileLengths(t, unseal(readGolden(t, golden)[webKey]))
+	}
+}
+
+func checkHostileLengths(t *testing.T, valid []byte) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	refused := 0
@@ -158,9 +227,11 @@ func TestAHostileLengthAnywhereAllocatesNothingLarge(t *testing.T) {
 
 // Whatever loads must answer, take samples and save.
 func FuzzRecord(f *testing.F) {
-	golden := readGolden(f, goldenV1)
-	for _, key := range slices.Sorted(maps.Keys(golden)) {
-		f.Add(unseal(golden[key]))
+	for _, path := range []string{goldenV1, goldenV2} {
+		golden := readGolden(f, path)
+		for _, key := range slices.Sorted(maps.Keys(golden)) {
+			f.Add(unseal(golden[key]))
+		}
 	}
 	f.Fuzz(func(t *testing.T, unsealed []byte) {
 		store := storeOf(t, map[string][]byte{webKey: seal(webKey, unsealed[:min(len(unsealed), 64<<10)])})

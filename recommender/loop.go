@@ -21,19 +21,18 @@ func (q *question) applyLoop(e *Estimate, c *candidate) {
 	// Starts are rare, so a node goes by its class.
 	group, now := q.ownGroup(), q.history.Now()
 	e.StartupPeak = cmp.Or(group, &q.history.Workload).Starts[q.res].Peak()
-	if c.source != nil {
-		q.recallRevision(e, c, now)
-	}
 	// A shortage of one resource throttles, and of the other kills.
 	level := cmp.Or(q.member, q.class, &q.history.Workload)
 	if !q.profile.ByPeaks {
 		e.Throttled = level.Throttled > 0 && now-level.Throttled < throttledFor
+		q.recallRevision(e, c, now)
 		return
 	}
 	e.Leaking = level.Leaked > 0 && now-level.Leaked < leakingFor
 	if c.source != nil && !e.Leaking {
 		q.holdAtBound(e, c, now)
 	}
+	q.recallRevision(e, c, now)
 	origin := feedback.Origin{Request: q.template.MemoryRequest, Limit: q.template.MemoryLimit}
 	if origin == (feedback.Origin{}) {
 		origin = q.history.Origin
@@ -56,7 +55,7 @@ func (q *question) ownGroup() *history.Level {
 // recallRevision gives a revision that has come back the size that it had.
 func (q *question) recallRevision(e *Estimate, c *candidate, now timeline.Instant) {
 	id := q.history.Releases.Remembered(q.revision, now)
-	if id == 0 || c.basis.predicted() || !q.rule.IsDefaultEstimator() {
+	if id == 0 || c.source == nil || c.basis.predicted() || !q.rule.IsDefaultEstimator() {
 		return
 	}
 	if size := c.source.SizeOf(id, q.res) * (1 + q.rule.Margin); size > e.Target {

@@ -37,6 +37,7 @@ func TestAJobIsReadyAfterAFewRunsThatWereSeenWell(t *testing.T) {
 	}{
 		"ten minutes a day, under a minimum of a day": {day, 10 * time.Minute, time.Minute, 86400},
 		"forty seconds, sampled twice":                {10 * time.Minute, 30 * time.Second, 15 * time.Second, 0},
+		"forty seconds, one after another":            {80 * time.Second, 30 * time.Second, 15 * time.Second, 30},
 		"monthly":                                     {30 * day, time.Hour, step, 86400},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -50,6 +51,16 @@ func TestAJobIsReadyAfterAFewRunsThatWereSeenWell(t *testing.T) {
 			assert.False(t, got.RaiseOnly)
 		})
 	}
+}
+
+func TestAGapOrALongerStepEndsNoRun(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	for _, uptime := range []time.Duration{30 * time.Second, time.Minute, 90 * time.Second, 16 * time.Minute, 17 * time.Minute, 3 * time.Hour} {
+		s := sample(uptime, 1, gi)
+		s.Uptime = uptime
+		require.NoError(t, r.Observe(report, s))
+	}
+	assert.Equal(t, recommender.StatusInsufficient, r.Recommend(report).Memory.Status)
 }
 
 func TestWholeRunsCountAsSeenWell(t *testing.T) {

@@ -11,10 +11,10 @@ func (h *History) watch(p *Pod, s *Sample, fresh timeline.Instant) {
 	if h.FirstSeen == 0 || s.At < h.FirstSeen {
 		h.FirstSeen = s.At
 	}
-	if s.WholeRun {
-		h.Runs.NoteWhole(uint64(p.ID), s.At)
+	if sighting := (feedback.Sighting{Pod: uint64(p.ID), At: s.At, Covered: fresh, Uptime: s.Uptime}); s.WholeRun {
+		h.Runs.NoteWhole(sighting)
 	} else {
-		h.Runs.Note(uint64(p.ID), s.At, fresh, s.Uptime)
+		h.Runs.Note(sighting)
 	}
 	if s.Revision != 0 {
 		h.noteRevision(s.At, s.Revision)

@@ -25,16 +25,19 @@ func (d *decoder) shared(rec *Record) {
 
 func (e encoder) runs(l *history.Level) encoder {
 	runs := &l.History.Runs
-	w := &runs.Watched
-	e = append(e, runs.Ended, runs.SeenWell, w.Samples).flag(w.Well)
-	return e.fixed64(w.Pod).instant(w.Last).instant(w.Interval).instant(w.Covered)
+	e = append(e, runs.Ended, runs.SeenWell)
+	for _, w := range runs.Watched {
+		e = append(e, w.Samples).flag(w.Well).fixed64(w.Pod).instant(w.Last).instant(w.Interval).instant(w.Covered)
+	}
+	return e
 }
 
 func (d *decoder) runs(rec *Record) {
 	runs := &rec.Shared.Runs
-	w := &runs.Watched
-	runs.Ended, runs.SeenWell, w.Samples, w.Well = d.byte(), d.byte(), d.byte(), d.flag()
-	w.Pod, w.Last, w.Interval, w.Covered = d.fixed64(), d.instant(), d.instant(), d.instant()
+	runs.Ended, runs.SeenWell = d.byte(), d.byte()
+	for i := range runs.Watched {
+		runs.Watched[i] = feedback.Run{Samples: d.byte(), Well: d.flag(), Pod: d.fixed64(), Last: d.instant(), Interval: d.instant(), Covered: d.instant()}
+	}
 }
 
 func (e encoder) releases(l *history.Level) encoder {
