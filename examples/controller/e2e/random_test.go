@@ -65,11 +65,8 @@ func (r *trial) namespace(ctx context.Context, firstSeed int) error {
 	if err := r.admin.Create(ctx, &corev1.ServiceAccount{ObjectMeta: named(namespace, "random", "")}); err != nil {
 		return err
 	}
-	for i := range limitRanges {
-		limitRanges[i].Namespace = namespace
-		if err := r.admin.Create(ctx, &limitRanges[i]); err != nil {
-			return err
-		}
+	if err := r.CreateLimitRanges(ctx, namespace, limitRanges...); err != nil {
+		return err
 	}
 	for seed := firstSeed; seed < firstSeed+podsPerNamespace; seed++ {
 		s := scenarios.Example(seed)

@@ -1,8 +1,10 @@
 package testbed
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"net"
 	"os"
 	"path/filepath"
 	"testing"
@@ -33,32 +35,48 @@ type Cluster struct {
 	controllers *Process
 }
 
+// Setup is how a control plane differs from the usual one.
+type Setup struct {
+	// Host and Port are the API server's. The default is a free port on loopback.
+	Host, Port string
+	// These come after the usual flags.
+	APIServerFlags, ControllerManagerFlags []string
+}
+
 // StartAPIServer starts etcd and kube-apiserver, which is enough to store objects.
 func StartAPIServer(tb testing.TB) *Cluster {
+	tb.Helper()
+	return Setup{}.startAPIServer(tb)
+}
+
+func (s Setup) startAPIServer(tb testing.TB) *Cluster {
 	tb.Helper()
 	etcd := testenv.Program(tb, "etcd", installKubernetes)
 	apiServer := testenv.Program(tb, "kube-apiserver", installKubernetes)
 
-	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	host, port := cmp.Or(s.Host, "127.0.0.1"), cmp.Or(s.Port, FreePort(tb))
+	certificate, key, err := cert.GenerateSelfSignedCertKey(host, nil, nil)
 	require.NoError(tb, err)
 	signingKey, err := keyutil.MakeEllipticPrivateKeyPEM()
 	require.NoError(tb, err)
-	signingKeyPath, token := writeFile(tb, signingKey), rand.Text()
+	signingKeyPath, token := WriteFile(tb, signingKey), rand.Text()
 
 	etcdURL, peerURL := "http://127.0.0.1:"+FreePort(tb), "http://127.0.0.1:"+FreePort(tb)
-	Start(tb, newCommand(etcd, "--data-dir="+filepath.Join(tb.TempDir(), "etcd"),
+	Start(tb, Command(etcd, "--data-dir="+filepath.Join(tb.TempDir(), "etcd"),
 		"--listen-client-urls="+etcdURL, "--advertise-client-urls="+etcdURL,
 		"--listen-peer-urls="+peerURL, "--initial-advertise-peer-urls="+peerURL, "--initial-cluster=default="+peerURL))
 
-	port := FreePort(tb)
-	config := &rest.Config{Host: "https://127.0.0.1:" + port, BearerToken: token, QPS: -1}
+	config := &rest.Config{Host: "https://" + net.JoinHostPort(host, port), BearerToken: token, QPS: -1}
 	config.CAData = certificate
-	server := Start(tb, newCommand(apiServer, "--etcd-servers="+etcdURL,
-		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port="+port, "--endpoint-reconciler-type=none",
-		"--tls-cert-file="+writeFile(tb, certificate), "--tls-private-key-file="+writeFile(tb, key),
-		"--token-auth-file="+writeFile(tb, []byte(token+",admin,admin,system:masters\n")), "--authorization-mode=RBAC",
-		"--service-account-issuer="+config.Host, "--service-account-key-file="+signingKeyPath,
-		"--service-account-signing-key-file="+signingKeyPath, "--service-cluster-ip-range=10.0.0.0/24"))
+	flags := []string{
+		"--etcd-servers=" + etcdURL,
+		"--bind-address=" + host, "--advertise-address=" + host, "--secure-port=" + port, "--endpoint-reconciler-type=none",
+		"--tls-cert-file=" + WriteFile(tb, certificate), "--tls-private-key-file=" + WriteFile(tb, key),
+		"--token-auth-file=" + WriteFile(tb, []byte(token+",admin,admin,system:masters\n")), "--authorization-mode=RBAC",
+		"--service-account-issuer=" + config.Host, "--service-account-key-file=" + signingKeyPath,
+		"--service-account-signing-key-file=" + signingKeyPath, "--service-cluster-ip-range=10.0.0.0/24",
+	}
+	server := Start(tb, Command(apiServer, append(flags, s.APIServerFlags...)...))
 
 	client, err := kubernetes.NewForConfig(config)
 	require.NoError(tb, err)
@@ -72,16 +90,23 @@ func StartAPIServer(tb testing.TB) *Cluster {
 // quotas and namespaces. Nothing watches over nodes, so a test can play them.
 func StartCluster(tb testing.TB) *Cluster {
 	tb.Helper()
+	return Setup{}.StartCluster(tb)
+}
+
+// StartCluster is like the function of that name, with the setup's differences.
+func (s Setup) StartCluster(tb testing.TB) *Cluster {
+	tb.Helper()
 	manager := testenv.Program(tb, "kube-controller-manager", installKubernetes)
 	scheduler := testenv.Program(tb, "kube-scheduler", installKubernetes)
 
-	cluster := StartAPIServer(tb)
+	cluster := s.startAPIServer(tb)
 	flags := []string{
 		"--kubeconfig=" + Kubeconfig(tb, cluster.Config), "--bind-address=127.0.0.1", "--secure-port=0", "--leader-elect=false",
 	}
-	Start(tb, newCommand(scheduler, flags...))
-	cluster.controllers = Start(tb, newCommand(manager, append(flags,
-		"--controllers=daemonset,deployment,replicaset,job,cronjob,statefulset,serviceaccount,garbagecollector,resourcequota,namespace")...))
+	Start(tb, Command(scheduler, flags...))
+	flags = append(flags, "--root-ca-file="+WriteFile(tb, cluster.Config.CAData),
+		"--controllers=daemonset,deployment,replicaset,job,cronjob,statefulset,serviceaccount,garbagecollector,resourcequota,namespace")
+	cluster.controllers = Start(tb, Command(manager, append(flags, s.ControllerManagerFlags...)...))
 	cluster.awaitServiceAccount(tb, metav1.NamespaceDefault)
 	return cluster
 }
@@ -131,10 +156,11 @@ func Kubeconfig(tb testing.TB, config *rest.Config) string {
 		CurrentContext: name,
 	})
 	require.NoError(tb, err)
-	return writeFile(tb, text)
+	return WriteFile(tb, text)
 }
 
-func writeFile(tb testing.TB, content []byte) string {
+// WriteFile returns the path of a new file that lasts as long as the test.
+func WriteFile(tb testing.TB, content []byte) string {
 	tb.Helper()
 	path := filepath.Join(tb.TempDir(), "file")
 	require.NoError(tb, os.WriteFile(path, content, 0o600))

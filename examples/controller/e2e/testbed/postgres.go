@@ -26,7 +26,7 @@ func StartPostgres(tb testing.TB) string {
 	require.NoError(tb, err)
 	tb.Cleanup(func() { require.NoError(tb, os.RemoveAll(folder)) })
 	unprivileged := func(program string, args ...string) *exec.Cmd {
-		command := newCommand(program, args...)
+		command := Command(program, args...)
 		command.Dir = folder
 		if os.Geteuid() == 0 {
 			require.NoError(tb, os.Chown(folder, nobody, nobody))

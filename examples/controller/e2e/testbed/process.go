@@ -119,8 +119,8 @@ func FreePort(tb testing.TB) string {
 	}
 }
 
-// newCommand is not tied to the test's context, which ends before cleanups
+// Command is not tied to the test's context, which ends before cleanups
 // run: servers must stop in order, and after the clients that need them.
-func newCommand(program string, args ...string) *exec.Cmd {
+func Command(program string, args ...string) *exec.Cmd {
 	return exec.CommandContext(context.Background(), program, args...)
 }
