@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podfit/podfit/internal/policyfile"
+	"github.com/podfit/podfit/internal/textfile"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/recommender/checkpoint"
 	"github.com/podfit/podfit/recommender/trace"
@@ -89,7 +90,10 @@ func (env *environment) readPolicy(path fileFlag) (policy *policyfile.File, err 
 		return &policyfile.File{}, nil
 	}
 	err = env.read(path, func(r io.Reader) (err error) {
-		policy, err = policyfile.Read(r)
+		content, err := textfile.ReadAll(r, policyfile.MaxSize)
+		if err == nil {
+			policy, err = policyfile.Parse(content)
+		}
 		return err
 	})
 	return policy, err

@@ -1,17 +1,15 @@
 package policyfile
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/podfit/podfit/internal/document"
 	"github.com/podfit/podfit/internal/quantity"
 )
 
@@ -23,67 +21,31 @@ const (
 	maxValues    = 200_000
 )
 
-var (
-	milliBytes = regexp.MustCompile(`^\d{1,6}m$`)
-	jsonString = regexp.MustCompile(`"([^"\\]|\\.)*"`)
-	listIndex  = regexp.MustCompile(`\[\d+\]`)
-)
+var listIndex = regexp.MustCompile(`\[\d+\]`)
 
-// document is a YAML or JSON file as JSON, with the line of each field.
-type document struct {
+// parsed is YAML or JSON text as JSON, with the line of each field.
+type parsed struct {
 	json []byte
 	// lines is by path, such as "workloads[0].policy.cpu".
 	lines  map[string]int
 	values int
 }
 
-func parseDocument(content []byte) (*document, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(withYAMLEscapes(content)))
-	var root, second yaml.Node
-	switch err := decoder.Decode(&root); {
-	case errors.Is(err, io.EOF):
-		return nil, errors.New("the file is empty; write {} for the default policy")
-	case err != nil && bytes.Contains(content, []byte("\n\t")):
-		return nil, fmt.Errorf("not YAML or JSON (YAML indents with spaces, never tabs): %w", err)
-	case err != nil:
-		return nil, fmt.Errorf("not YAML or JSON: %w", err)
-	case root.Content[0].Kind != yaml.MappingNode:
-		return nil, fmt.Errorf(`line %d: want fields, such as "cpu:" and "memory:"`, root.Line)
-	}
-	switch err := decoder.Decode(&second); {
-	case errors.Is(err, io.EOF):
-	case err != nil:
-		return nil, err
-	case second.Content[0].Tag != "!!null" || !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF):
-		return nil, fmt.Errorf("line %d: a second document begins; want one", second.Line)
-	}
-
-	doc := &document{lines: map[string]int{}}
-	if err := doc.check(root.Content[0], "", 0); err != nil {
+func parseDocument(content []byte) (*parsed, error) {
+	root, err := document.One(content)
+	if err != nil {
 		return nil, err
 	}
-	var tree any
-	err := root.Decode(&tree)
-	if err == nil {
-		doc.json, err = json.Marshal(tree)
+	doc := &parsed{lines: map[string]int{}}
+	if err := doc.check(root, "", 0); err != nil {
+		return nil, err
 	}
+	doc.json, err = document.JSON(root)
 	return doc, err
 }
 
-// withYAMLEscapes respells JSON's strings, since YAML has no surrogate pairs.
-func withYAMLEscapes(content []byte) []byte {
-	if !json.Valid(content) {
-		return content
-	}
-	return jsonString.ReplaceAllFunc(content, func(literal []byte) []byte {
-		var text string
-		_ = json.Unmarshal(literal, &text) // The whole is valid.
-		return strconv.AppendQuoteToASCII(nil, text)
-	})
-}
-
 // check notes where each field is, and refuses what is unsafe to decode.
-func (d *document) check(node *yaml.Node, path string, depth int) error {
+func (d *parsed) check(node *yaml.Node, path string, depth int) error {
 	d.values += 1 + len(node.Value)/maxFieldName // An alias can repeat a long text.
 	switch {
 	case depth > maxDepth || d.values > maxValues || node.Kind == yaml.MappingNode && len(node.Content) > 2*maxFields:
@@ -107,7 +69,7 @@ func (d *document) check(node *yaml.Node, path string, depth int) error {
 	return nil
 }
 
-func (d *document) checkFields(node *yaml.Node, path string, depth int) error {
+func (d *parsed) checkFields(node *yaml.Node, path string, depth int) error {
 	seen := map[string]bool{}
 	for i := 0; i < len(node.Content); i += 2 {
 		key, value := node.Content[i], node.Content[i+1]
@@ -130,25 +92,33 @@ func (d *document) checkFields(node *yaml.Node, path string, depth int) error {
 	return nil
 }
 
-func (d *document) checkScalar(node *yaml.Node, path string) error {
+func (d *parsed) checkScalar(node *yaml.Node, path string) error {
 	switch {
+	case holdsFlag(path) && node.Style == 0:
+		// Kubernetes reads YAML 1.1, where yes, no, on and off are flags.
+		if flag := false; node.Tag == "!!str" && node.Decode(&flag) == nil {
+			node.Tag, node.Value = "!!bool", strconv.FormatBool(flag)
+		}
 	case node.Tag == "!!null" || !holdsQuantity(path):
 	case !quantity.Valid(node.Value) || node.Tag == "!!binary":
 		return d.blame(path, fmt.Errorf("%s is %.40q; want a quantity such as 250m or 1.5Gi", path, node.Value))
-	case strings.Contains(strings.ToLower(path), "memory") && milliBytes.MatchString(node.Value):
-		return d.blame(path, fmt.Errorf(`%s is %s, in thousandths of a byte; write "Mi" for mebibytes`, path, node.Value))
 	}
 	return nil
 }
 
-func holdsQuantity(path string) bool {
-	name := path[strings.LastIndexByte(path, '.')+1:]
-	return name == "min" || name == "max" || name == "podMinCPU" || name == "podMinMemory"
+func holdsQuantity(path string) bool { return endsIn(path, "min", "max", "podMinCPU", "podMinMemory") }
+
+func holdsFlag(path string) bool {
+	return endsIn(path, "controlled", "maxTemplate", "lowerLimit", "followClock", "startupBoost")
+}
+
+func endsIn(path string, fields ...string) bool {
+	return slices.Contains(fields, path[strings.LastIndexByte(path, '.')+1:])
 }
 
 // blame adds a field's line to err. A path without list indexes, as JSON's
 // type errors have, serves where it fits one field only.
-func (d *document) blame(path string, err error) error {
+func (d *parsed) blame(path string, err error) error {
 	line, found := d.lines[path]
 	if !found {
 		fits := 0

@@ -1,5 +1,5 @@
-// Package policyfile reads the command line's policy file: a
-// [recommender.Policy] in YAML or JSON, plus policies for chosen workloads.
+// Package policyfile is the one parser of a [recommender.Policy] in YAML or JSON: for
+// an annotation, and for the command line's file, which adds policies for chosen workloads.
 package policyfile
 
 import (
@@ -7,18 +7,18 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"strings"
 
 	strictjson "sigs.k8s.io/json"
 
-	"github.com/podfit/podfit/internal/textfile"
+	"github.com/podfit/podfit/internal/document"
 	"github.com/podfit/podfit/recommender"
 )
 
-const maxFileSize = 1 << 20
+// MaxSize is the most bytes that a caller should read for [Parse].
+const MaxSize = 1 << 20
 
 // File is the content of a policy file.
 type File struct {
@@ -33,18 +33,16 @@ type Entry struct {
 	Policy *recommender.Policy `json:"policy"`
 }
 
-// Read returns a valid File, or an error that names the line and the field.
-func Read(r io.Reader) (*File, error) {
-	content, err := textfile.ReadAll(r, maxFileSize)
-	if err != nil {
+// Parse returns a valid File, or an error that names the line and the field.
+func Parse(content []byte) (*File, error) {
+	doc, err := parseDocument(content)
+	if errors.Is(err, document.ErrEmpty) {
+		return nil, errors.New("the file is empty; write {} for the default policy")
+	} else if err != nil {
 		return nil, err
 	}
-	doc, err := parseDocument(content)
-	if err != nil {
-		return nil, textfile.Explain(err, content)
-	}
-	file, err := decode(doc)
-	if err != nil {
+	file := new(File)
+	if err := decode(doc, file); err != nil {
 		return nil, err
 	}
 	if err := file.validate(doc); err != nil {
@@ -53,23 +51,40 @@ func Read(r io.Reader) (*File, error) {
 	return file, nil
 }
 
-func decode(doc *document) (*File, error) {
-	file := new(File)
-	unknown, err := strictjson.UnmarshalStrict(doc.json, file)
+// Overlay sets the fields of a policy that the content names, and leaves the others.
+func Overlay(content []byte, policy *recommender.Policy) error {
+	doc, err := parseDocument(content)
+	if errors.Is(err, document.ErrEmpty) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// Decoding into a list that has entries would mix the old with the new by position.
+	if _, named := doc.lines["containers"]; named {
+		policy.Containers = nil
+	}
+	if err := decode(doc, policy); err != nil {
+		return err
+	}
+	if err := policy.Validate(); err != nil {
+		return doc.blame(fieldOf(err), err)
+	}
+	return nil
+}
+
+func decode[T File | recommender.Policy](doc *parsed, into *T) error {
+	unknown, err := strictjson.UnmarshalStrict(doc.json, into)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		field := strings.NewReplacer("Policy.", "", "Workload.", "").Replace(mistyped.Field)
-		return nil, doc.blame(field, fmt.Errorf("%s wants %s, not this %s", field, describe(mistyped.Type), mistyped.Value))
+		return doc.blame(field, fmt.Errorf("%s wants %s, not this %s", field, describe(mistyped.Type), mistyped.Value))
 	}
-	if err != nil {
-		return nil, err
-	}
-	if len(unknown) == 0 {
-		return file, nil
+	if err != nil || len(unknown) == 0 {
+		return err
 	}
 	if field, ok := errors.AsType[strictjson.FieldError](unknown[0]); ok {
-		return nil, doc.blame(field.FieldPath(), field)
+		return doc.blame(field.FieldPath(), field)
 	}
-	return nil, unknown[0]
+	return unknown[0]
 }
 
 func describe(t reflect.Type) string {
@@ -87,7 +102,7 @@ func describe(t reflect.Type) string {
 	}
 }
 
-func (f *File) validate(doc *document) error {
+func (f *File) validate(doc *parsed) error {
 	if err := f.Validate(); err != nil {
 		return doc.blame(fieldOf(err), err)
 	}

@@ -1,0 +1,188 @@
+package sizer
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/podspec"
+	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target"
+	"github.com/podfit/podfit/target/fit"
+)
+
+// Admit says what the pod should be created with. For a pod that exists, that is
+// what its successor on the same node would get. It starts from the size that the
+// pod had before the sizer changed it, so admitting twice equals admitting once.
+//
+// With an error the decision changes nothing.
+func (p *Subject) Admit(ctx context.Context, now time.Time) (Decision, error) {
+	a, err := p.newAdmission(ctx, now)
+	if err != nil {
+		return Decision{}, err
+	}
+	if a.options.Reserved, err = p.reserved(ctx); err != nil {
+		return Decision{}, err
+	}
+	fitted, err := a.fit(&p.Target)
+	d := Decision{Advice: fitted.advice, Constraints: fitted.steady.Reasons, pod: p.pod, records: a.records}
+	if cause := p.whyNotAdmitted(); cause != "" || err != nil {
+		d.because(cause)
+		return d, err
+	}
+	d.Reasons = append(d.Reasons, fitted.boost.reasons...)
+	d.setContainers(layered(a.pod, fitted.steady.Containers, fitted.boost.containers))
+	d.noteInitContainers()
+	unlabelled, err := p.awaitsClassLabel(ctx, &fitted.advice)
+	if err != nil {
+		return Decision{}, err
+	}
+	if d.Action == ActionResize || unlabelled {
+		a.annotate(&d, &fitted, unlabelled)
+	}
+	return d, nil
+}
+
+func (p *Subject) whyNotAdmitted() Cause {
+	switch {
+	case p.sizer.paused.Load():
+		return CausePaused
+	case !p.Mode.sizes():
+		return CauseMode
+	}
+	return ""
+}
+
+// admission is a pod that is ready to be fitted, to one node or to many.
+type admission struct {
+	*asker
+	records map[string]record
+	// pod is the subject's as its template has it, with the defaults that the API server adds.
+	pod     *corev1.Pod
+	options fit.Options
+}
+
+func (p *Subject) newAdmission(ctx context.Context, now time.Time) (*admission, error) {
+	options, err := p.namespaceRules(ctx)
+	if err != nil {
+		return nil, err
+	}
+	exists := p.pod.Status.Phase != ""
+	if exists {
+		options.Quotas = quotasWithout(options.Quotas, p.pod)
+	}
+	a := &admission{pod: p.pod, options: options}
+	known, records := readState(p.pod).Containers, map[string]record{}
+	for container := range podspec.Containers(&p.pod.Spec) {
+		has := sizeOf(&container.Resources)
+		template := has
+		// A later webhook's change to a new pod stands.
+		if r, found := known[container.Name]; found && (exists || r.Given == has) {
+			template = r.Template
+		}
+		template = withDefaults(template, options.LimitRanges)
+		records[container.Name] = record{Template: template}
+		if template != has {
+			if a.pod == p.pod {
+				a.pod = withOwnResources(p.pod)
+			}
+			template.writeTo(&podspec.Find(&a.pod.Spec, container.Name).Resources)
+		}
+	}
+	if a.asker, err = p.newAsker(ctx, now, &a.pod.Spec); err != nil {
+		return nil, err
+	}
+	a.records, a.options.Template = records, &a.pod.Spec
+	// All the replicas may be on their way at once, and one more for a rollout.
+	a.options.Peers = max(1, int(p.owner.want))
+	a.options.KeepQoS = keepsQoS(records, a.policy)
+	return a, nil
+}
+
+// withDefaults adds what the API server does before it calls a webhook.
+func withDefaults(s size, limitRanges []corev1.LimitRange) size {
+	s = s.requestingLimits()
+	for i := range limitRanges {
+		for _, item := range limitRanges[i].Spec.Limits {
+			for k := range kinds {
+				if item.Type == corev1.LimitTypeContainer {
+					limit := cmp.Or(k.in(item.Default), k.in(item.Max))
+					request := cmp.Or(k.in(item.DefaultRequest), limit, k.in(item.Min))
+					s[k] = pair{cmp.Or(s[k].request, request), cmp.Or(s[k].limit, limit)}
+				}
+			}
+		}
+	}
+	return s
+}
+
+// withOwnResources returns a copy of a pod in which the containers' resources may be changed.
+func withOwnResources(pod *corev1.Pod) *corev1.Pod {
+	own := *pod
+	own.Spec.InitContainers = slices.Clone(pod.Spec.InitContainers)
+	own.Spec.Containers = slices.Clone(pod.Spec.Containers)
+	for container := range podspec.Containers(&own.Spec) {
+		container.Resources = *container.Resources.DeepCopy()
+	}
+	return &own
+}
+
+// fitted is a new pod's size on one node.
+type fitted struct {
+	advice target.Advice
+	steady fit.Result
+	boost  boost
+}
+
+func (a *admission) fit(t *target.Target) (f fitted, err error) {
+	if f.advice, err = a.advice(t); err != nil {
+		return f, err
+	}
+	if f.steady, err = fit.Pod(a.pod, f.advice, a.options); err == nil {
+		f.boost = a.boost(&f)
+	}
+	return f, err
+}
+
+func (a *admission) annotate(d *Decision, f *fitted, unlabelled bool) {
+	for _, container := range d.Containers {
+		r := a.records[container.Name]
+		r.Given = sizeOf(&container.Resources)
+		if r.Given[cpu].limit < r.Template[cpu].limit || r.Given[memory].limit < r.Template[memory].limit {
+			r.Previous = r.Template
+		}
+		if steady := f.boost.steady[container.Name]; steady != r.Given {
+			r.Steady = steady
+		}
+		a.records[container.Name] = r
+	}
+	d.Annotations = map[string]string{StateAnnotation: (&state{Containers: a.records, Unlabelled: unlabelled}).String()}
+	// A text in a template would start a rollout whenever a target moves.
+	if !a.subject.isTemplate && d.Action == ActionResize {
+		d.Annotations[CreationAnnotation] = d.text(a.pod)
+	}
+}
+
+// awaitsClassLabel reports whether a pod is sized for a node that has no class label
+// yet. A new node gets its DaemonSet pods at once, and its labels a moment later.
+func (p *Subject) awaitsClassLabel(ctx context.Context, advice *target.Advice) (bool, error) {
+	name := p.Target.Node().Name
+	if name == "" || p.Target.Allocatable == nil || !slices.ContainsFunc(advice.Containers, func(c target.ContainerAdvice) bool {
+		return c.CPU.Status == recommender.StatusReady || c.Memory.Status == recommender.StatusReady
+	}) {
+		return false, nil
+	}
+	labelled, err := p.sizer.hasClassLabel(ctx, name)
+	return !labelled, err
+}
+
+func (s *Sizer) hasClassLabel(ctx context.Context, name string) (bool, error) {
+	node, err := s.node(ctx, name)
+	if err != nil {
+		return false, err
+	}
+	return s.config.Classifier.Node(name, func(key string) string { return node.Labels[key] }, 0, 0).Class != "", nil
+}

@@ -1,0 +1,189 @@
+package sizer
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/podspec"
+	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/fit"
+)
+
+const (
+	// fallCoolDowns is how many cool-downs a fall waits. Too much does less harm than too little.
+	fallCoolDowns = 4
+	// retrySoon is about the time that a kubelet and a cache take over a resize.
+	retrySoon = 10 * time.Second
+)
+
+// smallStep is the change, in cores or bytes, that is never too large.
+var smallStep = [kinds]float64{0.1, 128 << 20}
+
+// move is one resource of one container, and where its estimate would take it.
+type move struct {
+	container *corev1.Container
+	kind      kind
+	has       pair
+	estimate  *recommender.Estimate
+}
+
+func (m *move) reason(cause Cause) Reason { return Reason{cause, m.container.Name, m.kind.name()} }
+
+// killsRaise reports whether kills call for a higher limit.
+func (m *move) killsRaise() bool {
+	e := m.estimate
+	return m.has.limit > 0 && e.OOMFloor > 0 && m.kind.amount(max(e.OOMFloor, e.OOMLimit, e.Lower)) > m.has.limit
+}
+
+func (m *move) rises() bool {
+	return m.kind.amount(m.estimate.Target) > m.has.request || m.killsRaise()
+}
+
+// lacks is a rise that is worth making for its own sake.
+func (m *move) lacks() bool { return m.kind.amount(m.estimate.Lower) > m.has.request || m.killsRaise() }
+
+// brake changes a move's estimate, or returns false to leave the resource as it is.
+type brake func(m *move) bool
+
+// fitWithin fits the pod to what a brake leaves of its targets. Braking before
+// the fit, and not after it, keeps every constraint of the API server.
+func (r *review) fitWithin(allows brake, options fit.Options) (fit.Result, error) {
+	advice := r.d.Advice
+	advice.Containers = slices.Clone(advice.Containers)
+	for container, role := range podspec.Containers(&r.pod.Spec) {
+		for i := range advice.Containers {
+			if advice.Containers[i].Name != container.Name || role == podspec.Init {
+				continue
+			}
+			has := sizeOf(&container.Resources)
+			for k := range kinds {
+				m := move{container, k, has[k], k.estimate(&advice.Containers[i].Recommendation)}
+				if m.estimate.Status == recommender.StatusReady && !allows(&m) {
+					m.estimate.Status = recommender.StatusUncontrolled
+				}
+			}
+		}
+	}
+	return fit.Resize(r.pod, advice, options)
+}
+
+// sparingRestarts lets a container be restarted only for what it lacks.
+func (r *review) sparingRestarts(m *move) bool {
+	if restartsFor(m.container, m.kind) && !m.lacks() {
+		r.holdMove(m, CauseNotWorthRestart, time.Time{})
+		return false
+	}
+	return true
+}
+
+// allBrakes applies every brake that concerns one resource of one container.
+func (r *review) allBrakes(m *move) bool {
+	if cause, until := r.whyHeld(m); cause != "" {
+		r.holdMove(m, cause, until)
+		return false
+	}
+	if !r.sparingRestarts(m) {
+		return false
+	}
+	r.limitStep(m)
+	return true
+}
+
+// holdMove gives a reason only for a resource that is worth changing.
+func (r *review) holdMove(m *move, cause Cause, until time.Time) {
+	if m.lacks() || m.has.request > m.kind.amount(m.estimate.Upper) {
+		r.hold(m.reason(cause), max(0, until.Sub(r.now)))
+	}
+}
+
+func (r *review) whyHeld(m *move) (cause Cause, until time.Time) {
+	status, wait := r.status(m.container.Name), r.state.wait(m.kind)
+	coolDown, setback := r.brakes.CoolDown, wait.NoRiseUntil
+	if !m.rises() {
+		coolDown, setback = fallCoolDowns*coolDown, wait.NoFallUntil
+	}
+	record := r.state.Containers[m.container.Name]
+	switch {
+	case !isRunning(status):
+		return CauseContainerDown, until
+	case r.now.Before(setback):
+		return CauseSetback, setback
+	case m.kind == memory && m.lacks() && killedSince(status, r.lastChange()):
+		return "", until
+	case r.heldByHand():
+		return CauseResizedByHand, r.state.ByHandAt.Add(r.brakes.Hold)
+	case m.kind == cpu && record.boosted(), !m.rises() && !isReady(r.pod):
+		return CauseStarting, until
+	case r.within(r.state.ResizedAt, coolDown):
+		return CauseCoolDown, r.state.ResizedAt.Add(coolDown)
+	}
+	return "", until
+}
+
+// limitStep brings the target within one step of the request. A kill's step is the recommender's to bound.
+func (r *review) limitStep(m *move) {
+	e, has := m.estimate, m.kind.value(m.has.request)
+	if has == 0 {
+		return
+	}
+	least := math.Min(has/r.brakes.MaxStep, has-smallStep[m.kind])
+	most := max(has*r.brakes.MaxStep, has+smallStep[m.kind], e.OOMFloor)
+	if target := min(max(e.Target, least), most); target != e.Target {
+		scale := target / e.Target
+		e.Lower, e.Target, e.Upper = target, target, min(e.Upper*scale, 1.05*target)
+		r.hold(m.reason(CauseLargestStep), 0)
+	}
+}
+
+// within reports whether less than d has passed since t. A time that is further
+// ahead than that came from a wrong clock, and must not hold the pod for good.
+func (r *review) within(t time.Time, d time.Duration) bool {
+	return !t.IsZero() && r.now.Sub(t).Abs() < d
+}
+
+// lastChange is when the pod got the size that it has.
+func (r *review) lastChange() time.Time {
+	return slices.MaxFunc([]time.Time{r.pod.CreationTimestamp.Time, r.state.ResizedAt, r.state.ByHandAt}, time.Time.Compare)
+}
+
+func (r *review) heldByHand() bool { return r.within(r.state.ByHandAt, r.brakes.Hold) }
+
+// noteResizeByHand takes a size that the sizer did not give as the pod's new one.
+func (r *review) noteResizeByHand() {
+	// The first generation has never been resized, though another webhook may have changed it.
+	resized := r.pod.Generation != 1
+	if !r.hadState && resized {
+		r.state.ByHandAt = r.firstSeenResize()
+		r.stateChanged = r.state.ByHandAt.Equal(r.now)
+	}
+	for container := range podspec.Containers(&r.pod.Spec) {
+		if was, has := r.state.Containers[container.Name], sizeOf(&container.Resources); has != was.Given {
+			r.state.Containers[container.Name] = record{Template: was.Template, Given: has}
+			if resized {
+				r.state.ByHandAt, r.stateChanged = r.now, true
+			}
+		}
+	}
+}
+
+// firstSeenResize returns when a pod without state was last resized, or zero.
+func (r *review) firstSeenResize() (at time.Time) {
+	for _, entry := range r.pod.ManagedFields {
+		if entry.Subresource == "resize" && entry.Time != nil && entry.Time.After(at) {
+			at = entry.Time.Time
+		}
+	}
+	if len(r.pod.ManagedFields) > 0 || r.pod.Generation == 0 {
+		return at
+	}
+	// A cache has dropped the managedFields, so only the template can tell.
+	for _, record := range r.state.Containers {
+		if record.Given != record.Template {
+			return r.now
+		}
+	}
+	return at
+}

@@ -1,0 +1,150 @@
+package sizer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/podspec"
+	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target"
+	"github.com/podfit/podfit/target/fit"
+)
+
+// Daemons is a set of DaemonSets, ready to be sized for many nodes. It has read
+// the cluster already, so make a new one for each round. It is not safe for concurrent use.
+type Daemons struct {
+	sizer *Sizer
+	sets  []daemonSet
+}
+
+type daemonSet struct {
+	*admission
+	// sized is false for one that keeps its template's size.
+	sized bool
+	// err is why its settings cannot be used.
+	err error
+}
+
+// DaemonPod is the pod that one DaemonSet would put on a node.
+type DaemonPod struct {
+	Workload recommender.Workload
+	// Containers has every container's resources, init containers first. They may be shared.
+	Containers []fit.Container
+	// CPU and Memory are what the scheduler counts for the whole pod, in cores and bytes.
+	CPU, Memory float64
+	// Err is why a DaemonSet that has opted in keeps its template's size, or nil.
+	Err error
+}
+
+// Daemons prepares to tell a node provisioner what the DaemonSets take of a node.
+// Settings is for all of them. One that has not opted in keeps its template's size.
+func (s *Sizer) Daemons(ctx context.Context, now time.Time, sets []appsv1.DaemonSet, settings Settings) (*Daemons, error) {
+	d := &Daemons{sizer: s}
+	for i := range sets {
+		set, err := s.prepareDaemonSet(ctx, now, &sets[i], settings)
+		if err != nil {
+			return nil, fmt.Errorf("DaemonSet %s/%s: %w", sets[i].Namespace, sets[i].Name, err)
+		}
+		d.sets = append(d.sets, set)
+	}
+	return d, nil
+}
+
+func (s *Sizer) prepareDaemonSet(ctx context.Context, now time.Time, set *appsv1.DaemonSet, settings Settings) (d daemonSet, err error) {
+	p, _, err := s.resolveTemplate(ctx, &Template{APIVersion: "apps/v1", Kind: "DaemonSet", Object: set.ObjectMeta, Pod: &set.Spec.Template, Settings: settings})
+	if err != nil {
+		return d, err
+	}
+	if p.owner, err = s.daemonOwner(ctx, set); err != nil {
+		return d, err
+	}
+	p.pod.Spec.Tolerations = slices.Concat(p.pod.Spec.Tolerations, daemonTolerations(&p.pod.Spec))
+	if err := p.readSettings(p.Target.Workload); err == nil {
+		d.sized = p.whyNotAdmitted() == ""
+	} else if p.Policy = new(recommender.Policy); !errors.Is(err, ErrNotOptedIn) {
+		d.err = err
+	}
+	d.admission, err = p.newAdmission(ctx, now)
+	return d, err
+}
+
+// daemonTolerations returns those that the DaemonSet controller adds to each pod.
+func daemonTolerations(spec *corev1.PodSpec) (added []corev1.Toleration) {
+	keys := []string{
+		corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeDiskPressure,
+		corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable,
+	}
+	if spec.HostNetwork {
+		keys = append(keys, corev1.TaintNodeNetworkUnavailable)
+	}
+	for _, key := range keys {
+		added = append(added, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists})
+	}
+	return added
+}
+
+// On returns the pods that [Subject.Admit] would give an empty node, which need not
+// exist, in the order of the DaemonSets. It leaves out those that would not run
+// there. The node needs its labels, taints and capacity. Without an allocatable,
+// the capacity stands for it.
+func (d *Daemons) On(node *corev1.Node) []DaemonPod {
+	t := target.Target{Nodes: []recommender.Node{d.sizer.resolver.Describe(node)}, Allocatable: node.Status.Allocatable}
+	if len(t.Allocatable) == 0 {
+		t.Allocatable = node.Status.Capacity
+	}
+	pods := make([]DaemonPod, 0, len(d.sets))
+	for i := range d.sets {
+		if set := &d.sets[i]; d.sizer.canRunOn(set.pod, node) {
+			t.Workload = set.subject.Target.Workload
+			pods = append(pods, set.on(&t))
+		}
+	}
+	return pods
+}
+
+func (s *Sizer) canRunOn(pod *corev1.Pod, node *corev1.Node) bool {
+	probe := *node
+	probe.Status.Allocatable = corev1.ResourceList{corev1.ResourceMemory: *memory.quantity(1)}
+	resolver := target.Resolver{Nodes: func(context.Context) ([]corev1.Node, error) { return []corev1.Node{probe}, nil }}
+	t, _ := resolver.Resolve(context.Background(), pod)
+	return t.Allocatable != nil
+}
+
+func (set *daemonSet) on(t *target.Target) DaemonPod {
+	pod := DaemonPod{Workload: t.Workload, Err: set.err}
+	var f fitted
+	if set.sized {
+		f, pod.Err = set.fit(t)
+	}
+	pod.Containers = layered(set.pod, f.steady.Containers, f.boost.containers)
+	pod.CPU = cpu.value(scheduled(&set.pod.Spec, pod.Containers, cpu))
+	pod.Memory = memory.value(scheduled(&set.pod.Spec, pod.Containers, memory))
+	return pod
+}
+
+// scheduled returns the request that the scheduler counts for a pod with the given containers.
+func scheduled(spec *corev1.PodSpec, containers []fit.Container, k kind) int64 {
+	var running, starting int64
+	i := 0
+	for _, role := range podspec.Containers(spec) {
+		if request := k.in(containers[i].Resources.Requests); role == podspec.Init {
+			starting = max(starting, running+request)
+		} else {
+			running += request
+		}
+		i++
+	}
+	total := max(running, starting)
+	if spec.Resources != nil {
+		own := sizeOf(spec.Resources)[k]
+		total = cmp.Or(own.request, total, own.limit)
+	}
+	return total + k.in(spec.Overhead)
+}

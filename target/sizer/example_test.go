@@ -1,0 +1,128 @@
+package sizer_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podfit/podfit/internal/podtest"
+	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/sizer"
+)
+
+var monday = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
+
+func Example() {
+	ctx := context.Background()
+	pod := podtest.Run(podtest.Pod(podtest.Container("app", "cpu=500m memory=1Gi", "")))
+	pod.Annotations = map[string]string{sizer.ModeAnnotation: "in-place"}
+	cluster := new(sizer.Snapshot) // in a controller, its cache
+	cluster.Set(pod, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: pod.Spec.NodeName}})
+
+	s, err := sizer.New(sizer.Config{Cluster: cluster})
+	if err != nil {
+		log.Fatal(err)
+	}
+	subject, err := s.Resolve(ctx, pod)
+	if err != nil {
+		log.Fatal(err)
+	}
+	usage := sizer.NewUsage("app", podtest.List("cpu=200m memory=400Mi"))
+	now := monday
+	for range 2 * 24 * 60 {
+		now = now.Add(time.Minute)
+		if err := subject.Observe(now, time.Minute, usage); err != nil {
+			log.Fatal(err)
+		}
+	}
+
+	decision, err := subject.Decide(ctx, now, usage)
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = s.Send(ctx, &decision, func(_ context.Context, subresource string, _ []byte) error {
+		fmt.Printf("patch the pod, subresource %q\n", subresource)
+		return nil
+	})
+	fmt.Println(decision.Action, err)
+	// Output:
+	// patch the pod, subresource "resize"
+	// patch the pod, subresource ""
+	// Resize <nil>
+}
+
+// withHistory returns a sizer that has seen a workload use 400Mi on small nodes and 1600Mi on large ones.
+func withHistory(workload recommender.Workload) *sizer.Sizer {
+	rec, err := recommender.New(recommender.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for class, cores := range map[string]float64{"small": 4, "large": 16} {
+		c := recommender.Container{Workload: workload, Name: "app", Pod: class, Node: recommender.Node{Class: class, CPU: cores, Memory: cores * (4 << 30)}}
+		for hour := range 72 {
+			at := monday.Add(time.Duration(hour) * time.Hour)
+			if err := rec.Observe(c, recommender.Sample{Time: at, Window: time.Hour, Memory: recommender.Measured(cores * (100 << 20))}); err != nil {
+				log.Fatal(err)
+			}
+		}
+	}
+	s, err := sizer.New(sizer.Config{Recommender: rec})
+	if err != nil {
+		log.Fatal(err)
+	}
+	return s
+}
+
+func ExampleSizer_ResolveTemplate() {
+	ctx := context.Background()
+	s := withHistory(recommender.Workload{Namespace: "shop", Kind: "Job", Name: "etl"})
+	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "etl"}}
+	job.Spec.Template.Spec.Containers = []corev1.Container{podtest.Container("app", "memory=100Mi", "")}
+
+	subject, err := s.ResolveTemplate(ctx, sizer.Template{
+		APIVersion: "batch/v1", Kind: "Job", Object: job.ObjectMeta, Pod: &job.Spec.Template,
+		Settings: sizer.Settings{Mode: sizer.ModeCreate},
+		Flavors: []sizer.Flavor{{
+			Labels:   map[string]string{corev1.LabelInstanceTypeStable: "large"},
+			Capacity: podtest.List("cpu=16 memory=64Gi"),
+		}},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	decision, err := subject.Admit(ctx, monday)
+	if err != nil {
+		log.Fatal(err)
+	}
+	decision.Apply(&job.Spec.Template.ObjectMeta, &job.Spec.Template.Spec)
+	fmt.Println(job.Spec.Template.Spec.Containers[0].Resources.Requests.Memory().Cmp(resource.MustParse("1600Mi")) > 0)
+	// Output: true
+}
+
+func ExampleSizer_Daemons() {
+	s := withHistory(recommender.Workload{Namespace: "shop", Kind: "DaemonSet", Name: "logs"})
+	logs := appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{
+		Namespace: "shop", Name: "logs", Annotations: map[string]string{sizer.ModeAnnotation: "create"},
+	}}
+	logs.Spec.Template.Spec.Containers = []corev1.Container{podtest.Container("app", "memory=8Gi", "")}
+
+	daemons, err := s.Daemons(context.Background(), monday, []appsv1.DaemonSet{logs}, sizer.Settings{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	node := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{corev1.LabelInstanceTypeStable: "large"}},
+		Status:     corev1.NodeStatus{Capacity: podtest.List("cpu=16 memory=64Gi")},
+	}
+	for _, pod := range daemons.On(node) {
+		fmt.Printf("%s takes about %.0fGi\n", pod.Workload, pod.Memory/(1<<30))
+	}
+	// Output: shop/DaemonSet/logs takes about 2Gi
+}

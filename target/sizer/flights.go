@@ -1,0 +1,251 @@
+package sizer
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podfit/podfit/internal/podspec"
+	"github.com/podfit/podfit/recommender"
+)
+
+// readyFor is how long a restarted container must have run before the next pod's
+// turn. The pod's readiness and its budget's status both lag.
+const readyFor = 15 * time.Second
+
+// flight is a resize that has been sent, or is about to be, and is not done.
+type flight struct {
+	pod      types.NamespacedName
+	uid      types.UID
+	labels   labels.Set
+	workload recommender.Workload
+	at       time.Time
+	// state is the annotation that goes with it.
+	state    string
+	restarts bool
+	// placed is false for a pod without a node, and ready for one that no budget counts as available.
+	placed, ready bool
+	// exempt marks a resize that only takes back another, and so waits for none.
+	exempt bool
+}
+
+func newFlight(pod *corev1.Pod, workload recommender.Workload, at time.Time) *flight {
+	return &flight{
+		pod: types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}, uid: pod.UID, labels: pod.Labels,
+		workload: workload, at: at, placed: pod.Spec.NodeName != "", ready: isReady(pod),
+	}
+}
+
+func (r *review) newFlight() *flight { return newFlight(r.pod, r.Target.Workload, r.now) }
+
+// flights is the resizes in flight. The pods' annotations have the same facts,
+// but a cache shows them late, and only to one who reads every pod.
+type flights struct {
+	mu sync.Mutex
+	// byPod is nil until those of an earlier process have been looked for.
+	byPod map[types.NamespacedName]*flight
+}
+
+func (fs *flights) find(pod *corev1.Pod) (flight, bool) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	f := fs.byPod[types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}]
+	if f == nil || f.uid != pod.UID {
+		return flight{}, false
+	}
+	return *f, true
+}
+
+func (fs *flights) cancel(f *flight) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	if fs.byPod[f.pod] == f {
+		delete(fs.byPod, f.pod)
+	}
+}
+
+// whyWait returns the cap or the budget that a resize must wait for, or "".
+func (s *Sizer) whyWait(ctx context.Context, f *flight) (Cause, error) {
+	s.flights.mu.Lock()
+	defer s.flights.mu.Unlock()
+	return s.whyWaitLocked(ctx, f)
+}
+
+// takeOff counts a resize, unless it must wait after all.
+func (s *Sizer) takeOff(ctx context.Context, f *flight) error {
+	s.flights.mu.Lock()
+	defer s.flights.mu.Unlock()
+	cause, err := s.whyWaitLocked(ctx, f)
+	if s.paused.Load() {
+		cause = CausePaused
+	}
+	if cause != "" {
+		return fmt.Errorf("%w: %s", ErrNoTurn, explanations[cause])
+	}
+	if err == nil {
+		s.flights.byPod[f.pod] = f
+	}
+	return err
+}
+
+func (s *Sizer) whyWaitLocked(ctx context.Context, f *flight) (Cause, error) {
+	if err := s.refreshFlights(ctx, f.at); err != nil || f.exempt || !f.placed {
+		return "", err
+	}
+	budgets, err := s.budgetsOf(ctx, f)
+	if err != nil {
+		return "", err
+	}
+	var inWorkload, inCluster int
+	for _, other := range s.flights.byPod {
+		if other.pod == f.pod || !other.placed {
+			continue
+		}
+		if f.restarts && other.restarts && (other.workload == f.workload || sharesBudget(budgets, f, other)) {
+			return CauseRestartUnderWay, nil
+		}
+		// A pod that never comes back from its restart holds up further restarts, and nothing else.
+		if f.at.Sub(other.at).Abs() < s.config.Brakes.CoolDown {
+			inCluster++
+			if other.workload == f.workload {
+				inWorkload++
+			}
+		}
+	}
+	for _, b := range budgets {
+		if f.ready && !b.allows {
+			return CauseDisruptionBudget, nil
+		}
+	}
+	switch {
+	case inWorkload >= s.config.Brakes.MaxPerWorkload:
+		return CauseWorkloadCap, nil
+	case inCluster >= s.config.Brakes.MaxPerCluster:
+		return CauseClusterCap, nil
+	}
+	return "", nil
+}
+
+// refreshFlights drops the resizes that are done.
+func (s *Sizer) refreshFlights(ctx context.Context, now time.Time) error {
+	if s.flights.byPod == nil {
+		return s.findFlights(ctx, now)
+	}
+	var pod corev1.Pod
+	for key, f := range s.flights.byPod {
+		pod = corev1.Pod{}
+		err := s.config.Cluster.Get(ctx, key.Namespace, key.Name, &pod)
+		if err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("pod %s: %w", key, err)
+		}
+		if err != nil || pod.UID != f.uid || s.isDone(f, &pod, now) {
+			delete(s.flights.byPod, key)
+		}
+	}
+	return nil
+}
+
+// findFlights reads every pod once, for what an earlier leader left in flight.
+// It goes node by node, so that it never holds a copy of them all.
+func (s *Sizer) findFlights(ctx context.Context, now time.Time) error {
+	nodes, err := s.nodes(ctx)
+	if err != nil {
+		return fmt.Errorf("list nodes: %w", err)
+	}
+	found := map[types.NamespacedName]*flight{}
+	for i := range nodes {
+		pods, err := s.podsOn(ctx, nodes[i].Name)
+		if err != nil {
+			return err
+		}
+		for j := range pods {
+			pod := &pods[j]
+			state := readState(pod)
+			if state.ResizedAt.IsZero() {
+				continue
+			}
+			workload, _ := s.resolver.Workload(ctx, pod) // without one it still counts for the cluster
+			f := newFlight(pod, workload, state.ResizedAt)
+			if f.restarts = state.Restarted; !s.isDone(f, pod, now) {
+				found[f.pod] = f
+			}
+		}
+	}
+	s.flights.byPod = found
+	return nil
+}
+
+func (s *Sizer) isDone(f *flight, pod *corev1.Pod, now time.Time) bool {
+	if phase := pod.Status.Phase; phase == corev1.PodSucceeded || phase == corev1.PodFailed {
+		return true
+	}
+	if f.restarts && !isReady(pod) {
+		return false
+	}
+	if now.Sub(f.at).Abs() >= s.config.Brakes.CoolDown && !f.restarts {
+		return true
+	}
+	if state := readState(pod); state.ResizedAt.Before(f.at) {
+		return now.Sub(f.at).Abs() >= max(s.config.Brakes.CoolDown, shortRun)
+	}
+	for container, role := range podspec.Containers(&pod.Spec) {
+		status := podspec.Status(&pod.Status, container.Name)
+		switch {
+		case role == podspec.Init || !f.placed:
+		case status == nil || status.Resources == nil || !sameSize(status.Resources, &container.Resources):
+			return false
+		case f.restarts && (uptime(status, now) < readyFor || now.Sub(f.at) < readyFor):
+			return false
+		}
+	}
+	return condition(pod, corev1.PodResizePending) == nil && condition(pod, corev1.PodResizeInProgress) == nil
+}
+
+// sameSize allows for the kubelet, which reports no CPU request under 2m and no limit under 10m.
+func sameSize(held, wanted *corev1.ResourceRequirements) bool {
+	a, b := sizeOf(held), sizeOf(wanted)
+	return a[memory] == b[memory] && max(a[cpu].request, 2) == max(b[cpu].request, 2) && max(a[cpu].limit, 10) == max(b[cpu].limit, 10)
+}
+
+// budget is a PodDisruptionBudget that covers a pod.
+type budget struct {
+	selector labels.Selector
+	allows   bool
+}
+
+// budgetsOf returns none for a resize that restarts nothing.
+func (s *Sizer) budgetsOf(ctx context.Context, f *flight) ([]budget, error) {
+	if !f.restarts {
+		return nil, nil
+	}
+	var all policyv1.PodDisruptionBudgetList
+	if err := s.config.Cluster.List(ctx, Scope{Namespace: f.pod.Namespace}, &all); err != nil {
+		return nil, fmt.Errorf("list PodDisruptionBudgets: %w", err)
+	}
+	var covering []budget
+	for i := range all.Items {
+		b := &all.Items[i]
+		// The disruption controller also passes over a selector that it cannot read.
+		if selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector); err == nil && selector.Matches(f.labels) {
+			covering = append(covering, budget{selector, b.Status.DisruptionsAllowed > 0 && b.Status.ObservedGeneration >= b.Generation})
+		}
+	}
+	return covering, nil
+}
+
+func sharesBudget(budgets []budget, f, other *flight) bool {
+	for _, b := range budgets {
+		if other.pod.Namespace == f.pod.Namespace && b.selector.Matches(other.labels) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,124 @@
+package sizer
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target"
+)
+
+// Usage is what one container used over a window.
+type Usage struct {
+	Container string
+	// CPU is the mean, in cores, and Memory the working set, in bytes.
+	CPU, Memory recommender.Reading
+	// CPUThrottled is the share of CFS periods that were throttled, from 0 to 1; zero if unknown.
+	CPUThrottled float64
+}
+
+// NewUsage takes a container's usage as the metrics API reports it.
+func NewUsage(container string, usage corev1.ResourceList) Usage {
+	reading := func(name corev1.ResourceName) recommender.Reading {
+		value, measured := usage[name]
+		return recommender.Reading{Value: value.AsApproximateFloat64(), Valid: measured}
+	}
+	return Usage{Container: container, CPU: reading(corev1.ResourceCPU), Memory: reading(corev1.ResourceMemory)}
+}
+
+func usageOf(all []Usage, container string) Usage {
+	for _, usage := range all {
+		if usage.Container == container {
+			return usage
+		}
+	}
+	return Usage{}
+}
+
+// stream is what observing one container has worked out, and need not again.
+type stream struct {
+	key recommender.Container
+	// handle is nil for a recommender that has none.
+	handle *recommender.Handle
+	// first has the sizes and the revision, which later samples share.
+	first recommender.Sample
+}
+
+// Observe records what the pod's containers used in the window that ends at the
+// given time. For a reading that stands for a whole sampling interval, pass that interval.
+func (p *Subject) Observe(at time.Time, window time.Duration, usage ...Usage) error {
+	var errs error
+	for i := range usage {
+		if err := p.observe(at, window, &usage[i]); err != nil {
+			errs = errors.Join(errs, fmt.Errorf("container %s of pod %s: %w", usage[i].Container, p.pod.Name, err))
+		}
+	}
+	return errs
+}
+
+func (p *Subject) observe(at time.Time, window time.Duration, usage *Usage) error {
+	stream, err := p.stream(usage.Container, at)
+	if err != nil {
+		return err
+	}
+	sample := stream.first
+	if sample.Uptime > 0 && at.After(sample.Time) {
+		sample.Uptime += at.Sub(sample.Time)
+	} else if !at.Equal(sample.Time) {
+		stream.first = target.NewSample(p.pod, usage.Container, at, 0, nil)
+		sample = stream.first
+	}
+	sample.Time, sample.Window = at, window
+	sample.CPU, sample.Memory, sample.CPUThrottled = usage.CPU, usage.Memory, usage.CPUThrottled
+	if stream.handle != nil {
+		return stream.handle.Observe(sample)
+	}
+	return p.sizer.config.Recommender.Observe(stream.key, sample)
+}
+
+func (p *Subject) stream(container string, at time.Time) (*stream, error) {
+	for i := range p.streams {
+		if p.streams[i].key.Name == container {
+			return &p.streams[i], nil
+		}
+	}
+	s := stream{key: p.Target.Container(p.pod, container), first: target.NewSample(p.pod, container, at, 0, nil)}
+	if rec, ok := p.sizer.config.Recommender.(*recommender.Recommender); ok {
+		var err error
+		if p.ownPolicy && len(p.streams) == 0 {
+			err = p.sizer.policies.keepLevels(rec, p.Target.Workload, p.Policy.KeyBy)
+		}
+		if err == nil {
+			s.handle, err = rec.Handle(s.key)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	p.streams = append(p.streams, s)
+	return &p.streams[len(p.streams)-1], nil
+}
+
+// ObserveStatus records the kills and the eviction that the pod's status shows.
+// Call it whenever the pod changes, before [Subject.Decide], and with the last
+// state of a deleted pod. Each counts once, however often it is seen.
+func (p *Subject) ObserveStatus() error {
+	return p.Target.ObserveOOMKills(killObserver{p.sizer.config.Recommender, p.pod}, p.pod)
+}
+
+// killObserver states a kill at the old limit while a raise is unproven: a resize
+// that lands as the container goes down shows in its status, but not in its cgroup.
+type killObserver struct {
+	recommender.Observer
+	pod *corev1.Pod
+}
+
+func (o killObserver) ObserveOOM(c recommender.Container, kill recommender.OOMKill) error {
+	if r := readState(o.pod).Containers[c.Name]; r.Unproven {
+		kill.Limit = float64(r.Previous[memory].limit)
+	}
+	return o.Observer.ObserveOOM(c, kill)
+}

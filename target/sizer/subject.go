@@ -1,0 +1,158 @@
+package sizer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target"
+)
+
+const (
+	// ModeAnnotation holds a [Mode], and PolicyAnnotation what [ParsePolicy] reads.
+	// The workload's counts before the pod's, because it can change without a rollout.
+	ModeAnnotation   = "podfit.io/mode"
+	PolicyAnnotation = "podfit.io/policy"
+	// CreationAnnotation says in words what [Subject.Admit] changed, and why. A
+	// pod has no name then to put an event on.
+	CreationAnnotation = "podfit.io/at-creation"
+	// StateAnnotation is what the sizer remembers of a pod.
+	StateAnnotation = "podfit.io/state"
+)
+
+// Mode is how much may be done to a workload's pods.
+type Mode string
+
+const (
+	// ModeOff keeps no history and changes nothing, as does no mode at all.
+	ModeOff Mode = "off"
+	// ModeReport keeps history, and gives targets and warnings.
+	ModeReport Mode = "report"
+	// ModeCreate also sizes new pods. It resizes one only if the scheduler cannot
+	// place it, to end its start-up boost, or once its node's class is known.
+	ModeCreate Mode = "create"
+	// ModeInPlace also resizes running pods.
+	ModeInPlace Mode = "in-place"
+	// ModeRestore is ModeReport, but gives running pods their template's size back.
+	ModeRestore Mode = "restore"
+)
+
+func (m Mode) sizes() bool { return m == ModeCreate || m == ModeInPlace }
+
+// Settings takes the place of the annotations. A zero field leaves its annotation in force.
+type Settings struct {
+	Mode Mode
+	// Policy replaces the recommender's too. It must not be changed afterwards.
+	Policy *recommender.Policy
+}
+
+// Subject is a pod that has opted in. It is not safe for concurrent use.
+//
+// It may be kept for as long as the pod's node, owner and settings stay the same,
+// which makes observing much cheaper; see [Subject.Update].
+type Subject struct {
+	// Settings is what holds for the pod. Its Policy is not nil, and is shared.
+	Settings
+	Target target.Target
+
+	sizer *Sizer
+	pod   *corev1.Pod
+	owner owner
+	// ownPolicy is false where the policy is the recommender's, which is cheaper to ask under.
+	ownPolicy bool
+	// isTemplate marks a size that has to last for all the pods to come.
+	isTemplate bool
+	streams    []stream
+}
+
+// Resolve finds a pod's workload, nodes, mode and policy. The pod's namespace must
+// be set, and it is not copied. The error may wrap [ErrNotOptedIn],
+// [ErrInvalidAnnotation], [ErrOwnerNotFound] or [ErrNodeNotFound]. At admission
+// the last two are worth trying again for a moment, since a cache lags.
+func (s *Sizer) Resolve(ctx context.Context, pod *corev1.Pod) (*Subject, error) {
+	return s.ResolveWith(ctx, pod, Settings{})
+}
+
+// ResolveWith is [Sizer.Resolve] for a caller that has the settings from
+// elsewhere, such as its own custom resource.
+func (s *Sizer) ResolveWith(ctx context.Context, pod *corev1.Pod, settings Settings) (*Subject, error) {
+	workload, err := s.resolver.Workload(ctx, pod)
+	if errors.Is(err, target.ErrNoWorkload) {
+		return nil, fmt.Errorf("%w: %w", ErrNotOptedIn, err)
+	} else if err != nil {
+		return nil, err
+	}
+	p := &Subject{Settings: settings, sizer: s, pod: pod}
+	if p.owner, err = s.workloadOwner(ctx, objectOf(workload, pod)); err != nil {
+		return nil, err
+	}
+	if err := p.readSettings(workload); err != nil {
+		return nil, err
+	}
+	if p.Target, err = s.resolver.Resolve(ctx, pod); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Update tells a subject that was kept of a newer version of its pod, or that
+// the pod was changed in place.
+func (p *Subject) Update(pod *corev1.Pod) {
+	p.pod = pod
+	p.streams = p.streams[:0]
+}
+
+// objectOf returns the object that holds a workload's annotations and template. For
+// a group or a role, that is the pod's own StatefulSet or Job.
+func objectOf(workload recommender.Workload, pod *corev1.Pod) recommender.Workload {
+	ref := metav1.GetControllerOfNoCopy(pod)
+	if ref == nil || workload.Kind == "CronJob" || ref.Kind != "StatefulSet" && ref.Kind != "Job" {
+		return workload
+	}
+	group, _, _ := strings.Cut(ref.APIVersion, "/")
+	return recommender.NewWorkload(pod.Namespace, group, ref.Kind, ref.Name)
+}
+
+func (s *Sizer) workloadOwner(ctx context.Context, workload recommender.Workload) (owner, error) {
+	o, err := s.owner(ctx, workload)
+	switch {
+	case err == nil:
+		return o, nil
+	case !apierrors.IsNotFound(err):
+		return o, fmt.Errorf("%s: %w", workload, err)
+	case s.config.Partial:
+		return unknownOwner(), nil
+	}
+	return o, fmt.Errorf("%s: %w", workload, ErrOwnerNotFound)
+}
+
+func (p *Subject) annotation(key string) string {
+	return cmp.Or(p.owner.meta.Annotations[key], p.pod.Annotations[key])
+}
+
+func (p *Subject) readSettings(workload recommender.Workload) error {
+	switch p.Mode = cmp.Or(p.Mode, Mode(p.annotation(ModeAnnotation))); p.Mode {
+	case "", ModeOff:
+		return ErrNotOptedIn
+	case ModeReport, ModeCreate, ModeInPlace, ModeRestore:
+	default:
+		return fmt.Errorf("%w: %s is %.40q, want report, create, in-place, restore or off", ErrInvalidAnnotation, ModeAnnotation, p.Mode)
+	}
+	if p.Policy != nil {
+		p.ownPolicy = true
+		return p.Policy.Validate()
+	}
+	var err error
+	p.Policy, p.ownPolicy, err = p.sizer.policyOf(workload, p.annotation(PolicyAnnotation))
+	if err != nil {
+		return fmt.Errorf("%w: %s: %w", ErrInvalidAnnotation, PolicyAnnotation, err)
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+package sizer
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podfit/podfit/internal/podspec"
+	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/fit"
+)
+
+// namespaceRules returns options with the LimitRanges and quotas of the pod's namespace.
+func (p *Subject) namespaceRules(ctx context.Context) (fit.Options, error) {
+	var limitRanges corev1.LimitRangeList
+	var quotas corev1.ResourceQuotaList
+	cluster, scope := p.sizer.config.Cluster, Scope{Namespace: p.pod.Namespace}
+	if err := cluster.List(ctx, scope, &limitRanges); err != nil {
+		return fit.Options{}, fmt.Errorf("list LimitRanges: %w", err)
+	}
+	if err := cluster.List(ctx, scope, &quotas); err != nil {
+		return fit.Options{}, fmt.Errorf("list ResourceQuotas: %w", err)
+	}
+	return fit.Options{LimitRanges: limitRanges.Items, Quotas: quotas.Items}, nil
+}
+
+// reserved returns what the other pods take of the pod's node or, before one is
+// chosen, what the pods that come with a node take of the largest.
+func (p *Subject) reserved(ctx context.Context) (corev1.ResourceList, error) {
+	node, daemonsOnly := p.Target.Node().Name, false
+	if node == "" {
+		node, daemonsOnly = p.Target.LargestNode, true
+	}
+	if node == "" {
+		return nil, nil
+	}
+	pods, err := p.sizer.podsOn(ctx, node)
+	return reservedBy(pods, p.pod, daemonsOnly), err
+}
+
+func reservedBy(pods []corev1.Pod, fitted *corev1.Pod, daemonsOnly bool) corev1.ResourceList {
+	if len(pods) == 0 {
+		return nil
+	}
+	var staying []corev1.Pod
+	for i := range pods {
+		// Room that is about to come free is worth waiting for, rather than shrinking a pod for good.
+		if pod := &pods[i]; pod.DeletionTimestamp == nil && (!daemonsOnly || comesWithNode(pod)) {
+			staying = append(staying, *pod)
+		}
+	}
+	return fit.Reserved(staying, fitted)
+}
+
+func comesWithNode(pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node")
+}
+
+// keepsQoS reports whether a new pod keeps its class. Only one that is BestEffort
+// does not, or one whose policy asks for Guaranteed.
+func keepsQoS(records map[string]record, policy *recommender.Policy) bool {
+	if policy.CPU.Limit == recommender.LimitRequest && policy.Memory.Limit == recommender.LimitRequest {
+		return false
+	}
+	for _, r := range records {
+		if r.Template != (size{}) {
+			return true
+		}
+	}
+	return false
+}
+
+// quotasWithout returns the quotas less what they count for a pod, which its successor takes over.
+func quotasWithout(quotas []corev1.ResourceQuota, pod *corev1.Pod) []corev1.ResourceQuota {
+	if len(quotas) == 0 {
+		return nil
+	}
+	atLimits := pod.DeepCopy()
+	atLimits.Status = corev1.PodStatus{Phase: pod.Status.Phase}
+	for container := range podspec.Containers(&atLimits.Spec) {
+		container.Resources.Requests = container.Resources.Limits
+	}
+	if own := atLimits.Spec.Resources; own != nil {
+		own.Requests = own.Limits
+	}
+	requests, limits := fit.Reserved([]corev1.Pod{*pod}, nil), fit.Reserved([]corev1.Pod{*atLimits}, nil)
+	left := make([]corev1.ResourceQuota, len(quotas))
+	for i := range quotas {
+		quotas[i].DeepCopyInto(&left[i])
+		for prefix, own := range map[corev1.ResourceName]corev1.ResourceList{"": requests, "requests.": requests, "limits.": limits} {
+			for name, amount := range own {
+				// A quota that counts less than the pod takes has not counted it.
+				if used, counted := left[i].Status.Used[prefix+name]; counted && used.Cmp(amount) >= 0 {
+					used.Sub(amount)
+					left[i].Status.Used[prefix+name] = used
+				}
+			}
+		}
+	}
+	return left
+}
