@@ -21,6 +21,8 @@ webhooks:
     # A controller that is down or slow must not keep a pod from being created.
     failurePolicy: Ignore
     timeoutSeconds: 3
+    # A sidecar that a later webhook injects must be sized too, and must fit beside the others.
+    reinvocationPolicy: IfNeeded
     clientConfig:
       service: {namespace: podfit, name: podfit, path: /size-pod}
     namespaceSelector:

@@ -2,53 +2,103 @@ package controller
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"time"
 
+	"github.com/prometheus/common/config"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/recommender/prometheus"
 )
 
-// backfillRest is the sample intervals between two backfills, which spares
-// Prometheus where workloads opt in all the time.
-const backfillRest = 10
+const (
+	// backfillRest is the sample intervals between two backfills, which spares
+	// Prometheus where workloads opt in all the time.
+	backfillRest = 10
+	// catchUpAfter bounds what a new leader must read again.
+	catchUpAfter = time.Hour
+)
 
-// backfill reads the past of the workloads that have opted in since it last
-// succeeded. A new leader reads it again, which fills the gap and counts nothing twice.
+// backfill reads the whole past of the workloads that have just opted in, and
+// what is new of the others. Time that was also sampled counts once.
 func (c *controller) backfill(ctx context.Context) {
-	wanted := c.workloads.awaitingBackfill()
-	if len(wanted) == 0 {
+	if err := c.watermarks.load(ctx); err != nil {
+		logFailure("backfilling", err)
 		return
 	}
-	namespaces := sets.New[string]()
-	for workload := range wanted {
-		namespaces.Insert(workload.Namespace)
+	var unread, behind []recommender.Workload
+	for _, workload := range c.workloads.list() {
+		switch at := c.watermarks.of(workload); {
+		case at.IsZero():
+			unread = append(unread, workload)
+		case time.Since(at) > catchUpAfter:
+			behind = append(behind, workload)
+		}
 	}
-	var result prometheus.Result
-	source, err := c.newSource(ctx, sets.List(namespaces))
-	if err == nil {
-		result, err = source.Sync(ctx, time.Now(), onlyWorkloads{c.rec, wanted})
-		slog.Info("backfilled", "workloads", len(wanted), "upTo", source.Watermark(), "gaps", len(result.Partial))
+	if len(unread)+len(behind) == 0 {
+		return
 	}
-	if logFailure("backfilling", err); err == nil && len(result.Partial) == 0 {
-		c.workloads.setBackfilled(wanted)
-	}
+	logFailure("backfilling", errors.Join(c.readPast(ctx, unread), c.readPast(ctx, behind)))
 	select {
 	case <-ctx.Done():
 	case <-time.After(backfillRest * c.sampleInterval):
 	}
 }
 
+// readPast reads from the earliest of the workloads' watermarks.
+func (c *controller) readPast(ctx context.Context, workloads []recommender.Workload) error {
+	if len(workloads) == 0 {
+		return nil
+	}
+	if err := c.watermarks.load(ctx); err != nil {
+		return err
+	}
+	namespaces, from := sets.New[string](), time.Now()
+	for _, workload := range workloads {
+		namespaces.Insert(workload.Namespace)
+		if at := c.watermarks.of(workload); at.Before(from) {
+			from = at
+		}
+	}
+	source, err := c.newSource(ctx, sets.List(namespaces))
+	if err != nil {
+		return err
+	}
+	source.SetWatermark(from)
+	result, syncErr := source.Sync(ctx, time.Now(), onlyWorkloads{c.rec, sets.New(workloads...)})
+	slog.Info("backfilled", "workloads", len(workloads), "from", from, "upTo", source.Watermark(), "gaps", len(result.Partial))
+	// A watermark must not vouch for history that a crash could still lose.
+	if err = c.rec.Save(ctx); err == nil {
+		err = c.watermarks.advance(ctx, workloads, source.Watermark())
+	}
+	return errors.Join(syncErr, err)
+}
+
+// newSource reads the credentials anew, so that they can be rotated.
 func (c *controller) newSource(ctx context.Context, namespaces []string) (*prometheus.Source, error) {
-	return prometheus.New(prometheus.Config{
+	settings := prometheus.Config{
 		URL: c.prometheusURL, Matcher: c.prometheusMatcher, Namespaces: namespaces, Classifier: c.cluster.Classifier,
 		LiveNode: func(name string) (recommender.Node, bool) {
 			node, err := c.cluster.node(ctx, name)
 			return c.cluster.Describe(node), err == nil
 		},
-	})
+	}
+	if c.prometheusHTTPConfig != "" {
+		text, err := os.ReadFile(c.prometheusHTTPConfig)
+		if err == nil {
+			settings.HTTP, err = config.LoadHTTPConfig(string(text))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--prometheus-http-config: %w", err)
+		}
+		settings.HTTP.SetDirectory(filepath.Dir(c.prometheusHTTPConfig))
+	}
+	return prometheus.New(settings)
 }
 
 // onlyWorkloads drops the history of all others.

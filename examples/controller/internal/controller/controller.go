@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"os"
@@ -18,7 +19,9 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	metricsclient "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -36,11 +39,15 @@ type controller struct {
 	options
 	manager    manager.Manager
 	cluster    *cluster
-	podMetrics metricsclient.PodMetricsesGetter
+	podMetrics rest.Interface
 	reporter   *reporter
 
-	rec       *recommender.Recommender
-	workloads workloads
+	rec        *recommender.Recommender
+	workloads  workloads
+	watermarks watermarks
+	// handedOver is true of a pod that another program sizes. It is sampled as in
+	// mode report, whatever its annotations say.
+	handedOver func(context.Context, *corev1.Pod) bool
 	// caughtUp is closed when a new leader has loaded what the last one saved.
 	caughtUp chan struct{}
 	usage    atomic.Pointer[usageByPod]
@@ -101,9 +108,13 @@ func newController(ctx context.Context, o options) (*controller, error) {
 	}
 	c := &controller{options: o, reporter: newReporter(clientset), caughtUp: make(chan struct{})}
 	c.usage.Store(&usageByPod{})
-	if c.podMetrics, err = metricsclient.NewForConfig(config); err != nil {
+	c.handedOver = func(context.Context, *corev1.Pod) bool { return false }
+	c.watermarks = watermarks{store: store, source: fmt.Sprintf("%q %q %q", []string{o.prometheusURL, o.prometheusMatcher}, o.classLabels, o.groupBy)}
+	metricsAPI, err := metricsclient.NewForConfig(config)
+	if err != nil {
 		return nil, err
 	}
+	c.podMetrics = metricsAPI.RESTClient()
 	c.rec, err = recommender.New(recommender.Config{
 		Store: store, Policy: o.defaultPolicy(), Now: time.Now, SaveInterval: o.saveInterval,
 		OnError: func(err error) { logFailure("storing history", err) },

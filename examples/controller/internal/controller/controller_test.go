@@ -68,5 +68,5 @@ func TestPolicyOfAWorkloadWithoutPodsIsDropped(t *testing.T) {
 	assert.Equal(t, policy, rec.Policy(web))
 	w.dropUnseenSince(time.Now().Add(time.Hour))
 	assert.Zero(t, *rec.Policy(web))
-	assert.Empty(t, w.awaitingBackfill())
+	assert.Empty(t, w.list())
 }

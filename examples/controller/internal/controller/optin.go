@@ -57,7 +57,11 @@ func (c *controller) subject(ctx context.Context, pod *corev1.Pod) (*subject, er
 	if s.owner, err = c.cluster.owner(ctx, workload); err != nil {
 		return nil, fmt.Errorf("%s: %w", workload, err)
 	}
-	switch s.mode = mode(s.annotation(modeAnnotation)); s.mode {
+	s.mode = mode(s.annotation(modeAnnotation))
+	if c.handedOver(ctx, pod) {
+		s.mode = modeReport
+	}
+	switch s.mode {
 	case "", modeOff:
 		return nil, nil
 	case modeReport, modeCreate, modeInPlace:

@@ -25,11 +25,11 @@ func (c *controller) sample(ctx context.Context) {
 	}
 	usage := usageByPod{}
 	for _, namespace := range namespaces {
-		list, err := c.podMetrics.PodMetricses(namespace).List(ctx, metav1.ListOptions{})
-		for i := range list.Items {
-			err = cmp.Or(err, c.observe(ctx, &list.Items[i], usage))
-		}
-		logFailure("sampling", err)
+		var refused error
+		err := visitPodMetrics(ctx, c.podMetrics, namespace, func(metrics *metricsv1.PodMetrics) {
+			refused = cmp.Or(refused, c.observe(ctx, metrics, usage))
+		})
+		logFailure("sampling", cmp.Or(err, refused))
 	}
 	c.usage.Store(&usage)
 }

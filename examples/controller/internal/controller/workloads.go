@@ -1,11 +1,12 @@
 package controller
 
 import (
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
@@ -19,8 +20,7 @@ type workloads struct {
 }
 
 type workloadState struct {
-	lastSeen   time.Time
-	backfilled bool
+	lastSeen time.Time
 }
 
 // advise sets the policy and asks under one lock, because during a rollout the
@@ -31,7 +31,7 @@ func (w *workloads) advise(resolved *target.Target, pod *corev1.Pod, policy *rec
 	if err := w.rec.SetPolicy(resolved.Workload, policy); err != nil {
 		return target.Advice{}, err
 	}
-	w.byKey[resolved.Workload] = workloadState{time.Now(), w.byKey[resolved.Workload].backfilled}
+	w.byKey[resolved.Workload] = workloadState{time.Now()}
 	return resolved.Recommend(w.rec, pod), nil
 }
 
@@ -47,22 +47,8 @@ func (w *workloads) dropUnseenSince(cutoff time.Time) {
 	}
 }
 
-func (w *workloads) awaitingBackfill() sets.Set[recommender.Workload] {
+func (w *workloads) list() []recommender.Workload {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	keys := sets.New[recommender.Workload]()
-	for key, state := range w.byKey {
-		if !state.backfilled {
-			keys.Insert(key)
-		}
-	}
-	return keys
-}
-
-func (w *workloads) setBackfilled(keys sets.Set[recommender.Workload]) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for key := range keys {
-		w.byKey[key] = workloadState{lastSeen: time.Now(), backfilled: true}
-	}
+	return slices.Collect(maps.Keys(w.byKey))
 }
