@@ -49,13 +49,6 @@ func cacheOptions(namespaces []string) cache.Options {
 	return options
 }
 
-func trim(cached any) (any, error) {
-	if object, ok := cached.(client.Object); ok {
-		target.TrimManagedFields(object)
-	}
-	return cached, nil
-}
-
 func newCluster(ctx context.Context, informers cache.Cache, o *options) (*cluster, error) {
 	c := &cluster{Reader: informers}
 	c.Resolver = target.Resolver{
