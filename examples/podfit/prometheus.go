@@ -86,6 +86,9 @@ func describeLosses(result *prometheus.Result) []string {
 		losses = append(losses, fmt.Sprintf("the answers from %s to %s are incomplete (%s), so they count only with --allow-partial and will be read again",
 			gap.From.Format(time.RFC3339), gap.To.Format(time.RFC3339), gap.Warning))
 	}
+	for _, gap := range result.Downsampled {
+		losses = append(losses, fmt.Sprintf("left out the time from %s to %s: %s", gap.From.Format(time.RFC3339), gap.To.Format(time.RFC3339), gap.Warning))
+	}
 	return losses
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/prometheus/common/config"
+	"github.com/prometheus/sigv4"
 	"github.com/spf13/cobra"
 
 	"github.com/podfit/podfit/internal/textfile"
@@ -24,6 +26,7 @@ type prometheusFlags struct {
 	matchers   []string
 	end        timeFlag
 	httpConfig fileFlag
+	awsRegion  string
 }
 
 func (f *prometheusFlags) addTo(cmd *cobra.Command) {
@@ -36,6 +39,7 @@ func (f *prometheusFlags) addTo(cmd *cobra.Command) {
 	flags.StringSliceVarP(&c.Namespaces, "namespace", "n", nil, "take only the namespace `NAME` from each source and from the state (repeatable)")
 	flags.StringArrayVar(&f.matchers, "matcher", nil, "Prometheus: add `MATCHER`, such as cluster=a, to every selector (repeatable)")
 	flags.Var(&f.httpConfig, "http-config", "Prometheus: take credentials, TLS settings and headers from `FILE`, in Prometheus's own format")
+	flags.StringVar(&f.awsRegion, "sigv4-region", "", "Prometheus: sign requests for Amazon's service in `REGION`, with the usual AWS credentials")
 	flags.BoolVar(&c.AllowPartial, "allow-partial", false, "Prometheus: use answers that the server says are incomplete")
 	flags.StringVar(&c.NamespaceLabel, "namespace-label", "", "Prometheus: the `LABEL` of the namespace on usage series, if unusual")
 	flags.StringVar(&c.PodLabel, "pod-label", "", "Prometheus: the `LABEL` of the pod on usage series, if unusual")
@@ -57,6 +61,11 @@ func (f *prometheusFlags) newServer(env *environment) (*server, error) {
 	}
 	c.URL, c.Matcher, c.IncludeLatest = string(f.url), joinMatchers(f.matchers), true
 	c.OnProgress = func(done float64) { env.console.progress("Reading Prometheus: %.0f%%", 100*done) }
+	if f.awsRegion != "" {
+		c.WrapTransport = func(next http.RoundTripper) (http.RoundTripper, error) {
+			return sigv4.NewSigV4RoundTripper(&sigv4.SigV4Config{Region: f.awsRegion}, next)
+		}
+	}
 	var err error
 	if c.HTTP, err = env.readHTTPConfig(f.httpConfig); err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -33,6 +34,8 @@ func clusterSeries(name string, chart promtest.Chart) []promtest.Series {
 		}}})
 	}
 	cluster.Pods = append(cluster.Pods, promtest.Pod{Namespace: "blog", Name: "web-1", Node: "n2", Owners: []string{"ReplicaSet/web-a", "Deployment/web"},
+		Containers: []promtest.Container{{Name: "app", CPU: constant(0.2), Memory: constant(200 * mebibyte)}}})
+	cluster.Pods = append(cluster.Pods, promtest.Pod{Namespace: "data", Name: "etl-x7k2p", Node: "n2", Labels: promtest.Labels{"label_task": "etl"},
 		Containers: []promtest.Container{{Name: "app", CPU: constant(0.2), Memory: constant(200 * mebibyte)}}})
 	series := cluster.Series()
 	for i := range series {
@@ -78,6 +81,8 @@ func TestPrometheus(t *testing.T) {
 		"a state catches up":                         testCatchingUp,
 		"a plan uses the same keys":                  testPlanFromPrometheus,
 		"credentials are sent and never shown":       testCredentials,
+		"days that are only downsampled are named":   testDownsampledDays,
+		"bare pods are grouped by a label":           testGroups,
 		"incomplete answers are named and read anew": testIncompleteAnswers,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -193,7 +198,7 @@ func testIncompleteAnswers(t *testing.T, address string) {
 		switch query := r.Form.Get("query"); {
 		case !broken.Load():
 			return false
-		case strings.Contains(query, "resource_requests"):
+		case strings.Contains(query, "status_phase"):
 			http.Error(w, `{"status":"error","errorType":"bad_data","error":"no requests"}`, http.StatusBadRequest)
 		case strings.Contains(query, "state_started"):
 			answer := httptest.NewRecorder()
@@ -212,6 +217,48 @@ func testIncompleteAnswers(t *testing.T, address string) {
 	assert.Contains(t, got.stderr, "are incomplete (a store is down)")
 	assert.Contains(t, got.stderr, "the current requests are unknown")
 	assert.Contains(t, succeed(t, "", args...).stderr, "the answers from 2026-01-05T22:00:00Z", "the watermark has waited")
+}
+
+func testDownsampledDays(t *testing.T, address string) {
+	server := inFrontOf(t, address, func(w http.ResponseWriter, r *http.Request) bool {
+		rawIsGone := r.Form.Get("time") == fmt.Sprint(monday) && !r.Form.Has("max_source_resolution")
+		if rawIsGone {
+			fmt.Fprint(w, `{"status":"success","data":{"resultType":"vector","result":[]}}`)
+		}
+		return rawIsGone
+	})
+	server.Start()
+	got := succeed(t, "", fromPrometheus(server.URL, "plain", "--history", "2d")...)
+	assert.Contains(t, got.stderr, "left out the time from 2026-01-04T00:00:00Z to 2026-01-05T00:00:00Z: the server keeps only downsampled data")
+}
+
+func testGroups(t *testing.T, address string) {
+	got := succeed(t, "", fromPrometheus(address, "plain", "--history", "2h", "--group-by", "task")...)
+	assert.Equal(t, "Group", got.rows(t).find(t, "task=etl", "").Kind)
+}
+
+func TestRequestsAreSignedForAmazon(t *testing.T) {
+	// Static credentials, and no other source of them.
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	t.Setenv("AWS_ACCESS_KEY_ID", "AKIDEXAMPLE")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "s3cret")
+	t.Setenv("AWS_PROFILE", "")
+	t.Setenv("AWS_DEFAULTS_MODE", "standard")
+	t.Setenv("AWS_CONFIG_FILE", os.DevNull)
+	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", os.DevNull)
+	signed := regexp.MustCompile(`^AWS4-HMAC-SHA256 Credential=AKIDEXAMPLE/\d{8}/eu-west-1/aps/aws4_request, SignedHeaders=\S*host\S*, Signature=[0-9a-f]{64}$`)
+	server := inFrontOf(t, promtest.Start(t, clusterSeries("plain", promtest.Plain)), func(w http.ResponseWriter, r *http.Request) bool {
+		refused := !signed.MatchString(r.Header.Get("Authorization"))
+		if refused {
+			http.Error(w, `{"message":"Missing Authentication Token"}`, http.StatusForbidden)
+		}
+		return refused
+	})
+	server.Start()
+	args := fromPrometheus(server.URL, "plain", "--history", "1h")
+
+	podfit(t, "", args...).requireFailure(t, "check the credentials")
+	assert.NotEmpty(t, succeed(t, "", append(args, "--sigv4-region", "eu-west-1")...).rows(t))
 }
 
 func TestAServerThatHangsUpIsNamedWithoutTheSecretsInItsURL(t *testing.T) {

@@ -26,6 +26,7 @@ func watermarkKey(c *prometheus.Config) string {
 		strings.Join(slices.Compact(slices.Sorted(slices.Values(c.Namespaces))), ","),
 		classLabels(c.Classifier), c.NamespaceLabel, c.PodLabel, c.ContainerLabel,
 	}
+	parts = append(parts, c.GroupBy...)
 	// A header or a user's name can choose a tenant.
 	if c.HTTP != nil && c.HTTP.BasicAuth != nil {
 		parts = append(parts, c.HTTP.BasicAuth.Username)

@@ -31,6 +31,8 @@ type Pod struct {
 	Namespace, Name, Node string
 	// Owners is the pod's controller and then that one's, each as "Kind/name".
 	Owners []string
+	// Labels is those that kube-state-metrics exports, under its names for them.
+	Labels Labels
 	// From and To are the cluster's if zero.
 	From, To   time.Time
 	Containers []Container
@@ -42,6 +44,9 @@ type Container struct {
 	CPU, Memory               Values
 	CPURequest, MemoryRequest Values
 	CPULimit, MemoryLimit     Values
+	Image                     string
+	// Throttled is the share of CFS periods, of which there are ten a second.
+	Throttled Values
 }
 
 // Series returns what Prometheus would have scraped.
@@ -100,6 +105,9 @@ func (s *scraper) pod(pod Pod) {
 	own := Labels{"namespace": pod.Namespace, "pod": pod.Name, "uid": uid}
 	s.state("kube_pod_info", own.With(Labels{"node": pod.Node}), Constant(1))
 	s.state("kube_pod_owner", own.With(ownerLabels(pod.Owners)), Constant(1))
+	if pod.Labels != nil {
+		s.state("kube_pod_labels", own.With(pod.Labels), Constant(1))
+	}
 	for i, owner := range pod.Owners {
 		s.owner(pod.Namespace, owner, pod.Owners[i+1:])
 	}
@@ -111,10 +119,17 @@ func (s *scraper) pod(pod Pod) {
 		labels := s.Chart.KubeletLabels(node, Labels{"namespace": pod.Namespace, "pod": pod.Name, "container": c.Name, "id": "/kubepods/" + uid + "/" + c.Name})
 		s.usage("container_cpu_usage_seconds_total", labels.With(Labels{"cpu": "total"}), c.CPU)
 		s.usage("container_memory_working_set_bytes", labels, c.Memory)
+		if c.Throttled != nil {
+			s.usage("container_cpu_cfs_periods_total", labels, Constant(10))
+			s.usage("container_cpu_cfs_throttled_periods_total", labels, func(t time.Time) float64 { return 10 * c.Throttled(t) })
+		}
 
 		container := own.With(Labels{"container": c.Name})
 		s.state("kube_pod_container_state_started", container, Constant(float64(s.From.Unix())))
 		s.state("kube_pod_container_status_restarts_total", container, Constant(0))
+		if c.Image != "" {
+			s.state("kube_pod_container_info", container.With(Labels{"image_spec": c.Image, "image": "docker.io/" + c.Image}), Constant(1))
+		}
 		container["node"] = pod.Node
 		s.resources("kube_pod_container_resource_requests", container, c.CPURequest, c.MemoryRequest)
 		s.resources("kube_pod_container_resource_limits", container, c.CPULimit, c.MemoryLimit)
@@ -123,7 +138,7 @@ func (s *scraper) pod(pod Pod) {
 
 func (s *scraper) owner(namespace, owner string, above []string) {
 	kind, name, _ := strings.Cut(owner, "/")
-	label, listed := map[string]string{"ReplicaSet": "replicaset", "Job": "job_name"}[kind]
+	label, listed := map[string]string{"ReplicaSet": "replicaset", "Job": "job_name", "ReplicationController": "replicationcontroller"}[kind]
 	if !listed {
 		return
 	}

@@ -56,6 +56,15 @@ func Without(series []Series, names ...string) []Series {
 	return slices.DeleteFunc(slices.Clone(series), func(s Series) bool { return slices.Contains(names, s.Name) })
 }
 
+// next returns the point at From. total is a counter's running sum.
+func (s *Series) next(total *float64) float64 {
+	value := s.Values(s.From)
+	if s.Counter {
+		value, *total = *total, *total+value*s.Every.Seconds()
+	}
+	return value
+}
+
 // backfill writes blocks from a few days at a time, which bounds the file that
 // promtool reads.
 func backfill(tb testing.TB, promtool string, series []Series, data string) {
@@ -94,11 +103,7 @@ func (s *Series) writeUntil(text *bufio.Writer, end time.Time, total *float64) {
 	}
 	line := []byte(s.Name + "{" + strings.Join(labels, ",") + "} ")
 	for prefix := len(line); s.From.Before(end) && !s.From.After(s.To); s.From = s.From.Add(s.Every) {
-		value := s.Values(s.From)
-		if s.Counter {
-			value, *total = *total, *total+value*s.Every.Seconds()
-		}
-		line = append(strconv.AppendFloat(line[:prefix], value, 'f', -1, 64), ' ')
+		line = append(strconv.AppendFloat(line[:prefix], s.next(total), 'f', -1, 64), ' ')
 		line = append(strconv.AppendFloat(line, float64(s.From.UnixMilli())/1000, 'f', -1, 64), '\n')
 		_, _ = text.Write(line)
 	}

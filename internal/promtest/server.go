@@ -1,5 +1,5 @@
-// Package promtest starts a real Prometheus on loopback, backfilled with
-// synthetic series, for tests.
+// Package promtest starts a real Prometheus or VictoriaMetrics on loopback,
+// backfilled with synthetic series, for tests.
 package promtest
 
 import (
@@ -28,15 +28,21 @@ func Start(tb testing.TB, series []Series, flags ...string) string {
 	backfill(tb, testenv.Program(tb, "promtool", install), series, data)
 	require.NoError(tb, os.WriteFile(config, []byte("global: {}\n"), 0o600))
 
-	// Another process may take the port before Prometheus does.
+	return serve(tb, prometheus, "/-/ready", "--web.listen-address=", append([]string{
+		"--config.file=" + config, "--storage.tsdb.path=" + data, "--storage.tsdb.retention.time=10y",
+	}, flags...))
+}
+
+// serve runs a program until the test ends, and returns its URL once it is ready.
+func serve(tb testing.TB, program, readyPath, addressFlag string, flags []string) string {
+	tb.Helper()
+	folder := tb.TempDir()
+	// Another process may take the port before the program does.
 	for attempt := 1; ; attempt++ {
 		address := freeAddress(tb)
 		log, err := os.Create(filepath.Join(folder, "log"))
 		require.NoError(tb, err)
-		server := exec.CommandContext(tb.Context(), prometheus, append([]string{
-			"--config.file=" + config, "--storage.tsdb.path=" + data, "--storage.tsdb.retention.time=10y",
-			"--web.listen-address=" + address,
-		}, flags...)...)
+		server := exec.CommandContext(tb.Context(), program, append([]string{addressFlag + address}, flags...)...)
 		server.Stderr = log
 		require.NoError(tb, server.Start())
 		require.NoError(tb, log.Close())
@@ -46,11 +52,11 @@ func Start(tb testing.TB, series []Series, flags ...string) string {
 			_ = server.Wait() // It is killed when the test ends.
 		}()
 		tb.Cleanup(func() { <-exited })
-		if url := "http://" + address; becomesReady(tb, url, exited) {
+		if url := "http://" + address; becomesReady(tb, url+readyPath, exited) {
 			return url
 		}
 		output, _ := os.ReadFile(log.Name())
-		require.Less(tb, attempt, 3, "Prometheus did not start:\n%s", output)
+		require.Less(tb, attempt, 3, "%s did not start:\n%s", program, output)
 	}
 }
 
@@ -63,7 +69,7 @@ func freeAddress(tb testing.TB) string {
 
 func becomesReady(tb testing.TB, url string, exited <-chan struct{}) bool {
 	client := http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{DisableKeepAlives: true}}
-	request, err := http.NewRequestWithContext(tb.Context(), http.MethodGet, url+"/-/ready", nil)
+	request, err := http.NewRequestWithContext(tb.Context(), http.MethodGet, url, nil)
 	require.NoError(tb, err)
 	for deadline := time.After(time.Minute); ; {
 		select {

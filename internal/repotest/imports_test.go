@@ -39,6 +39,7 @@ var mayImport = map[string][]string{
 	"recommender/pool":       {},
 	"recommender/prometheus": {
 		"recommender", "github.com/prometheus/common/", "github.com/prometheus/client_golang/api/", "golang.org/x/sync/",
+		"github.com/cenkalti/backoff/v5",
 	},
 	"target":          {"recommender", "k8s.io/api/", "k8s.io/apimachinery/"},
 	"target/fit":      {"target"},

@@ -91,6 +91,12 @@ func (r *reader) batch(ctx context.Context) (batch, error) {
 	if err != nil {
 		return batch{}, err
 	}
+	if c.requests, err = r.facts(ctx, containerRequests, pods); err != nil {
+		return batch{}, err
+	}
+	if c.images, err = r.facts(ctx, containerInfo, pods); err != nil {
+		return batch{}, err
+	}
 	if c.limits, err = r.facts(ctx, containerLimits, pods); err != nil {
 		return batch{}, err
 	}
@@ -110,6 +116,7 @@ func (r *reader) batch(ctx context.Context) (batch, error) {
 func (b *batch) addSamples(c *cluster, about topic, s sampler) {
 	s.starts = c.startTimes(about)
 	s.place = c.placer(about)
+	cpuRequest, memoryRequest := c.requests.resources(about)
 	cpuLimit, memoryLimit := c.limits.resources(about)
 	pieces := s.samples()
 	b.dropped.add(s.dropped)
@@ -121,7 +128,9 @@ func (b *batch) addSamples(c *cluster, about topic, s sampler) {
 		}
 		events[i] = event{container: p.where, sample: recommender.Sample{
 			Time: utc(p.to), Window: duration(p.length()), CPU: p.cpu(), Memory: p.memory,
+			CPURequest: cpuRequest.at(p.to), MemoryRequest: memoryRequest.at(p.to),
 			CPULimit: cpuLimit.at(p.to), MemoryLimit: memoryLimit.at(p.to),
+			CPUThrottled: p.throttledShare(), Revision: c.image(about, p.span),
 		}}
 		if started := s.startedBy(p.to); started > 0 {
 			events[i].sample.Uptime = duration(p.to - started)

@@ -3,11 +3,10 @@ package prometheus
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/prometheus/common/model"
 )
 
 // Finding is something that the server lacks. A fatal one is also the error
@@ -48,7 +47,7 @@ func (s *Source) Check(ctx context.Context, now time.Time) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.Concat(fatal, idle, s.checkClasses(found), checkOptional(found)), nil
+	return slices.Concat(fatal, idle, s.checkClasses(found), s.checkGroups(found), checkOptional(found)), nil
 }
 
 const scrapeKubelets = "scrape /metrics/cadvisor on every kubelet"
@@ -68,7 +67,7 @@ func (s *Source) fatalFindings(ctx context.Context, found layout, history span) 
 			if name := found[m].namesOf(label)[0]; !found[m].has(name) {
 				findings = append(findings, Finding{
 					Fatal: true, Metric: m.name, Label: name,
-					Problem: fmt.Sprintf("%s has no %s label, only %s", m.name, name, found[m].names),
+					Problem: fmt.Sprintf("%s has no %s label, only %s", m.name, name, strings.Join(found[m].names, ", ")),
 					Remedy:  "keep that label when relabelling, or name the label that holds the " + label,
 				})
 			}
@@ -88,33 +87,35 @@ func (s *Source) noSeries(ctx context.Context, sc *schema, history span, remedy 
 	problem := fmt.Sprintf("%s has no series since %s", sc.name, utc(history.from).Format(time.RFC3339))
 	// These look-ups only sharpen the remedy, so a refusal is not pursued.
 	existsIn := func(selector string, during span) bool {
-		ctx, cancel := context.WithTimeout(ctx, s.config.Timeout)
-		defer cancel()
-		names, _, _, err := s.client.api.LabelNames(ctx, []string{selector}, utc(during.from), utc(during.to))
-		return err == nil && len(names) > 0
+		names, err := s.client.listAtOnce(ctx, allNames, []string{selector}, during)
+		return err == nil && len(names.found) > 0
 	}
 	switch {
 	case sc.warning != "":
 		remedy = "the server warns: " + sc.warning
 	case existsIn(sc.selector(nil), span{0, history.from}):
 		remedy = "it has older ones, so ask for a longer history"
-	case len(s.matchers) > 0 && existsIn(sc.name, history):
-		remedy = "it has some that do not match " + strings.Join(s.matchers, ",") + ", so correct the matcher, or " + remedy
+	case len(sc.matchers) > 0 && existsIn(sc.name, history):
+		remedy = "it has some that do not match " + strings.Join(sc.matchers, ",") + ", so correct the matcher, or " + remedy
 	}
 	return Finding{Fatal: true, Metric: sc.name, Problem: problem, Remedy: remedy}
 }
 
+// clusterLabel matches the names under which clusters are told apart, such as
+// cluster, k8s.cluster.name and clusterID. Google's are unique only within a project.
+var clusterLabel = regexp.MustCompile(`(?i)^(((exported|k8s|kube|kubernetes)[._]?)?cluster([._]?(name|id|uid))?|project_id)$`)
+
 // checkClusters finds series of several clusters, whose workloads would merge.
 func (s *Source) checkClusters(ctx context.Context, sc *schema, history span) ([]Finding, error) {
-	for _, label := range []string{"cluster", "cluster_name", "k8s_cluster", "k8s_cluster_name"} {
-		if !sc.has(label) {
+	for _, label := range sc.names {
+		if !clusterLabel.MatchString(label) {
 			continue
 		}
-		clusters, err := s.client.labelValues(ctx, label, sc.selector(s.config.Namespaces), history)
+		values, err := s.client.list(ctx, label, sc.selector(s.config.Namespaces), history)
 		if err != nil {
 			return nil, err
 		}
-		if len(clusters) > 1 {
+		if clusters := values.found; len(clusters) > 1 {
 			return []Finding{{
 				Fatal: true, Metric: sc.name, Label: label,
 				Problem: fmt.Sprintf("%s comes from %d clusters, such as %q", sc.name, len(clusters), clusters[:min(5, len(clusters))]),
@@ -132,15 +133,15 @@ func (s *Source) checkNamespaces(ctx context.Context, usage *schema, history spa
 		return nil, nil
 	}
 	label := usage.namesOf(namespaceLabel)[0]
-	seen, err := s.client.labelValues(ctx, label, usage.selector(wanted), history)
+	seen, err := s.client.list(ctx, label, usage.selector(wanted), history)
 	if err != nil {
 		return nil, err
 	}
 	var findings []Finding
 	for _, namespace := range wanted {
-		if !slices.Contains(seen, model.LabelValue(namespace)) {
+		if !slices.Contains(seen.found, namespace) {
 			findings = append(findings, Finding{
-				Fatal: len(seen) == 0, Metric: usage.name, Label: label,
+				Fatal: len(seen.found) == 0, Metric: usage.name, Label: label,
 				Problem: fmt.Sprintf("%s has no series in namespace %q", usage.name, namespace),
 				Remedy:  "check the namespace's name",
 			})
@@ -164,7 +165,6 @@ func (s *Source) checkClasses(found layout) []Finding {
 		return nil
 	}
 	label := found[nodeLabels].stateLabelName(missing[0])
-	allowlist := "nodes=[" + strings.Join(keys, ",") + "]"
 	effect := "nodes are classed by size"
 	if len(missing) < len(keys) {
 		effect = "classes are named without it"
@@ -172,9 +172,27 @@ func (s *Source) checkClasses(found layout) []Finding {
 	return []Finding{{
 		Metric: nodeLabels.name, Label: label,
 		Problem: fmt.Sprintf("%s has no %s label, so %s", nodeLabels.name, label, effect),
-		Remedy: fmt.Sprintf("run kube-state-metrics with --metric-labels-allowlist=%s (in either Helm chart, kube-state-metrics.metricLabelsAllowlist: [%q])",
-			allowlist, allowlist),
+		Remedy:  exportLabels("nodes", keys),
 	}}
+}
+
+func (s *Source) checkGroups(found layout) []Finding {
+	for _, label := range found[podLabels].stateLabelNames(s.config.GroupBy) {
+		if !found[podLabels].has(label) {
+			return []Finding{{
+				Metric: podLabels.name, Label: label,
+				Problem: fmt.Sprintf("%s has no %s label, so no pods are grouped by it", podLabels.name, label),
+				Remedy:  exportLabels("pods", s.config.GroupBy),
+			}}
+		}
+	}
+	return nil
+}
+
+func exportLabels(resource string, keys []string) string {
+	allowlist := resource + "=[" + strings.Join(keys, ",") + "]"
+	return fmt.Sprintf("run kube-state-metrics with --metric-labels-allowlist=%s (in either Helm chart, kube-state-metrics.metricLabelsAllowlist: [%q])",
+		allowlist, allowlist)
 }
 
 func checkOptional(found layout) []Finding {

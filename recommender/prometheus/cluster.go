@@ -11,9 +11,9 @@ import (
 
 // cluster is what kube-state-metrics says about the pods of one part.
 type cluster struct {
-	owners         owners
-	nodes          *nodes
-	limits, starts facts
+	owners                           owners
+	nodes                            *nodes
+	requests, limits, starts, images facts
 	// containers lets equal keys be compared, and kept, as one pointer.
 	containers map[recommender.Container]*recommender.Container
 }
@@ -80,6 +80,14 @@ func (c *cluster) startTimes(about topic) []model.Time {
 	}
 	slices.Sort(times)
 	return slices.Compact(times)
+}
+
+// image returns the image in a container's spec during a span, or "".
+func (c *cluster) image(about topic, during span) string {
+	if info := holding(c.images[about], during); info != nil {
+		return info.says[0]
+	}
+	return ""
 }
 
 // resources returns a container's requests or limits.

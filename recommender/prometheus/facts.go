@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
-	"sort"
 
 	"github.com/prometheus/common/model"
 )
@@ -74,14 +72,13 @@ func (r *reader) factsSaying(ctx context.Context, sc *schema, says []string, wan
 		return found, nil
 	}
 	during := r.widened(factMargin)
-	by := sc.by(append([]string{namespaceLabel, sc.subject, containerLabel, resourceLabel}, says...)...)
+	labels := append([]string{namespaceLabel, sc.subject, containerLabel, resourceLabel}, says...)
 	extremes := []string{"max"}
 	if len(says) == 0 {
 		extremes = append(extremes, "min")
 	}
 	for _, extreme := range extremes {
-		expr := extreme + by + "(" + extreme + "_over_time(" + over(sc.selector(r.namespaces), during.length()) + "))"
-		rows, err := instant[model.Vector](ctx, r, expr, during.to)
+		rows, err := instant[model.Vector](ctx, r, sc.summary(extreme, r.namespaces, during.length(), labels...), during.to)
 		if err != nil {
 			return nil, err
 		}
@@ -160,29 +157,3 @@ func (f facts) values(about topic) points {
 	}
 	return nil
 }
-
-// points is in order of time.
-type points []model.SamplePair
-
-// life returns the times of the first point and the last.
-func (p points) life() span { return span{p[0].Timestamp, p[len(p)-1].Timestamp} }
-
-// upTo returns the points that are no later than t.
-func (p points) upTo(t model.Time) points {
-	return p[:sort.Search(len(p), func(i int) bool { return p[i].Timestamp > t })]
-}
-
-// at returns the value that held at t, or else the first. It is zero for no
-// points and for a value that makes no sense.
-func (p points) at(t model.Time) float64 {
-	if len(p) == 0 {
-		return 0
-	}
-	if value := p[max(0, len(p.upTo(t))-1)].Value; usable(value) {
-		return float64(value)
-	}
-	return 0
-}
-
-// usable rules out NaN, infinities and negative numbers.
-func usable(value model.SampleValue) bool { return value >= 0 && value <= math.MaxFloat64 }

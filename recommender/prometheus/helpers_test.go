@@ -147,17 +147,25 @@ type scenario struct {
 	check  func(t *testing.T, c prometheus.Config)
 }
 
-// runScenarios has the scenarios share one server, each as a cluster of its own.
+// runScenarios has the scenarios share one server of each kind, each as a cluster of its own.
 func runScenarios(t *testing.T, scenarios []scenario) {
 	t.Parallel()
 	var all []promtest.Series
 	for _, s := range scenarios {
 		all = append(all, relabelled(s.series, func(promtest.Series) labels { return labels{"cluster": s.name} })...)
 	}
-	url := promtest.Start(t, all)
-	for _, s := range scenarios {
-		t.Run(s.name, func(t *testing.T) {
-			s.check(t, prometheus.Config{URL: url, Matcher: `cluster="` + s.name + `"`, History: 2 * day})
+	for name, startServer := range servers {
+		t.Run(name, func(t *testing.T) {
+			url := startServer(t, all)
+			for _, s := range scenarios {
+				t.Run(s.name, func(t *testing.T) {
+					s.check(t, prometheus.Config{URL: url, Matcher: `cluster="` + s.name + `"`, History: 2 * day})
+				})
+			}
 		})
 	}
+}
+
+var servers = map[string]func(testing.TB, []promtest.Series, ...string) string{
+	"Prometheus": promtest.Start, "VictoriaMetrics": promtest.StartVictoriaMetrics,
 }

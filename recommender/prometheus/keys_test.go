@@ -2,6 +2,7 @@ package prometheus_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -42,7 +43,31 @@ func TestWorkloads(t *testing.T) {
 	notControlling := relabelled(twoHours(owned("p", "ConfigMap/c")).Series(), func(s promtest.Series) labels {
 		return labels{"owner_is_controller": map[string]string{"kube_pod_owner": "false"}[s.Name]}
 	})
+	labelled := func(pod promtest.Pod, own labels) promtest.Pod {
+		pod.Labels = own
+		return pod
+	}
+	task := labels{"label_example_com_task": "etl"}
+	tasks := twoHours(
+		labelled(owned("a"), task), labelled(owned("b", "Job/etl-1"), task), labelled(owned("c"), labels{}),
+		labelled(owned("d", "Job/nightly-1", "CronJob/nightly"), task),
+	).Series()
 	runScenarios(t, []scenario{
+		{"a label groups bare pods and one-off owners", tasks, func(t *testing.T, c prometheus.Config) {
+			c.GroupBy = []string{"team", "example.com/task"}
+			const group = "shop/Group/example.com/task=etl"
+			workloads(map[string]string{"a": group, "b": group, "c": "shop/Pod/c", "d": "shop/CronJob/nightly"}, false)(t, c)
+			findings, err := newSource(t, c).Check(t.Context(), later)
+			require.NoError(t, err)
+			assert.Contains(t, fmt.Sprint(findings), "no label_team label, so no pods are grouped by it; run kube-state-metrics with --metric-labels-allowlist=pods=[team,example.com/task]")
+		}},
+		{"each role has one history", twoHours(
+			owned("a", "Job/train-workers-0", "JobSet/train"), owned("b", "ReplicationController/api-7", "DeploymentConfig/api"),
+			owned("c", "ReplicationController/old"),
+			labelled(owned("d", "StatefulSet/llm-1"), labels{"label_leaderworkerset_sigs_k8s_io_name": "llm"}),
+		).Series(), workloads(map[string]string{
+			"a": "shop/JobSet/train:workers", "b": "shop/DeploymentConfig/api", "c": "shop/ReplicationController/old", "d": "shop/LeaderWorkerSet/llm:worker",
+		}, false)},
 		{"deleted pods resolve by controller", twoHours(
 			owned("a", "ReplicaSet/web-aaa", "Rollout/web"), owned("b", "ReplicaSet/web-bbb", "Rollout/web"),
 			owned("c", "ReplicaSet/web-ccc", "Deployment/web"), owned("d", "ReplicaSet/alone"),
@@ -127,6 +152,10 @@ func TestNodes(t *testing.T) {
 	node := func(class string, cores, bytes float64) recommender.Node {
 		return recommender.Node{Name: "n1", Class: class, CPU: cores, Memory: bytes}
 	}
+	inFamily := func(node recommender.Node, family string) recommender.Node {
+		node.Family = family
+		return node
+	}
 	typed, sized := node("m.small", 8, 16*gi), node("8cpu-16Gi", 8, 16*gi)
 	pooled := recommender.Node{Name: "n1", Class: "batch", ClassLabels: "example.com/nodePool", CPU: 8, Memory: 16 * gi}
 	noSizes := promtest.Without(under(promtest.Stack), "kube_node_status_capacity", "kube_node_status_allocatable")
@@ -143,6 +172,13 @@ func TestNodes(t *testing.T) {
 		{"no class where nothing is known", noSizes, is(node("", 0, 0), nil)},
 		{"type from the live node", under(promtest.Stack), is(typed, func(c *prometheus.Config) {
 			c.LiveNode = func(name string) (recommender.Node, bool) { return typed, name == "n1" }
+		})},
+		{"family from a label", append(under(promtest.Stack), state("kube_node_labels", labels{"node": "n1", "label_kubernetes_io_arch": "arm64"})),
+			is(inFamily(sized, "arm64"), nil)},
+		{"family from a GPU in the capacity", append(under(promtest.Stack), state("kube_node_status_capacity", labels{"node": "n1", "resource": "nvidia_com_gpu"})),
+			is(inFamily(sized, "gpu"), nil)},
+		{"family from the live node", under(promtest.StackWithInstanceTypes), is(inFamily(typed, "arm64"), func(c *prometheus.Config) {
+			c.LiveNode = func(string) (recommender.Node, bool) { return inFamily(typed, "arm64"), true }
 		})},
 		{"class from a label of choice", append(under(promtest.Stack),
 			state("kube_node_labels", labels{"node": "n1", "label_example_com_node_pool": "batch"}),
@@ -218,9 +254,12 @@ func TestKeysAndRequestsEqualThoseOfTheLivePods(t *testing.T) {
 			require.GreaterOrEqual(t, i, 0, r.Container.Pod)
 			live, err := resolver.Resolve(t.Context(), &pods[i])
 			require.NoError(t, err)
-			spec := pods[i].Spec.Containers[0]
-			assert.Equal(t, recommender.Container{Workload: live.Workload, Name: spec.Name, Pod: pods[i].Name, Node: live.Node()}, r.Container)
-			assert.Contains(t, keys(seen.samples), r.Container)
+			spec, node := pods[i].Spec.Containers[0], live.Node()
+			node.Family = "" // The scrape has none of the node's labels.
+			assert.Equal(t, recommender.Container{Workload: live.Workload, Name: spec.Name, Pod: pods[i].Name, Node: node}, r.Container)
+			sample := seen.samples[slices.IndexFunc(seen.samples, func(s observation) bool { return s.Container == r.Container })]
+			assert.Equal(t, target.NewSample(&pods[i], spec.Name, later, 0, nil).Revision, sample.Revision)
+			assert.NotEmpty(t, sample.Revision)
 			assert.InDelta(t, spec.Resources.Requests.Cpu().AsApproximateFloat64(), r.CPURequest.Value, 1e-9)
 			assert.Equal(t, recommender.Measured(float64(spec.Resources.Requests.Memory().Value())), r.MemoryRequest)
 		}

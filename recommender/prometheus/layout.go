@@ -18,8 +18,8 @@ type layout map[*metric]*schema
 type schema struct {
 	*metric
 	// names is the label names in use; none if the server lacks the metric.
-	names model.LabelNames
-	// warning is the server's reason why names may be wrongly empty.
+	names []string
+	// warning is the server's reason why names may be incomplete.
 	warning string
 	// aliases holds the names that a label goes by here, the preferred first.
 	aliases map[string][]string
@@ -29,7 +29,7 @@ type schema struct {
 
 // surveyed is the metrics whose labels are looked up.
 var surveyed = []*metric{
-	cpuUsage, memoryUsage, podOwner, replicaSetOwner, jobOwner, podInfo,
+	cpuUsage, memoryUsage, cpuThrottled, podOwner, replicaSetOwner, jobOwner, podInfo, podLabels,
 	nodeLabels, nodeCapacity, nodeAllocatable, machineCores,
 	containerRequests, containerLimits, containerRestarts,
 }
@@ -37,20 +37,26 @@ var surveyed = []*metric{
 // labelledLike spares a look-up, and serves for metrics that have no series
 // until something happens.
 var labelledLike = map[*metric]*metric{
-	machineMemory: machineCores, podFinished: podOwner, podCompletion: podOwner,
+	cpuPeriods: cpuThrottled, machineMemory: machineCores, podFinished: podOwner, podCompletion: podOwner, containerInfo: podOwner,
+	replicationControllerOwner: replicaSetOwner, nodeDevices: nodeCapacity,
 	containerStarted: podOwner, endedByOOM: podOwner, lastEndedByOOM: podOwner, lastEndedAt: podOwner,
 }
 
 // survey finds the layout of the series in a span.
 func (s *Source) survey(ctx context.Context, during span) (layout, error) {
+	matchers, err := s.spellMatchers(ctx, during.to)
+	if err != nil {
+		return nil, err
+	}
 	found := layout{}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(s.config.Concurrency)
 	for _, m := range surveyed {
-		sc := &schema{metric: m, matchers: s.matchers}
+		sc := &schema{metric: m, matchers: matchers}
 		found[m] = sc
-		group.Go(func() (err error) {
-			sc.names, sc.warning, err = s.client.labelNames(ctx, sc.selector(nil), during.widened(factMargin))
+		group.Go(func() error {
+			names, err := s.client.list(ctx, allNames, sc.selector(nil), during.widened(factMargin))
+			sc.names, sc.warning = names.found, names.warning
 			return err
 		})
 	}
@@ -58,7 +64,7 @@ func (s *Source) survey(ctx context.Context, during span) (layout, error) {
 		return nil, err
 	}
 	for m, like := range labelledLike {
-		found[m] = &schema{metric: m, matchers: s.matchers, names: found[like].names}
+		found[m] = &schema{metric: m, matchers: matchers, names: found[like].names}
 	}
 	for _, sc := range found {
 		sc.findAliases(s.config)
@@ -68,7 +74,7 @@ func (s *Source) survey(ctx context.Context, during span) (layout, error) {
 
 func (s *schema) exists() bool { return len(s.names) > 0 }
 
-func (s *schema) has(name string) bool { return slices.Contains(s.names, model.LabelName(name)) }
+func (s *schema) has(name string) bool { return slices.Contains(s.names, name) }
 
 // findAliases allows for the scrape target's own labels, which push the
 // series' labels aside to exported_*, and for the names of old kubelets.
@@ -132,10 +138,7 @@ func (s *schema) oneOf(label string, values []string) string {
 
 // selector returns the metric's selector for some namespaces, or for all.
 func (s *schema) selector(namespaces []string, extra ...string) string {
-	name, matchers := s.name, slices.Concat(s.matchers, extra)
-	if s.initName != "" {
-		name, matchers = "", append(matchers, anyOf(model.MetricNameLabel, []string{s.name, s.initName}))
-	}
+	matchers := slices.Concat(s.matchers, extra)
 	if s.filter != "" {
 		matchers = append(matchers, s.filter)
 	}
@@ -146,7 +149,27 @@ func (s *schema) selector(namespaces []string, extra ...string) string {
 	if names := s.aliases[containerLabel]; s.cAdvisor && s.subject == podLabel && len(names) == 1 {
 		matchers = append(matchers, names[0]+`!=""`, names[0]+`!="POD"`)
 	}
-	return name + "{" + strings.Join(matchers, ",") + "}"
+	return s.name + "{" + strings.Join(matchers, ",") + "}"
+}
+
+// selectors adds the selector for init containers. One pattern for both names
+// would do, but Google's server takes exact names only.
+func (s *schema) selectors(namespaces []string, extra ...string) []string {
+	selector := s.selector(namespaces, extra...)
+	if s.initName == "" {
+		return []string{selector}
+	}
+	return []string{selector, s.initName + strings.TrimPrefix(selector, s.name)}
+}
+
+// summary returns an expression that applies a function, such as max, over a
+// length of time and then across the series that agree in the given labels.
+func (s *schema) summary(function string, namespaces []string, length model.Time, labels ...string) string {
+	var terms []string
+	for _, selector := range s.selectors(namespaces) {
+		terms = append(terms, function+s.by(labels...)+"("+function+"_over_time("+over(selector, length)+"))")
+	}
+	return strings.Join(terms, " or ")
 }
 
 var (
@@ -158,13 +181,21 @@ var (
 // it copies it to the node's series.
 func targetLabelName(key string) string { return notInLabelName.ReplaceAllString(key, "_") }
 
-// stateLabelName returns the name that kube-state-metrics gives a node's label.
+// stateLabelName returns the name that kube-state-metrics gives an object's label.
 func (s *schema) stateLabelName(key string) string {
 	plain := "label_" + targetLabelName(key)
 	if s.has(plain) {
 		return plain
 	}
 	return strings.ToLower(wordBoundary.ReplaceAllString(plain, "${1}_${2}"))
+}
+
+func (s *schema) stateLabelNames(keys []string) []string {
+	names := make([]string, len(keys))
+	for i, key := range keys {
+		names[i] = s.stateLabelName(key)
+	}
+	return names
 }
 
 // warning returns a reason why the layout may be incomplete.

@@ -1,6 +1,7 @@
 package prometheus
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
+	"github.com/podfit/podfit/internal/podkey"
 	"github.com/podfit/podfit/recommender"
 )
 
@@ -15,16 +17,21 @@ import (
 type nodes struct {
 	config *Config
 	usage  *schema
-	// classKeys is the classifier's keys, and targetLabels their names on usage series.
-	classKeys, targetLabels []string
+	// keys is the classifier's keys, those of the class first, and targetLabels
+	// their names on usage series.
+	keys, targetLabels []string
+	classKeyCount      int
 
 	pods, labels facts
+	// accelerated is the nodes that have a GPU or the like.
+	accelerated set[object]
 	// cores and bytes hold each node's size.
 	cores, bytes map[object]points
 }
 
 func (r *reader) nodes(ctx context.Context, pods set[object], used usage) (*nodes, error) {
-	n := &nodes{config: &r.config, usage: r.layout[memoryUsage], classKeys: r.config.Classifier.Keys()}
+	classKeys := r.config.Classifier.Keys()
+	n := &nodes{config: &r.config, usage: r.layout[memoryUsage], keys: append(classKeys, r.config.Classifier.FamilyKeys()...), classKeyCount: len(classKeys)}
 	var err error
 	if n.pods, err = r.soughtFacts(ctx, r.layout[podInfo], podInfo.says, pods); err != nil {
 		return nil, err
@@ -42,15 +49,27 @@ func (r *reader) nodes(ctx context.Context, pods set[object], used usage) (*node
 	}
 	delete(names, object{})
 
-	var stateLabels []string
-	for _, key := range n.classKeys {
+	for _, key := range n.keys {
 		n.targetLabels = append(n.targetLabels, targetLabelName(key))
-		stateLabels = append(stateLabels, r.layout[nodeLabels].stateLabelName(key))
 	}
-	if n.labels, err = r.soughtFacts(ctx, r.layout[nodeLabels], stateLabels, names); err != nil {
+	if n.labels, err = r.soughtFacts(ctx, r.layout[nodeLabels], r.layout[nodeLabels].stateLabelNames(n.keys), names); err != nil {
+		return nil, err
+	}
+	if n.accelerated, err = r.accelerated(ctx, names); err != nil {
 		return nil, err
 	}
 	return n, r.sizeNodes(ctx, n, names)
+}
+
+func (r *reader) accelerated(ctx context.Context, names set[object]) (set[object], error) {
+	devices, err := r.facts(ctx, nodeDevices, names)
+	found := set[object]{}
+	for about := range devices {
+		if podkey.IsAccelerator(about.resource) && slices.ContainsFunc(devices.values(about), func(p model.SamplePair) bool { return p.Value > 0 }) {
+			found.add(about.object)
+		}
+	}
+	return found, err
 }
 
 // sizeNodes prefers capacity, then cAdvisor's figures, from which the kubelet
@@ -101,21 +120,28 @@ func (n *nodes) of(pod object, usage model.Metric, life span) recommender.Node {
 	listed := holding(n.labels[topic{object: object{name: name}}], life)
 	labelled := false
 	label := func(key string) (value string) {
-		if i := slices.Index(n.classKeys, key); i >= 0 {
-			if value = string(usage[model.LabelName(n.targetLabels[i])]); value == "" && listed != nil {
-				value = listed.says[i]
-			}
+		i := slices.Index(n.keys, key)
+		if value = string(usage[model.LabelName(n.targetLabels[i])]); value == "" && listed != nil {
+			value = listed.says[i]
 		}
-		labelled = labelled || value != ""
+		labelled = labelled || value != "" && i < n.classKeyCount
 		return value
 	}
 	middle := life.from + life.length()/2
 	node := n.config.Classifier.Node(name, label, n.cores[object{name: name}].at(middle), n.bytes[object{name: name}].at(middle))
-	if n.config.LiveNode == nil || name == "" || labelled && node.CPU > 0 && node.Memory > 0 {
+	if node.Family == "" && n.accelerated[object{name: name}] {
+		node.Family = podkey.GPUFamily
+	}
+	if n.config.LiveNode == nil || name == "" {
 		return node
 	}
-	if live, found := n.config.LiveNode(name); found && (!labelled || live.Class == node.Class) {
+	live, found := n.config.LiveNode(name)
+	switch {
+	case !found || labelled && live.Class != node.Class:
+		return node
+	case !labelled || node.CPU == 0 || node.Memory == 0:
 		return live
 	}
+	node.Family = cmp.Or(live.Family, node.Family) // Few servers export a family's labels.
 	return node
 }

@@ -32,8 +32,7 @@ func (r *reader) kills(ctx context.Context) (map[topic][]model.Time, error) {
 	containers, pods := set[topic]{}, set[object]{}
 	for _, m := range []*metric{endedByOOM, lastEndedByOOM} {
 		sc := r.layout[m]
-		expr := "max" + sc.by(namespaceLabel, podLabel, containerLabel) +
-			"(max_over_time(" + over(sc.selector(r.namespaces), r.length()+factMargin) + ")) > 0"
+		expr := "(" + sc.summary("max", r.namespaces, r.length()+factMargin, namespaceLabel, podLabel, containerLabel) + ") > 0"
 		rows, err := instant[model.Vector](ctx, r, expr, r.to)
 		if err != nil {
 			return nil, err

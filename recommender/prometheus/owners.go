@@ -5,11 +5,14 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/podfit/podfit/internal/podkey"
 	"github.com/podfit/podfit/recommender"
 )
 
-// intermediaries is the kinds whose own controller is a pod's workload.
-var intermediaries = map[string]*metric{"ReplicaSet": replicaSetOwner, "Job": jobOwner}
+// intermediaries is the kinds whose own controller may be a pod's workload.
+var intermediaries = map[string]*metric{"ReplicaSet": replicaSetOwner, "Job": jobOwner, replicationController: replicationControllerOwner}
+
+const replicationController = "ReplicationController"
 
 // maxOwners ends a chain of owners that is a cycle. Real ones have two links.
 const maxOwners = 8
@@ -18,6 +21,9 @@ const maxOwners = 8
 type owners struct {
 	pods   facts
 	byKind map[string]facts // for the intermediaries
+	// labels says the values of a pod's labelKeys, where the server has any.
+	labels             facts
+	labelKeys, groupBy []string
 }
 
 func (r *reader) owners(ctx context.Context, pods set[object]) (owners, error) {
@@ -25,7 +31,14 @@ func (r *reader) owners(ctx context.Context, pods set[object]) (owners, error) {
 	if err != nil {
 		return owners{}, err
 	}
-	found := owners{pods: ofPods, byKind: map[string]facts{}}
+	found := owners{pods: ofPods, byKind: map[string]facts{}, groupBy: r.config.GroupBy}
+	sc := r.layout[podLabels]
+	found.labelKeys = slices.DeleteFunc(append(podkey.RoleLabels(), r.config.GroupBy...), func(key string) bool { return !sc.has(sc.stateLabelName(key)) })
+	if len(found.labelKeys) > 0 {
+		if found.labels, err = r.soughtFacts(ctx, sc, sc.stateLabelNames(found.labelKeys), pods); err != nil {
+			return owners{}, err
+		}
+	}
 	for kind := range intermediaries {
 		found.byKind[kind] = facts{}
 	}
@@ -85,23 +98,45 @@ func controllerOf(owned facts, o object, life span) (kind, name string, known bo
 // a guess would file history under a wrong key.
 func (o owners) workload(pod object, life span) (_ recommender.Workload, known bool) {
 	kind, name, known := controllerOf(o.pods, pod, life)
-	switch {
-	case !known:
+	if !known {
 		return recommender.Workload{}, false
-	case kind == "":
-		kind, name = "Pod", pod.name
-	case kind == "Node":
-		return recommender.StaticPodWorkload(pod.namespace, pod.name, name), true
 	}
+	key := podkey.Pod{Controller: name, Label: o.labelsOf(pod, life)}
+	switch kind {
+	case "":
+		key.Owner = recommender.NewWorkload(pod.namespace, "", "Pod", pod.name)
+	case "Node":
+		key.Owner = recommender.StaticPodWorkload(pod.namespace, pod.name, name)
+	default:
+		key.Owner, known = o.lastOwner(kind, object{pod.namespace, name}, life)
+	}
+	return podkey.Workload(key, o.groupBy), known
+}
+
+func (o owners) lastOwner(kind string, owner object, life span) (_ recommender.Workload, known bool) {
 	for range maxOwners {
-		nextKind, nextName, known := controllerOf(o.byKind[kind], object{pod.namespace, name}, life)
+		nextKind, nextName, known := controllerOf(o.byKind[kind], owner, life)
+		// A live pod names its DeploymentConfig in a label, and no other owner of such a controller.
+		if kind == replicationController && nextKind != "DeploymentConfig" {
+			nextKind, known = "", true
+		}
 		if !known && intermediaries[kind] != nil {
 			break
 		}
 		if nextKind == "" {
-			return recommender.NewWorkload(pod.namespace, "", kind, name), true
+			return recommender.NewWorkload(owner.namespace, "", kind, owner.name), true
 		}
-		kind, name = nextKind, nextName
+		kind, owner.name = nextKind, nextName
 	}
 	return recommender.Workload{}, false
+}
+
+func (o owners) labelsOf(pod object, life span) func(key string) string {
+	listed := holding(o.labels[topic{object: pod}], life)
+	return func(key string) string {
+		if i := slices.Index(o.labelKeys, key); i >= 0 && listed != nil {
+			return listed.says[i]
+		}
+		return ""
+	}
 }

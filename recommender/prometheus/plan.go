@@ -18,6 +18,8 @@ type chunk struct {
 	parts []part
 	// warning is set if the server could not say in full what the span holds.
 	warning string
+	// downsampled is set if the server has the span, but not as it was scraped.
+	downsampled bool
 }
 
 // plan divides a span of a day at most, by how many series it has.
@@ -34,10 +36,12 @@ func (s *Source) plan(ctx context.Context, found layout, during span) ([]chunk, 
 		}
 		second, err := s.plan(ctx, found, late)
 		return append(first, second...), err
-	case errors.Is(err, errIncomplete) || err == nil && len(counts) == 0:
+	case errors.Is(err, errIncomplete):
 		return []chunk{{span: during, warning: r.warning}}, nil
 	case err != nil:
 		return nil, err
+	case len(counts) == 0:
+		return r.planEmpty(ctx)
 	}
 	length := chunkLength(counts, s.step)
 	groups := groupNamespaces(counts, pointsPerPart/int(length/s.step))
@@ -52,24 +56,58 @@ func (s *Source) plan(ctx context.Context, found layout, during span) ([]chunk, 
 	return chunks, nil
 }
 
-// census counts each namespace's series. It includes the OOM kills, because a
-// container that dies at once has no usage.
+// planEmpty tells a span without series from one that Thanos keeps only downsampled.
+func (r *reader) planEmpty(ctx context.Context) ([]chunk, error) {
+	expr := r.layout[memoryUsage].summary("count", r.config.Namespaces, r.length(), namespaceLabel)
+	downsampled, err := r.client.finds(ctx, r.client.downsampled, expr, r.to)
+	return []chunk{{span: r.span, warning: r.warning, downsampled: downsampled}}, err
+}
+
+// census counts each namespace's series, a few namespaces at a time if the
+// server will not read them all at once.
 func (r *reader) census(ctx context.Context) (map[string]int, error) {
-	counts, wanted := map[string]int{}, r.config.Namespaces
-	for _, m := range []*metric{memoryUsage, cpuUsage, endedByOOM, lastEndedByOOM} {
-		sc := r.layout[m]
-		expr := "count" + sc.by(namespaceLabel) + "(count_over_time(" + over(sc.selector(wanted), r.length()) + "))"
-		rows, err := instant[model.Vector](ctx, r, expr, r.to)
-		if err != nil {
+	counts, namespaces := map[string]int{}, r.config.Namespaces
+	count := func(some []string) error { return r.count(ctx, some, counts) }
+	if len(namespaces) == 0 {
+		err := count(nil)
+		if !errors.Is(err, errTooLarge) {
+			return counts, err
+		}
+		if namespaces, err = r.listNamespaces(ctx); err != nil {
 			return nil, err
 		}
+	}
+	return counts, inHalves(namespaces, count)
+}
+
+func (r *reader) listNamespaces(ctx context.Context) ([]string, error) {
+	var all listing
+	for _, m := range []*metric{memoryUsage, podOwner} {
+		sc := r.layout[m]
+		some, err := r.client.list(ctx, sc.namesOf(namespaceLabel)[0], sc.selector(nil), r.span)
+		if err := r.note(some.warning, err); err != nil {
+			return nil, err
+		}
+		all.add(some)
+	}
+	return all.found, nil
+}
+
+// count includes the OOM kills, because a container that dies at once has no usage.
+func (r *reader) count(ctx context.Context, namespaces []string, counts map[string]int) error {
+	for _, m := range []*metric{memoryUsage, cpuUsage, endedByOOM, lastEndedByOOM} {
+		sc := r.layout[m]
+		rows, err := instant[model.Vector](ctx, r, sc.summary("count", namespaces, r.length(), namespaceLabel), r.to)
+		if err != nil {
+			return err
+		}
 		for _, row := range rows {
-			if namespace := sc.get(row.Metric, namespaceLabel); namespace != "" && (len(wanted) == 0 || slices.Contains(wanted, namespace)) {
+			if namespace := sc.get(row.Metric, namespaceLabel); namespace != "" && (len(namespaces) == 0 || slices.Contains(namespaces, namespace)) {
 				counts[namespace] = max(counts[namespace], int(row.Value))
 			}
 		}
 	}
-	return counts, nil
+	return nil
 }
 
 // chunkLength returns the longest divisor of a day that makes one part. Below

@@ -63,25 +63,42 @@ func (r *reader) raw(ctx context.Context, sc *schema, objects set[object], durin
 		names.add(o.name)
 	}
 	var all model.Matrix
-	for rest, size := slices.Sorted(maps.Keys(names)), namesPerQuery; len(rest) > 0; {
-		size = min(size, len(rest))
-		selector := sc.selector(r.namespaces, sc.oneOf(sc.subject, rest[:size]))
-		answer, err := instant[model.Matrix](ctx, r, over(selector, during.length()), during.to)
-		if errors.Is(err, errTooLarge) && size > 1 {
-			size /= 2
-			continue
-		}
+	for batch := range slices.Chunk(slices.Sorted(maps.Keys(names)), namesPerQuery) {
+		err := inHalves(batch, func(some []string) error {
+			var found model.Matrix
+			for _, selector := range sc.selectors(r.namespaces, sc.oneOf(sc.subject, some)) {
+				answer, err := instant[model.Matrix](ctx, r, over(selector, during.length()), during.to)
+				if err != nil {
+					return err
+				}
+				found = append(found, answer...)
+			}
+			for _, series := range found {
+				series.Values = points(series.Values).withoutStaleMarkers()
+				if o := sc.object(series.Metric); objects[o] && slices.Contains(some, o.name) && len(series.Values) > 0 {
+					all = append(all, series)
+				}
+			}
+			return nil
+		})
 		if err != nil {
 			return nil, err
 		}
-		for _, series := range answer {
-			if o := sc.object(series.Metric); objects[o] && slices.Contains(rest[:size], o.name) && len(series.Values) > 0 {
-				all = append(all, series)
-			}
-		}
-		rest = rest[size:]
 	}
 	return all, nil
+}
+
+// inHalves calls read for the names, and for their halves for as long as the
+// server finds them too many.
+func inHalves(names []string, read func(some []string) error) error {
+	err := read(names)
+	if !errors.Is(err, errTooLarge) || len(names) < 2 {
+		return err
+	}
+	if err := inHalves(names[:len(names)/2], read); err != nil {
+		return err
+	}
+	return inHalves(names[len(names)/2:], read)
 }
 
 // covers reports whether an object belongs to the part. Selectors alone do

@@ -13,12 +13,16 @@ type Result struct {
 	// Partial is the stretches for which the server's answers stayed
 	// incomplete. The watermark waits at the first, and the next Sync reads them again.
 	Partial []Gap
+	// Downsampled is the stretches that were left out because Thanos keeps them
+	// only downsampled. Asking again would not help, so the watermark passes them.
+	Downsampled []Gap
 }
 
 // Dropped counts what could not be used, by cause.
 type Dropped struct {
 	// InvalidValues is points that are NaN, infinite or negative, counters that
-	// step back, and whatever the observer rejects as an invalid value.
+	// step back, and whatever the observer rejects as an invalid value. A lone
+	// NaN is taken for a staleness marker, and not counted.
 	InvalidValues int
 	// ImpossibleRates is CPU rates above the node's cores.
 	ImpossibleRates int
@@ -40,10 +44,11 @@ type Gap struct {
 	Warning string
 }
 
-func (r *Result) addGap(missing span, warning string) {
-	if last := len(r.Partial) - 1; last >= 0 && r.Partial[last].To.Equal(utc(missing.from)) {
-		r.Partial[last].To = utc(missing.to)
-		return
+// withGap adds a span to gaps that are in order, and joins those that touch.
+func withGap(gaps []Gap, missing span, warning string) []Gap {
+	if last := len(gaps) - 1; last >= 0 && gaps[last].To.Equal(utc(missing.from)) {
+		gaps[last].To = utc(missing.to)
+		return gaps
 	}
-	r.Partial = append(r.Partial, Gap{utc(missing.from), utc(missing.to), warning})
+	return append(gaps, Gap{utc(missing.from), utc(missing.to), warning})
 }

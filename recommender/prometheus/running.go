@@ -38,12 +38,16 @@ func (s *Source) Running(ctx context.Context, at time.Time) ([]RunningContainer,
 	r := &reader{Source: s, part: part{span: span{end - maxGap, end}}, layout: found}
 	counts, err := r.census(ctx)
 	var running []RunningContainer
-	for _, r.namespaces = range groupNamespaces(counts, pointsPerPart/int(hour/s.step)) {
-		var some []RunningContainer
-		if some, err = r.running(ctx); err != nil {
+	for _, namespaces := range groupNamespaces(counts, pointsPerPart/int(hour/s.step)) {
+		if err != nil {
 			break
 		}
-		running = append(running, some...)
+		err = inHalves(namespaces, func(some []string) error {
+			r.namespaces = some
+			found, err := r.running(ctx)
+			running = append(running, found...)
+			return err
+		})
 	}
 	if errors.Is(err, errIncomplete) {
 		err = fmt.Errorf("%w: %s", err, r.warning)
@@ -95,7 +99,7 @@ func (r *reader) running(ctx context.Context) ([]RunningContainer, error) {
 // reporting returns the series that have not fallen silent by the part's end.
 func (r *reader) reporting(ctx context.Context) (usage, error) {
 	sc := r.layout[memoryUsage]
-	expr := "count" + sc.by(namespaceLabel, podLabel) + "(count_over_time(" + over(sc.selector(r.namespaces), r.length()) + "))"
+	expr := sc.summary("count", r.namespaces, r.length(), namespaceLabel, podLabel)
 	rows, err := instant[model.Vector](ctx, r, expr, r.to)
 	if err != nil {
 		return nil, err

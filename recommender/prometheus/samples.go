@@ -2,6 +2,7 @@ package prometheus
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"github.com/prometheus/common/model"
@@ -24,16 +25,21 @@ const (
 
 // piece is what one series measured in one step.
 type piece struct {
-	// end is the end of the step, or of the start-up if that comes first.
+	// end is the end of the step, or of the start-up step if that comes first.
 	end model.Time
 	// span reaches from the point before the first to the last.
 	span
 	// where is nil if the pod's workload is unknown.
 	where *recommender.Container
 
-	cpuSeconds float64
-	cpuWindow  model.Time
-	memory     recommender.Reading
+	work
+	memory recommender.Reading
+}
+
+// work is how far a series' CPU counters rose.
+type work struct {
+	cpuWindow                             model.Time
+	cpuSeconds, periods, throttledPeriods float64
 }
 
 // sampler turns the series of one container into samples.
@@ -96,10 +102,17 @@ func (p *piece) cpu() recommender.Reading {
 	return recommender.Measured(p.cpuSeconds / seconds(p.cpuWindow))
 }
 
+func (p *piece) throttledShare() float64 {
+	if p.periods == 0 {
+		return 0
+	}
+	return min(1, p.throttledPeriods/p.periods)
+}
+
 func (p *piece) absorb(other piece) {
 	p.span = span{min(p.from, other.from), max(p.to, other.to)}
 	if other.cpu().Valid && other.cpu().Value >= p.cpu().Value {
-		p.cpuSeconds, p.cpuWindow = other.cpuSeconds, other.cpuWindow
+		p.work = other.work
 	}
 	if other.memory.Valid {
 		p.memory = recommender.Measured(max(p.memory.Value, other.memory.Value))
@@ -124,8 +137,8 @@ func (s *sampler) startedBy(t model.Time) model.Time {
 // index of the first piece of the points at hand.
 func (s *sampler) extend(first int, where *recommender.Container, stretch span) *piece {
 	end := ceilTo(stretch.to, s.step)
-	if warm := s.startedBy(stretch.to) + startup; stretch.to <= warm {
-		end = min(end, warm)
+	if started := s.startedBy(stretch.to); stretch.to <= started+startup {
+		end = min(end, started+ceilTo(max(1, stretch.to-started), startupStep(where)))
 	}
 	if last := len(s.pieces) - 1; last < first || s.pieces[last].end != end || s.pieces[last].where != where {
 		s.pieces = append(s.pieces, piece{end: end, span: stretch, where: where})
@@ -134,6 +147,17 @@ func (s *sampler) extend(first int, where *recommender.Container, stretch span) 
 	p.to = stretch.to
 	return p
 }
+
+// startupStep returns the time that a sample covers during a start. A job may
+// end within it, and its run counts only if it has several samples.
+func startupStep(where *recommender.Container) model.Time {
+	if where != nil && runsToCompletion.MatchString(where.Workload.Kind) {
+		return startup / 4
+	}
+	return startup
+}
+
+var runsToCompletion = regexp.MustCompile(`Job|Workflow`)
 
 // count leaves points before the part to the part that holds them.
 func (s *sampler) count(counter *int, at model.Time) {
@@ -179,6 +203,8 @@ func (s *sampler) cutCPU(one *series) {
 		p := s.extend(first, where, stretch)
 		p.cpuSeconds += used
 		p.cpuWindow += stretch.length()
+		p.periods += one.periods.rise(stretch)
+		p.throttledPeriods += one.throttled.rise(stretch)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -24,6 +25,9 @@ type Config struct {
 	// HTTP holds credentials, TLS settings and headers, as in Prometheus's own
 	// configuration. Nil means Prometheus's defaults.
 	HTTP *config.HTTPClientConfig
+	// WrapTransport, if set, is given the transport that HTTP describes, and
+	// returns the one to use: for instance, one that signs each request.
+	WrapTransport func(http.RoundTripper) (http.RoundTripper, error)
 
 	// History is how far back to read. Zero means [DefaultHistory].
 	History time.Duration
@@ -46,10 +50,13 @@ type Config struct {
 	// NamespaceLabel, PodLabel and ContainerLabel name those labels of the
 	// usage series. Empty means whichever of the usual names the server has.
 	NamespaceLabel, PodLabel, ContainerLabel string
+	// GroupBy is the pod labels that group bare pods and one-off owners, as in
+	// target.Resolver. kube-state-metrics must export them.
+	GroupBy []string
 	// Classifier sorts nodes into classes.
 	Classifier recommender.Classifier
-	// LiveNode, if set, is asked about a node whose class labels or size are not
-	// in Prometheus. It is called concurrently.
+	// LiveNode, if set, supplies the class, size or family of a node where
+	// Prometheus lacks them. It is called concurrently.
 	LiveNode func(name string) (node recommender.Node, found bool)
 
 	// Concurrency is the most queries in flight. Zero means 4.
@@ -65,7 +72,7 @@ type Config struct {
 type Source struct {
 	config   Config
 	client   *client
-	matchers []string
+	matchers []matcher
 	step     model.Time
 
 	syncing sync.Mutex
@@ -79,6 +86,7 @@ func New(c Config) (*Source, error) {
 	c.Concurrency = cmp.Or(c.Concurrency, 4)
 	c.Timeout = cmp.Or(c.Timeout, time.Minute)
 	c.Namespaces = slices.Clone(c.Namespaces)
+	c.GroupBy = slices.Clone(c.GroupBy)
 	c.Classifier.Labels = slices.Clone(c.Classifier.Labels)
 	if err := c.validate(); err != nil {
 		return nil, err

@@ -126,6 +126,9 @@ func (s *syncer) runWave(ctx context.Context, wave []chunk) error {
 	}
 	_ = group.Wait() // Failures are kept by part.
 	for i, c := range wave {
+		if c.downsampled {
+			s.result.Downsampled = withGap(s.result.Downsampled, c.span, "the server keeps only downsampled data")
+		}
 		whole := batch{warning: c.warning}
 		for j, some := range batches[i] {
 			if failures[i][j] != nil {
@@ -151,7 +154,7 @@ func (s *syncer) finishChunk(during span, b batch) error {
 	if b.warning == "" {
 		s.cursor.finish(span{during.from, min(during.to, s.settled)})
 	} else {
-		s.result.addGap(during, b.warning)
+		s.result.Partial = withGap(s.result.Partial, during, b.warning)
 	}
 	s.done += during.length()
 	if s.config.OnProgress != nil {

@@ -23,6 +23,28 @@ const (
 type series struct {
 	labels      model.Metric
 	cpu, memory points
+	// periods and throttled count CFS periods. Only a container with a CPU limit has them.
+	periods, throttled points
+}
+
+// measure is a metric of cAdvisor's, and its place in a series.
+type measure struct {
+	*metric
+	in func(*series) *points
+}
+
+// measures returns those that the server has.
+func (l layout) measures() []measure {
+	all := []measure{
+		{cpuUsage, func(s *series) *points { return &s.cpu }},
+		{memoryUsage, func(s *series) *points { return &s.memory }},
+	}
+	if !l[cpuThrottled].exists() {
+		return all
+	}
+	return append(all,
+		measure{cpuPeriods, func(s *series) *points { return &s.periods }},
+		measure{cpuThrottled, func(s *series) *points { return &s.throttled }})
 }
 
 // id tells one run of a container from the next. It may be empty.
@@ -78,29 +100,26 @@ func (r *reader) usage(ctx context.Context) (usage, error) {
 	return r.byContainer(all), nil
 }
 
-// thinned returns for each step the counter's last point and the peak of
+// thinned returns for each step each counter's last point and the peak of
 // memory, and the pods of which that does not tell the whole story.
 func (r *reader) thinned(ctx context.Context) (seriesSet, set[object], error) {
 	during := span{r.from - r.step - ceilTo(startup, r.step), r.to}
-	counter := r.layout[cpuUsage].selector(r.namespaces)
-	// Before version 3, a range of a whole step takes in both its ends.
-	peak := "max_over_time(" + over(r.layout[memoryUsage].selector(r.namespaces), r.step-1) + ")"
-
 	all, scraped := seriesSet{}, map[*series]points{}
-	counters, err := r.stepped(ctx, counter, during)
-	if err != nil {
-		return nil, nil, err
+	for _, m := range r.layout.measures() {
+		expr := r.layout[m.metric].selector(r.namespaces)
+		if m.metric == memoryUsage {
+			// Before version 3, a range of a whole step takes in both its ends.
+			expr = "max_over_time(" + over(expr, r.step-1) + ")"
+		}
+		answer, err := r.stepped(ctx, expr, during)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, s := range answer {
+			*m.in(all.of(s.Metric)) = s.Values
+		}
 	}
-	for _, s := range counters {
-		all.of(s.Metric).cpu = s.Values
-	}
-	peaks, err := r.stepped(ctx, peak, during)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, s := range peaks {
-		all.of(s.Metric).memory = s.Values
-	}
+	counter := r.layout[cpuUsage].selector(r.namespaces)
 	for from := during.from; from < during.to; from += timestampSteps * r.step {
 		times, err := r.stepped(ctx, "timestamp("+counter+")", span{from, min(from+timestampSteps*r.step, during.to)})
 		if err != nil {
@@ -127,6 +146,10 @@ func (s *series) restamp(scraped points, steps int, step model.Time) bool {
 	if len(scraped) != steps || len(s.cpu) != steps || len(s.memory) != steps {
 		return false
 	}
+	limited := len(s.periods)+len(s.throttled) > 0
+	if limited && (len(s.periods) != steps || len(s.throttled) != steps) {
+		return false
+	}
 	for i, stamp := range scraped {
 		at := unixTime(stamp.Value)
 		if at <= stamp.Timestamp-step || !usable(s.cpu[i].Value) || !usable(s.memory[i].Value) ||
@@ -134,24 +157,26 @@ func (s *series) restamp(scraped points, steps int, step model.Time) bool {
 			return false
 		}
 		s.cpu[i].Timestamp, s.memory[i].Timestamp = at, at
+		if limited {
+			s.periods[i].Timestamp, s.throttled[i].Timestamp = at, at
+		}
 	}
 	return true
 }
 
 func (r *reader) addRawUsage(ctx context.Context, to seriesSet, pods set[object]) error {
 	during := span{r.from - maxGap - 1, r.to}
-	cpu, err := r.raw(ctx, r.layout[cpuUsage], pods, during)
-	if err != nil {
-		return err
+	for _, m := range r.layout.measures() {
+		answer, err := r.raw(ctx, r.layout[m.metric], pods, during)
+		if err != nil {
+			return err
+		}
+		for _, s := range answer {
+			*m.in(to.of(s.Metric)) = s.Values
+		}
 	}
-	for _, s := range cpu {
-		to.of(s.Metric).cpu = s.Values
-	}
-	memory, err := r.raw(ctx, r.layout[memoryUsage], pods, during)
-	for _, s := range memory {
-		to.of(s.Metric).memory = s.Values
-	}
-	return err
+	maps.DeleteFunc(to, func(_ model.Fingerprint, s *series) bool { return len(s.cpu)+len(s.memory) == 0 })
+	return nil
 }
 
 // container returns the container of the part that a series measures, if any.

@@ -1,6 +1,7 @@
 package prometheus_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -159,12 +160,36 @@ func TestWhatASampleCarries(t *testing.T) {
 		}
 	}
 
+	before, after := web("shop"), web("shop")
+	before.To, before.Containers[0].Image, before.Containers[0].Throttled = at(60), "web:1", changing(0.5, at(2), 0)
+	after.Name, after.From, after.Containers[0].Image, after.Containers[0].Throttled = "web-2", at(60), "web:2", constant(0.25)
+	after.Containers[0].CPURequest = changing(1, at(90), 0.75)
+	steady := web("shop")
+	steady.Containers[0].Throttled = changing(0, at(60), 0.25)
+
 	runScenarios(t, []scenario{
+		{"the image, the requests and the throttling of its own pod and time", twoHours(before, after).Series(), func(t *testing.T, c prometheus.Config) {
+			seen, _ := syncAt(t, c, later)
+			var got []string
+			for _, s := range seen.samples {
+				got = append(got, fmt.Sprint(s.Revision, " ", s.CPURequest, " ", s.CPUThrottled))
+			}
+			// The second pod's first point, at the hour, is a sample without CPU.
+			assert.Equal(t, []string{"web:1 1 0", "web:1 1 0.5", "web:1 1 0", "web:2 1 0", "web:2 1 0.25", "web:2 0.75 0.25"}, slices.Compact(got))
+		}},
+		{"the throttling of a pod that is read thinned", twoHours(steady).Series(), func(t *testing.T, c prometheus.Config) {
+			c.History = time.Hour
+			seen, _ := syncAt(t, c, at(90))
+			require.Len(t, seen.samples, 11)
+			for _, s := range seen.samples {
+				assert.Equal(t, changing(0, at(61), 0.25)(s.Time), s.CPUThrottled, s.Time)
+			}
+		}},
 		{"the peak and the limits of its own time", twoHours(resized).Series(), func(t *testing.T, c prometheus.Config) {
 			seen, _ := syncAt(t, c, later)
 			want := recommender.Sample{
 				Time: at(45), Window: 5 * time.Minute, CPU: recommender.Measured(0.5), Memory: recommender.Measured(3 * gi),
-				Uptime: at(45).Sub(start), CPULimit: 2, MemoryLimit: 512 * mi,
+				Uptime: at(45).Sub(start), CPURequest: 1, MemoryRequest: 256 * mi, CPULimit: 2, MemoryLimit: 512 * mi,
 			}
 			assert.Contains(t, seen.samples, observation{seen.samples[0].Container, want})
 			want.Time, want.Uptime, want.Memory.Value, want.MemoryLimit = at(65), at(65).Sub(start), 200*mi, gi
@@ -205,5 +230,33 @@ func TestScrapeIntervals(t *testing.T) {
 		spaced("five minutes", 5*time.Minute, 5*time.Minute),
 		spaced("a quarter of an hour", 15*time.Minute, time.Hour),
 		spaced("state only once", time.Minute, day),
+	})
+}
+
+func TestAJobOfSecondsIsReadyAfterAFewRuns(t *testing.T) {
+	runs := func(scrape time.Duration, count int, want recommender.Status) scenario {
+		cluster := twoHours()
+		cluster.To, cluster.Scrape = start.Add(day), scrape
+		for i := range count {
+			pod := web("shop")
+			pod.Name, pod.Owners = fmt.Sprint("report-", i), []string{fmt.Sprint("Job/report-", i), "CronJob/report"}
+			pod.From = at(float64(60*i) + 0.2)
+			pod.To = pod.From.Add(100 * time.Second)
+			cluster.Pods = append(cluster.Pods, pod)
+		}
+		return scenario{fmt.Sprint(count, " runs scraped every ", scrape), cluster.Series(), func(t *testing.T, c prometheus.Config) {
+			r, err := recommender.New(recommender.Config{})
+			require.NoError(t, err)
+			_, err = newSource(t, c).Sync(t.Context(), later, r)
+			require.NoError(t, err)
+			answer := r.Recommend(recommender.Container{Workload: recommender.NewWorkload("shop", "batch", "CronJob", "report"), Name: "app"})
+			assert.Equal(t, []recommender.Status{want, want}, []recommender.Status{answer.CPU.Status, answer.Memory.Status})
+			assert.GreaterOrEqual(t, answer.CPU.Target, 0.5)
+		}}
+	}
+	runScenarios(t, []scenario{
+		runs(10*time.Second, 5, recommender.StatusReady),
+		runs(time.Minute, 5, recommender.StatusReady),
+		runs(10*time.Second, 1, recommender.StatusInsufficient),
 	})
 }

@@ -1,0 +1,63 @@
+package prometheus
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/api"
+)
+
+// outcome is how one attempt at a request went.
+type outcome struct {
+	err error
+	// warning is the server's report of incomplete data.
+	warning string
+	// retryAfter is the wait that the server asks for, or zero.
+	retryAfter time.Duration
+}
+
+// outcomeKey finds an attempt's *outcome in its context.
+type outcomeKey struct{}
+
+// outcomeClient notes the parts of a reply that the client library discards.
+type outcomeClient struct{ api.Client }
+
+// isPartial is how VictoriaMetrics says that some of its nodes did not answer.
+// A label cannot match, since its value is a string.
+var isPartial = regexp.MustCompile(`"isPartial"\s*:\s*true`)
+
+func (c outcomeClient) Do(ctx context.Context, request *http.Request) (*http.Response, []byte, error) {
+	response, body, err := c.Client.Do(ctx, request)
+	if o, wanted := ctx.Value(outcomeKey{}).(*outcome); wanted && err == nil {
+		o.retryAfter = retryAfter(response.Header.Get("Retry-After"))
+		if isPartial.Match(body) {
+			o.warning = "the answer is marked isPartial"
+		}
+	}
+	return response, body, err
+}
+
+// retryAfter reads the header, which holds seconds or a date.
+func retryAfter(header string) time.Duration {
+	if date, err := http.ParseTime(header); err == nil {
+		return time.Until(date)
+	}
+	seconds, _ := strconv.ParseInt(header, 10, 32) // Without a number, no wait is asked for.
+	return time.Duration(seconds) * time.Second
+}
+
+// downsampledClient sets Thanos's parameter for its coarsest data. Other
+// servers ignore it, or refuse it.
+type downsampledClient struct{ api.Client }
+
+func (c downsampledClient) URL(endpoint string, args map[string]string) *url.URL {
+	address := c.Client.URL(endpoint, args)
+	parameters := address.Query()
+	parameters.Set("max_source_resolution", "1h")
+	address.RawQuery = parameters.Encode()
+	return address
+}
