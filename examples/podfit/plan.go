@@ -48,6 +48,9 @@ func newPlanCommand(env *environment) *cobra.Command {
 			return errors.New("the objects hold no pod; want what this prints: " + dumpObjects)
 		}
 		flags.liveNode = plan.Nodes(objects, flags.classifier)
+		if flags.prometheus.url != "" {
+			flags.prometheus.config.GroupBy = options.GroupBy
+		}
 		h, err := flags.load(cmd.Context(), env)
 		if err != nil {
 			return err

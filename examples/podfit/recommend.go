@@ -24,6 +24,7 @@ func newRecommendCommand(env *environment) *cobra.Command {
 	}
 	var options report.Options
 	flags, output := addHistoryFlags(cmd, false), addRecommendOutputFlag(cmd)
+	cmd.Flags().Var((*labelsFlag)(&flags.prometheus.config.GroupBy), "group-by", "Prometheus: take bare pods and one-off Jobs with the same value of this `LABEL` as one workload (repeatable)")
 	cmd.Flags().Var((*forNodeFlag)(&options.ForNodes), "for-node", "add rows for a node `CLASS,CPU,MEMORY` that need not exist (repeatable)")
 	cmd.Flags().BoolVar(&options.Nodes, "nodes", false, "add a row for each node of a DaemonSet or static pod")
 
