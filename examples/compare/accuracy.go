@@ -19,13 +19,15 @@ import (
 func newAccuracyCommand() *cobra.Command {
 	var folder, workloads string
 	var fromDay, toDay uint16
+	var options accuracy.Options
+	var followClock bool
 	cmd := &cobra.Command{
 		Use:   "accuracy [TRACE]...",
 		Short: "Replay traces to podfit, VPA and KRR's rule",
 		Long: `Replay traces to podfit, VPA and KRR's rule, and score them all alike.
 
-Without arguments the traces are vms, containers and fleet from the data folder.
-A trace is held in memory, at about 130 bytes a row.`,
+Without arguments the traces are the standard ones from the data folder.
+A trace is held in memory, at about 200 bytes a row.`,
 		Example: "  compare accuracy\n  compare accuracy --workloads 1/2 --to-day 14 /data/usage.csv.gz",
 	}
 	output := outputFlag(cmd)
@@ -33,12 +35,14 @@ A trace is held in memory, at about 130 bytes a row.`,
 	cmd.Flags().StringVar(&workloads, "workloads", "1/1", "split the workloads by a hash of their names, and keep `group/of`")
 	cmd.Flags().Uint16Var(&fromDay, "from-day", 0, "leave out this many `days` at the start; the warm-up comes after them")
 	cmd.Flags().Uint16Var(&toDay, "to-day", 0, "stop this many `days` after the trace's start (default: at its end)")
+	cmd.Flags().BoolVar(&followClock, "follow-clock", false, "score podfit under the policy cpu: {followClock: true}")
+	cmd.Flags().BoolVar(&options.Brief, "brief", false, "score only podfit and VPA as it is released")
 
-	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		part, err := parsePart(workloads, fromDay, toDay)
-		if err != nil {
+	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
+		if options.Part, err = parsePart(workloads, fromDay, toDay); err != nil {
 			return err
 		}
+		options.Policy.CPU.FollowClock = &followClock
 		if len(paths) == 0 {
 			if paths, err = standardTraces(folder); err != nil {
 				return err
@@ -47,7 +51,7 @@ A trace is held in memory, at about 130 bytes a row.`,
 		var result accuracy.Report
 		for _, path := range paths {
 			fmt.Fprintln(cmd.ErrOrStderr(), "replaying", path)
-			compared, err := accuracy.CompareFile(cmd.Context(), path, part)
+			compared, err := accuracy.CompareFile(cmd.Context(), path, options)
 			if err != nil {
 				return err
 			}
@@ -83,8 +87,8 @@ func standardTraces(folder string) ([]string, error) {
 		}
 	}
 	var paths []string
-	for _, name := range []string{"vms", "containers", "fleet"} {
-		path := filepath.Join(folder, name+".csv.gz")
+	for _, standard := range accuracy.StandardTraces() {
+		path := filepath.Join(folder, standard.File)
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("%s is missing; name its folder with --data or PODFIT_DATA, or give a trace of your own", path)
 		}

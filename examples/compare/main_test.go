@@ -42,8 +42,8 @@ func writeTraces(t *testing.T) (folder string) {
 		trace = fmt.Appendf(trace, "%d,logs,logs-a,small,%dm,%dMi\n", 1767571200+hour*3600, 100+hour%7*10, 200+hour%5)
 	}
 	folder = t.TempDir()
-	for _, name := range []string{"vms.csv.gz", "containers.csv.gz", "fleet.csv.gz", "own.csv"} {
-		require.NoError(t, os.WriteFile(filepath.Join(folder, name), trace, 0o600))
+	for _, file := range append(accuracy.StandardTraces(), accuracy.StandardTrace{File: "own.csv"}) {
+		require.NoError(t, os.WriteFile(filepath.Join(folder, file.File), trace, 0o600))
 	}
 	return folder
 }
@@ -70,6 +70,13 @@ func TestAccuracyScoresEveryRecommenderOnTheSameSamples(t *testing.T) {
 	}
 	assert.Equal(t, []string{"podfit", "VPA", "VPA, margin 30%", "VPA by class", "KRR's rule"}, names)
 	require.NotNil(t, report.Traces[0].EqualRisk.CPU)
+}
+
+func TestAccuracyScoresAPolicyThatFollowsTheClockAtEqualRisk(t *testing.T) {
+	out := mustExecute(t, "accuracy", "--follow-clock", "--brief", filepath.Join(writeTraces(t), "own.csv"))
+	assert.Regexp(t, `own +podfit, followClock +1\.\d{3} `, out)
+	assert.Regexp(t, `own +CPU +-?[\d.]+% `, out)
+	assert.NotContains(t, out, "KRR")
 }
 
 func TestSpeedPrintsOneObjectOfSixRatios(t *testing.T) {

@@ -20,15 +20,20 @@ type Targets struct {
 }
 
 // Adapt returns r as a [Candidate] that answers wherever an estimate is
-// [recommender.Estimate.Known].
+// [recommender.Estimate.Known]. It asks with the time and the pod's name, so a
+// policy may follow the clock or be keyed by pod.
 func Adapt(r *recommender.Recommender) Candidate {
 	return adapter{r}
 }
 
 type adapter struct{ *recommender.Recommender }
 
-func (a adapter) Targets(c recommender.Container, _ time.Time) Targets {
-	answer := a.Recommend(c)
+func (a adapter) Targets(c recommender.Container, at time.Time) Targets {
+	answer, err := a.Ask(recommender.Query{Container: c, Time: at})
+	if err != nil {
+		// The time is out of range. Observing that hour's samples reports it.
+		return Targets{}
+	}
 	return Targets{CPU: target(&answer.CPU), Memory: target(&answer.Memory)}
 }
 

@@ -50,6 +50,9 @@ type Figures struct {
 	Reserved float64 `json:"reserved"`
 	// Over is how often usage exceeded the request, from 0 to 1; see [Score].
 	Over float64 `json:"over"`
+	// Short is the share of all usage that lay above the request, from 0 to 1.
+	// Where Over says how often a request fell short, this says by how much.
+	Short float64 `json:"short"`
 	// Changes is the changes of request per container-day, which is a UTC day
 	// on which a container has a scored sample. It is zero for [Score.Cold].
 	Changes float64 `json:"changes"`

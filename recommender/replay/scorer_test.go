@@ -77,8 +77,8 @@ func TestCPUIsOverBySampleAndMemoryByDay(t *testing.T) {
 		row{web, both(0, 100)},
 		row{web, both(48, 5)}, row{web, both(48.5, 6)}, row{web, both(71.9, 1)},
 		row{web, both(72, 4)}, row{web, both(200, 0)})
-	assert.Equal(t, replay.Figures{Samples: 5, Reserved: 20.0 / 16, Over: 2.0 / 5}, result.CPU)
-	assert.Equal(t, replay.Figures{Samples: 5, Reserved: 20.0 / 16, Over: 1.0 / 3}, result.Memory)
+	assert.Equal(t, replay.Figures{Samples: 5, Reserved: 20.0 / 16, Over: 2.0 / 5, Short: 3.0 / 16}, result.CPU)
+	assert.Equal(t, replay.Figures{Samples: 5, Reserved: 20.0 / 16, Over: 1.0 / 3, Short: 3.0 / 16}, result.Memory)
 }
 
 func TestEachWorkloadHasItsOwnWarmUpOf48ClockHours(t *testing.T) {
@@ -136,7 +136,7 @@ func TestColdIsTheFirstHourOfANodeClass(t *testing.T) {
 	result, _ := run(t, always(4),
 		row{on("a", "old"), both(0, 9)}, row{on("b", "old"), both(50, 9)}, row{on("c", ""), both(50, 9)},
 		row{on("a", "new"), both(50.2, 6)}, row{on("d", "new"), both(50.8, 2)}, row{on("e", "new"), both(51, 9)})
-	assert.Equal(t, replay.Figures{Samples: 2, Reserved: 1, Over: 0.5}, result.Cold)
+	assert.Equal(t, replay.Figures{Samples: 2, Reserved: 1, Over: 0.5, Short: 0.25}, result.Cold)
 }
 
 func TestTheMedianWorkloadShowsPaddingThatTheTotalHides(t *testing.T) {

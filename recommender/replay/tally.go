@@ -3,6 +3,7 @@ package replay
 // tally is the sums behind one [Figures].
 type tally struct {
 	requested, used      float64
+	short                float64 // the usage that lay above the request
 	samples, samplesOver int64
 	days, daysOver       int64
 	changes              int64
@@ -11,6 +12,7 @@ type tally struct {
 func (t *tally) add(other *tally) {
 	t.requested += other.requested
 	t.used += other.used
+	t.short += other.short
 	t.samples += other.samples
 	t.samplesOver += other.samplesOver
 	t.days += other.days
@@ -24,6 +26,7 @@ func (t *tally) addSample(usage, request float64) {
 	t.samples++
 	if usage > request {
 		t.samplesOver++
+		t.short += usage - request
 	}
 }
 
@@ -33,6 +36,7 @@ func (t *tally) figures() Figures {
 		Samples:  t.samples,
 		Reserved: ratio(t.requested, t.used),
 		Over:     ratio(t.samplesOver, t.samples),
+		Short:    ratio(t.short, t.used),
 		Changes:  ratio(t.changes, t.days),
 	}
 }

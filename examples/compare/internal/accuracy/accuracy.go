@@ -43,13 +43,22 @@ type Row struct {
 	replay.Result
 }
 
-// CompareFile compares the recommenders on a part of a trace file.
-func CompareFile(ctx context.Context, path string, part Part) (Comparison, error) {
-	history, err := load(ctx, path, part)
+// Options says what to compare. The zero value is everything, under podfit's default policy.
+type Options struct {
+	Part Part
+	// Policy is podfit's.
+	Policy recommender.Policy
+	// Brief leaves out all rivals but VPA as it is released.
+	Brief bool
+}
+
+// CompareFile compares the recommenders on a trace file.
+func CompareFile(ctx context.Context, path string, options Options) (Comparison, error) {
+	history, err := load(ctx, path, options.Part)
 	if err != nil {
 		return Comparison{}, err
 	}
-	comparison, err := compare(history)
+	comparison, err := compare(history, options)
 	if err != nil {
 		return Comparison{}, fmt.Errorf("%s: %w", path, err)
 	}
@@ -73,20 +82,28 @@ type contender struct {
 	candidate replay.Candidate
 }
 
-func compare(h *history) (Comparison, error) {
-	podfit, err := recommender.New(recommender.Config{})
+func rivals(h *history, brief bool) []contender {
+	all := []contender{{"VPA", rival.NewVPA(rival.VPAMargin)}}
+	if brief {
+		return all
+	}
+	all = append(all, contender{"VPA, margin 30%", rival.NewVPA(0.30)})
+	if h.hasClasses() {
+		all = append(all, contender{"VPA by class", rival.NewVPAByClass(rival.VPAMargin)})
+	}
+	return append(all, contender{"KRR's rule", rival.NewKRR()})
+}
+
+func compare(h *history, options Options) (Comparison, error) {
+	podfit, err := recommender.New(recommender.Config{Policy: options.Policy})
 	if err != nil {
 		return Comparison{}, err
 	}
-	contenders := []contender{
-		{"podfit", replay.Adapt(podfit)},
-		{"VPA", rival.NewVPA(rival.VPAMargin)},
-		{"VPA, margin 30%", rival.NewVPA(0.30)},
+	name := "podfit"
+	if follows := options.Policy.CPU.FollowClock; follows != nil && *follows {
+		name = "podfit, followClock"
 	}
-	if h.hasClasses() {
-		contenders = append(contenders, contender{"VPA by class", rival.NewVPAByClass(rival.VPAMargin)})
-	}
-	contenders = append(contenders, contender{"KRR's rule", rival.NewKRR()})
+	contenders := append([]contender{{name, replay.Adapt(podfit)}}, rivals(h, options.Brief)...)
 
 	result := Comparison{Rows: make([]Row, len(contenders))}
 	var tape *vpaTape
@@ -118,12 +135,9 @@ func compare(h *history) (Comparison, error) {
 
 func (c *Comparison) describe(file string) {
 	c.Trace = strings.TrimSuffix(strings.TrimSuffix(file, ".gz"), ".csv")
-	switch file {
-	case "vms.csv.gz":
-		c.Source = `Grid Workloads Archive, GWA-T-12 "Rnd", provided by Bitbrains IT Services Inc. (Shen, van Beek and Iosup, CCGrid 2015)`
-	case "containers.csv.gz":
-		c.Source = "demo inputs of kruize/kruize-demos, Apache-2.0"
-	case "fleet.csv.gz":
-		c.Source, c.Synthetic = "synthetic, generated for podfit", true
+	for _, standard := range StandardTraces() {
+		if standard.File == file {
+			c.Source, c.Synthetic = standard.Source, standard.Synthetic
+		}
 	}
 }

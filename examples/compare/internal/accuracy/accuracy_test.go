@@ -34,6 +34,11 @@ func TestVPAScoresItsKnownFiguresAndPodfitItsTargets(t *testing.T) {
 			{rival.NewVPA(0.15), "CPU 2.267 6.97% 0.49, memory 1.859 5.61% 0.93, cold 47%"},
 			{rival.NewVPAByClass(0.15), "CPU 1.886 1.38% 0.39, memory 1.446 0.34% 0.19, cold 47%"},
 		},
+		"openshift-daemons": {{rival.NewVPA(0.15), "CPU 4.368 0.02% 0.00, memory 1.810 0.16% 0.04, cold 0%"}},
+		"openshift-apps":    {{rival.NewVPA(0.15), "CPU 1.916 0.42% 0.06, memory 1.677 0.19% 0.08, cold 0%"}},
+		"azure":             {{rival.NewVPA(0.15), "CPU 1.584 3.55% 0.74, memory 0.000 0.00% 0.00, cold 0%"}},
+		"crane":             {{rival.NewVPA(0.15), "CPU 1.862 4.37% 1.71, memory 0.000 0.00% 0.00, cold 0%"}},
+		"builds":            {{rival.NewVPA(0.15), "CPU 0.000 0.00% 0.00, memory 1.593 2.54% 0.00, cold 0%"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -11,6 +11,7 @@ import (
 const legend = `
 reserved  requests over usage; median is that of the median workload
 over      CPU: samples above the request; memory: container-days with such a sample
+short     the share of all CPU usage that lay above the request
 changes   changes of request per container-day
 cold      memory samples in the first hour of a node class
 `
@@ -18,12 +19,12 @@ cold      memory samples in the first hour of a node class
 // WriteTable prints the scores, the comparison at equal risk and the sources.
 func (r Report) WriteTable(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, "\t\tCPU\t\t\t\tMemory\t\t\t\tCold\t\n")
-	fmt.Fprint(table, "Trace\tRecommender\treserved\tmedian\tover\tchanges\treserved\tmedian\tover\tchanges\tover\treserved\n")
+	fmt.Fprint(table, "\t\tCPU\t\t\t\t\tMemory\t\t\t\tCold\t\n")
+	fmt.Fprint(table, "Trace\tRecommender\treserved\tmedian\tover\tchanges\tshort\treserved\tmedian\tover\tchanges\tover\treserved\n")
 	for _, c := range r.Traces {
 		for _, row := range c.Rows {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", c.label(), row.Name,
-				figureCells(row.CPU, row.Median.CPU), figureCells(row.Memory, row.Median.Memory), coldCells(row.Cold))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", c.label(), row.Name,
+				figureCells(row.CPU, row.Median.CPU), shortCell(row.CPU), figureCells(row.Memory, row.Median.Memory), coldCells(row.Cold))
 		}
 	}
 
@@ -57,6 +58,13 @@ func figureCells(f replay.Figures, median float64) string {
 		return "-\t-\t-\t-"
 	}
 	return fmt.Sprintf("%.3f\t%.3f\t%.2f%%\t%.2f", f.Reserved, median, 100*f.Over, f.Changes)
+}
+
+func shortCell(f replay.Figures) string {
+	if f.Samples == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.2f%%", 100*f.Short)
 }
 
 func coldCells(f replay.Figures) string {
