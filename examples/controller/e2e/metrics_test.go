@@ -37,7 +37,8 @@ type metricsAPI struct {
 }
 
 type playback struct {
-	usage  func(*corev1.Pod) string
+	// usage is empty for a pod that does not run at that step.
+	usage  func(pod *corev1.Pod, step int) string
 	served int
 }
 
@@ -89,12 +90,16 @@ func (m *metricsAPI) list(to http.ResponseWriter, request *http.Request) {
 	list := metricsv1.PodMetricsList{TypeMeta: metav1.TypeMeta{APIVersion: metricsv1.SchemeGroupVersion.String(), Kind: "PodMetricsList"}}
 	for _, object := range m.pods.List() {
 		pod := object.(*corev1.Pod)
-		if play := m.usage[pod.Namespace]; play != nil && asked(pod.Namespace) && pod.Status.Phase == corev1.PodRunning {
+		play := m.usage[pod.Namespace]
+		if play == nil || !asked(pod.Namespace) || pod.Status.Phase != corev1.PodRunning {
+			continue
+		}
+		if usage := play.usage(pod, play.served%steps); usage != "" {
 			list.Items = append(list.Items, metricsv1.PodMetrics{
 				ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
 				Timestamp:  metav1.NewTime(m.end.Add(time.Duration(play.served%steps+1-steps) * step)),
 				Window:     metav1.Duration{Duration: step},
-				Containers: []metricsv1.ContainerMetrics{{Name: "app", Usage: podtest.List(play.usage(pod))}},
+				Containers: []metricsv1.ContainerMetrics{{Name: "app", Usage: podtest.List(usage)}},
 			})
 		}
 	}
@@ -109,6 +114,11 @@ func (m *metricsAPI) list(to http.ResponseWriter, request *http.Request) {
 // play gives each running pod of a namespace twelve hours of steady usage, and
 // returns when the controller has read all of it. Nothing is served afterwards.
 func (m *metricsAPI) play(t testing.TB, namespace string, usage func(*corev1.Pod) string) {
+	t.Helper()
+	m.playSteps(t, namespace, func(pod *corev1.Pod, _ int) string { return usage(pod) })
+}
+
+func (m *metricsAPI) playSteps(t testing.TB, namespace string, usage func(pod *corev1.Pod, step int) string) {
 	t.Helper()
 	play := &playback{usage: usage}
 	m.mu.Lock()

@@ -69,7 +69,7 @@ func (w *world) startReplica(t testing.TB, args ...string) *replica {
 	command := exec.CommandContext(context.WithoutCancel(t.Context()), program, slices.Concat(w.args, []string{
 		"--kubeconfig=" + testbed.Kubeconfig(t, r.recordRequests(t, w.account)), "--cert-dir=" + r.certDir,
 		"--webhook-host=127.0.0.1", "--webhook-port=" + port, "--metrics-address=" + r.metricsAddress, "--health-address=" + health,
-		"--min-history=6h", "--sample-interval=100ms", "--save-interval=1s",
+		"--min-history=6h", "--sample-interval=100ms", "--save-interval=1s", "--cool-down=250ms",
 	}, args)...)
 	command.Env = append(os.Environ(), asController+"=1")
 	r.Process = testbed.Start(t, command)

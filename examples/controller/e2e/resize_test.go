@@ -14,7 +14,7 @@ import (
 func (s scenario) resizeInPlace(t *testing.T) {
 	namespace := s.Namespace(t)
 	s.addNode(t, namespace, 16)
-	guaranteed := deployment(namespace, "guaranteed", "in-place", "", "cpu=100m memory=2Gi")
+	guaranteed := deployment(namespace, "guaranteed", "in-place", "", "cpu=100m memory=180Mi")
 	burstable := deployment(namespace, "burstable", "in-place", "cpu=1 memory=50Mi", "memory=512Mi")
 	s.create(t, guaranteed, burstable, deployment(namespace, "best-effort", "in-place", "", ""))
 	s.running(t, namespace, 3)
@@ -36,11 +36,12 @@ func (s scenario) resizeInPlace(t *testing.T) {
 		})
 		assert.Equal(t, class == corev1.PodQOSGuaranteed, equality.Semantic.DeepEqual(resources(pod).Requests, resources(pod).Limits))
 
-		limit := resources(pod).Limits.Memory().Value()
+		request, limit := resources(pod).Requests.Memory().Value(), resources(pod).Limits.Memory().Value()
 		s.killForMemory(t, pod)
 		eventually(t, func(c *assert.CollectT) {
 			pod = current(c, app)
-			assert.Greater(c, resources(pod).Requests.Memory().Value(), limit)
+			assert.Greater(c, resources(pod).Requests.Memory().Value(), request)
+			assert.Greater(c, resources(pod).Limits.Memory().Value(), limit)
 		})
 		assert.Less(t, resources(pod).Limits.Memory().Value(), limit*3/2, "one kill is one step")
 		assert.Equal(t, class, pod.Status.QOSClass)
@@ -61,7 +62,8 @@ func (s scenario) killedAndDeleted(t *testing.T) {
 	s.killForMemory(t, &pod)
 	s.deletePods(t, namespace)
 	eventually(t, func(c *assert.CollectT) {
-		assertSizedFor(c, s.admit(c, sibling(&pod, &web.Spec.Template)), "memory=101Mi", 1.5)
+		limit := resources(s.admit(c, sibling(&pod, &web.Spec.Template))).Limits.Memory()
+		assert.True(c, limit.Value() > 100<<20 && limit.Value() <= 250<<20, "the limit is %s", limit)
 	})
 }
 

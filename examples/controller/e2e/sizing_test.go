@@ -47,7 +47,7 @@ func (s scenario) daemonSetAcrossTypes(t *testing.T) {
 
 func (s scenario) twinCronJobs(t *testing.T) {
 	namespace := s.Namespace(t)
-	s.addNode(t, namespace, 16)
+	s.addNode(t, namespace, 32)
 	light, heavy := cronJob(namespace, "light"), cronJob(namespace, "heavy")
 	usage := func(pod *corev1.Pod) string {
 		if strings.HasPrefix(pod.Name, light.Name) {
@@ -56,13 +56,22 @@ func (s scenario) twinCronJobs(t *testing.T) {
 		return "cpu=2 memory=3Gi"
 	}
 	s.create(t, light, heavy)
-	s.create(t, runOf(light, "light-1"), runOf(heavy, "heavy-1"))
-	s.running(t, namespace, 2)
-	s.metrics.play(t, namespace, usage)
+	// A job is sized once some of its runs have ended, so each pod is seen for its share of the time.
+	const runs = 6
+	for run := range runs {
+		s.create(t, runOf(light, fmt.Sprint("light-", run)), runOf(heavy, fmt.Sprint("heavy-", run)))
+	}
+	s.running(t, namespace, 2*runs)
+	s.metrics.playSteps(t, namespace, func(pod *corev1.Pod, step int) string {
+		if !strings.HasSuffix(pod.Labels[batchv1.JobNameLabel], fmt.Sprint("-", step*runs/steps)) {
+			return ""
+		}
+		return usage(pod)
+	})
 
-	s.create(t, runOf(heavy, "heavy-2"), runOf(light, "light-2"))
-	s.running(t, namespace, 4)
-	for _, job := range []string{"light-2", "heavy-2"} {
+	s.create(t, runOf(heavy, "heavy-next"), runOf(light, "light-next"))
+	s.running(t, namespace, 2*runs+2)
+	for _, job := range []string{"light-next", "heavy-next"} {
 		pod := s.pods(t, namespace, client.MatchingLabels{batchv1.JobNameLabel: job})[0]
 		assertSizedFor(t, &pod, usage(&pod), 1.8)
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
-	"strings"
 	"time"
 
 	"gomodules.xyz/jsonpatch/v2"
@@ -13,26 +12,25 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"github.com/podfit/podfit/target"
-	"github.com/podfit/podfit/target/fit"
+	"github.com/podfit/podfit/target/sizer"
 )
 
 // cachePatience is how long a pod waits for its owner or node to reach the cache.
 const cachePatience = time.Second
 
-// admit sizes a pod that is being created. It never refuses one.
+// admit sizes a pod that is being created. It never refuses one, and may be called again for the same.
 func (c *controller) admit(ctx context.Context, request admission.Request) admission.Response {
 	patch, err := c.sizeNewPod(ctx, request)
-	if err != nil {
-		podOutcomes.WithLabelValues("AdmittedUnchanged").Inc()
-		slog.Warn("admitted a pod unchanged", "namespace", request.Namespace, "err", err)
-		response := admission.Allowed("")
-		if errors.Is(err, errAnnotation) {
-			response = response.WithWarnings("podfit: " + err.Error())
-		}
-		return response
+	if err == nil || errors.Is(err, sizer.ErrNotOptedIn) {
+		return admission.Patched("", patch...)
 	}
-	return admission.Patched("", patch...)
+	podOutcomes.WithLabelValues("AdmittedUnchanged").Inc()
+	slog.Warn("admitted a pod unchanged", "namespace", request.Namespace, "err", err)
+	response := admission.Allowed("")
+	if errors.Is(err, sizer.ErrInvalidAnnotation) {
+		response = response.WithWarnings("podfit: " + err.Error())
+	}
+	return response
 }
 
 func (c *controller) sizeNewPod(ctx context.Context, request admission.Request) (patch []jsonpatch.Operation, err error) {
@@ -41,34 +39,18 @@ func (c *controller) sizeNewPod(ctx context.Context, request admission.Request) 
 		return nil, err
 	}
 	pod.Namespace = request.Namespace
-	var s *subject
+	var subject *sizer.Subject
 	_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, cachePatience, true, func(context.Context) (bool, error) {
-		s, err = c.subject(ctx, &pod)
-		return !errors.Is(err, errNotCached) && !errors.Is(err, target.ErrOwnerNotFound), nil
+		subject, err = c.resolve(ctx, &pod)
+		return !errors.Is(err, sizer.ErrOwnerNotFound) && !errors.Is(err, sizer.ErrNodeNotFound), nil
 	})
-	if s == nil || s.mode == modeReport {
+	if subject == nil {
 		return nil, err
 	}
-	opts, err := c.cluster.surroundings(ctx, s)
-	if err != nil {
-		return nil, err
+	c.sizer.SetPaused(c.paused(ctx))
+	decision, err := subject.Admit(ctx, time.Now())
+	if text := decision.Patch(); err == nil && text != nil {
+		err = json.Unmarshal(text, &patch)
 	}
-	// All the replicas may be on their way at once, and one more for a rollout.
-	want, _, _ := c.cluster.replicas(ctx, s.owner)
-	opts.Peers = max(1, int(want))
-	// Only a BestEffort pod, which has no limit, may change class.
-	opts.KeepQoS = len(pod.Spec.Containers) > 0 && !pod.Spec.Containers[0].Resources.Limits.Memory().IsZero()
-	result, err := fit.Pod(&pod, s.advice, opts)
-	if err != nil || !result.Changed() {
-		return nil, err
-	}
-	if err := json.Unmarshal(result.Patch(), &patch); err != nil {
-		return nil, err
-	}
-	// The pod has no name to put an event on yet, so it carries the note to the leader.
-	note := explain(&result, s)
-	if len(pod.Annotations) == 0 {
-		patch = append(patch, jsonpatch.NewOperation("add", "/metadata/annotations", struct{}{}))
-	}
-	return append(patch, jsonpatch.NewOperation("add", "/metadata/annotations/"+strings.ReplaceAll(sizedAnnotation, "/", "~1"), note)), nil
+	return patch, err
 }

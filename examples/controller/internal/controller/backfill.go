@@ -10,10 +10,12 @@ import (
 	"time"
 
 	"github.com/prometheus/common/config"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/recommender/prometheus"
+	"github.com/podfit/podfit/target"
 )
 
 const (
@@ -71,7 +73,7 @@ func (c *controller) readPast(ctx context.Context, workloads []recommender.Workl
 	}
 	source.SetWatermark(from)
 	result, syncErr := source.Sync(ctx, time.Now(), onlyWorkloads{c.rec, sets.New(workloads...)})
-	slog.Info("backfilled", "workloads", len(workloads), "from", from, "upTo", source.Watermark(), "gaps", len(result.Partial))
+	slog.Info("backfilled", "workloads", len(workloads), "from", from, "upTo", source.Watermark(), "gaps", len(result.Partial), "downsampled", len(result.Downsampled))
 	// A watermark must not vouch for history that a crash could still lose.
 	if err = c.rec.Save(ctx); err == nil {
 		err = c.watermarks.advance(ctx, workloads, source.Watermark())
@@ -82,10 +84,11 @@ func (c *controller) readPast(ctx context.Context, workloads []recommender.Workl
 // newSource reads the credentials anew, so that they can be rotated.
 func (c *controller) newSource(ctx context.Context, namespaces []string) (*prometheus.Source, error) {
 	settings := prometheus.Config{
-		URL: c.prometheusURL, Matcher: c.prometheusMatcher, Namespaces: namespaces, Classifier: c.cluster.Classifier,
+		URL: c.prometheusURL, Matcher: c.prometheusMatcher, Namespaces: namespaces, Classifier: c.classifier(), GroupBy: c.groupBy,
 		LiveNode: func(name string) (recommender.Node, bool) {
-			node, err := c.cluster.node(ctx, name)
-			return c.cluster.Describe(node), err == nil
+			var node corev1.Node
+			err := c.cluster.Get(ctx, "", name, &node)
+			return (&target.Resolver{Classifier: c.classifier()}).Describe(&node), err == nil
 		},
 	}
 	if c.prometheusHTTPConfig != "" {

@@ -7,102 +7,101 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/podfit/podfit/recommender"
-	"github.com/podfit/podfit/target"
+	"github.com/podfit/podfit/target/sizer"
 )
 
-// errNotCached means an owner or a node that is gone, or newer than the cache.
-var errNotCached = errors.New("not found in the cache")
+// pauseName is the ConfigMap, in the controller's namespace, whose existence stops every change.
+const pauseName = "podfit-pause"
+
+// podsOnNode is the index of pods by their node.
+const podsOnNode = "spec.nodeName"
 
 // ownerKinds is the kinds that are cached, and so can carry annotations themselves.
 var ownerKinds = map[string]client.Object{
-	"Deployment": &appsv1.Deployment{}, "StatefulSet": &appsv1.StatefulSet{}, "DaemonSet": &appsv1.DaemonSet{},
-	"CronJob": &batchv1.CronJob{}, "Job": &batchv1.Job{},
-	// Old revisions make these many, and their metadata is enough.
-	"ReplicaSet": &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "ReplicaSet"}},
+	"Deployment": &appsv1.Deployment{}, "ReplicaSet": &appsv1.ReplicaSet{}, "StatefulSet": &appsv1.StatefulSet{},
+	"DaemonSet": &appsv1.DaemonSet{}, "CronJob": &batchv1.CronJob{}, "Job": &batchv1.Job{},
 }
 
-// Indexes of pods by their node: of all, and of those that come with the node.
-const podsOnNode, daemonsOnNode = "pods", "daemons"
-
-// cluster reads from the cache alone. What it returns is shared, and must not be changed.
+// cluster is the [sizer.Cluster] that the cache serves. What it returns is shared, and must not be changed.
 type cluster struct {
-	client.Reader
-	target.Resolver
+	cache, server client.Reader
 }
 
-func cacheOptions(namespaces []string) cache.Options {
-	options := cache.Options{ReaderFailOnMissingInformer: true, DefaultUnsafeDisableDeepCopy: new(true), DefaultTransform: trim}
-	if len(namespaces) > 0 {
+func cacheOptions(o *options) cache.Options {
+	options := cache.Options{
+		ReaderFailOnMissingInformer: true, DefaultUnsafeDisableDeepCopy: new(true), DefaultTransform: trim,
+		ByObject: map[client.Object]cache.ByObject{&corev1.ConfigMap{}: {
+			Namespaces: map[string]cache.Config{o.ownNamespace: {}}, Field: fields.OneTermEqualSelector("metadata.name", pauseName),
+		}},
+	}
+	if len(o.namespaces) > 0 {
 		options.DefaultNamespaces = map[string]cache.Config{}
 	}
-	for _, name := range namespaces {
+	for _, name := range o.namespaces {
 		options.DefaultNamespaces[name] = cache.Config{}
 	}
 	return options
 }
 
-func newCluster(ctx context.Context, informers cache.Cache, o *options) (*cluster, error) {
-	c := &cluster{Reader: informers}
-	c.Resolver = target.Resolver{
-		Owner: c.ownerMeta, Node: c.node, Nodes: c.nodes,
-		Classifier: recommender.Classifier{Labels: o.classLabels}, GroupBy: o.groupBy,
+func newCluster(ctx context.Context, m manager.Manager) (*cluster, error) {
+	kinds := []client.Object{
+		&corev1.Node{}, &corev1.LimitRange{}, &corev1.ResourceQuota{}, &corev1.ConfigMap{},
+		&autoscalingv2.HorizontalPodAutoscaler{}, &policyv1.PodDisruptionBudget{},
 	}
-	kinds := []client.Object{&corev1.Node{}, &corev1.LimitRange{}, &corev1.ResourceQuota{}}
+	var errs error
 	for _, kind := range slices.AppendSeq(kinds, maps.Values(ownerKinds)) {
-		if _, err := informers.GetInformer(ctx, kind); err != nil {
-			return nil, err
-		}
+		_, err := m.GetCache().GetInformer(ctx, kind)
+		errs = errors.Join(errs, err)
 	}
-	return c, errors.Join(
-		informers.IndexField(ctx, &corev1.Pod{}, podsOnNode, nodeOf),
-		informers.IndexField(ctx, &corev1.Pod{}, daemonsOnNode, func(pod client.Object) []string {
-			if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node") {
-				return nodeOf(pod)
-			}
-			return nil
-		}))
+	err := m.GetCache().IndexField(ctx, &corev1.Pod{}, podsOnNode, func(pod client.Object) []string {
+		return []string{pod.(*corev1.Pod).Spec.NodeName}
+	})
+	return &cluster{cache: m.GetCache(), server: m.GetAPIReader()}, errors.Join(errs, err)
 }
 
-func nodeOf(pod client.Object) []string { return []string{pod.(*corev1.Pod).Spec.NodeName} }
+func (c *cluster) Get(ctx context.Context, namespace, name string, into sizer.Object) error {
+	return c.cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, into)
+}
 
-func (c *cluster) get(ctx context.Context, namespace, name string, into client.Object) error {
-	err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, into)
-	if apierrors.IsNotFound(err) {
-		return errNotCached
+func (c *cluster) List(ctx context.Context, scope sizer.Scope, into sizer.ObjectList) error {
+	if scope.Node != "" {
+		return c.cache.List(ctx, into, client.MatchingFields{podsOnNode: scope.Node})
+	}
+	err := c.cache.List(ctx, into, client.InNamespace(scope.Namespace))
+	if quotas, ok := into.(*corev1.ResourceQuotaList); ok && len(quotas.Items) > 0 && ctx.Value(freshQuotas{}) != nil {
+		quotas.Items = nil // they share memory with the cache
+		return c.server.List(ctx, quotas, client.InNamespace(scope.Namespace))
 	}
 	return err
 }
 
-// owner returns nil for a kind that is not cached.
-func (c *cluster) owner(ctx context.Context, key recommender.Workload) (client.Object, error) {
-	kind, cached := ownerKinds[key.Kind]
+type freshQuotas struct{}
+
+// withFreshQuotas makes List read quotas from the API server, since the cache may not count the latest resize yet.
+func withFreshQuotas(ctx context.Context) context.Context {
+	return context.WithValue(ctx, freshQuotas{}, true)
+}
+
+// owner returns a workload's object, or nil if it is gone or its kind is not cached.
+func (c *cluster) owner(ctx context.Context, workload recommender.Workload) (object client.Object, gone bool) {
+	kind, cached := ownerKinds[workload.Kind]
 	if !cached {
-		return nil, nil
+		return nil, false
 	}
-	object := kind.DeepCopyObject().(client.Object)
-	return object, c.get(ctx, key.Namespace, key.Name, object)
-}
-
-func (c *cluster) ownerMeta(ctx context.Context, namespace string, ref metav1.OwnerReference) (*metav1.ObjectMeta, error) {
-	object, err := c.owner(ctx, recommender.Workload{Namespace: namespace, Kind: ref.Kind, Name: ref.Name})
-	return &metav1.ObjectMeta{UID: object.GetUID(), OwnerReferences: object.GetOwnerReferences()}, err
-}
-
-func (c *cluster) node(ctx context.Context, name string) (*corev1.Node, error) {
-	var node corev1.Node
-	return &node, c.get(ctx, "", name, &node)
-}
-
-func (c *cluster) nodes(ctx context.Context) ([]corev1.Node, error) {
-	var nodes corev1.NodeList
-	err := c.List(ctx, &nodes)
-	return nodes.Items, err
+	object = kind.DeepCopyObject().(client.Object)
+	if err := c.Get(ctx, workload.Namespace, workload.Name, object); err != nil {
+		return nil, apierrors.IsNotFound(err)
+	}
+	return object, false
 }

@@ -1,9 +1,9 @@
 // Package controller is a complete controller on top of podfit.
 //
 // Every replica loads history and answers the webhook (admit.go). The leader
-// also samples and saves (history.go, sample.go) and resizes (resize.go). All
-// of them start from a pod that has opted in (optin.go), and read the cluster
-// through a cache (cluster.go).
+// also samples and saves (history.go, sample.go), resizes (resize.go) and
+// reports (report.go, publish.go). Package sizer makes every decision, and
+// reads the cluster through a cache (cluster.go).
 package controller
 
 import (
@@ -20,6 +20,7 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
@@ -33,6 +34,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/sizer"
 )
 
 type controller struct {
@@ -43,14 +45,17 @@ type controller struct {
 	reporter   *reporter
 
 	rec        *recommender.Recommender
+	sizer      *sizer.Sizer
 	workloads  workloads
 	watermarks watermarks
 	// handedOver is true of a pod that another program sizes. It is sampled as in
 	// mode report, whatever its annotations say.
 	handedOver func(context.Context, *corev1.Pod) bool
 	// caughtUp is closed when a new leader has loaded what the last one saved.
-	caughtUp chan struct{}
-	usage    atomic.Pointer[usageByPod]
+	caughtUp      chan struct{}
+	leadingSince  time.Time
+	usage         atomic.Pointer[usageByPod]
+	refusedResets *cache.Expiring
 }
 
 // Main runs the controller with the process's arguments until it is signalled.
@@ -77,7 +82,7 @@ func run(ctx context.Context, args []string) error {
 	// A recovered panic would refuse the pod, whereas a failed call is ignored.
 	hooks := c.manager.GetWebhookServer()
 	hooks.Register("/size-pod", &admission.Webhook{Handler: admission.HandlerFunc(c.admit), RecoverPanic: new(false)})
-	metrics.Registry.MustRegister(podOutcomes, failures, targetCollector{c.rec})
+	metrics.Registry.MustRegister(podOutcomes, failures, collector{c})
 	err = errors.Join(
 		c.manager.Add(onEveryReplica{c.follow}),
 		c.manager.Add(manager.RunnableFunc(c.lead)),
@@ -88,7 +93,7 @@ func run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	slog.Info("watching pods that opt in", "annotation", modeAnnotation, "namespaces", cmp.Or(strings.Join(o.namespaces, ","), "all"),
+	slog.Info("watching pods that opt in", "annotation", sizer.ModeAnnotation, "namespaces", cmp.Or(strings.Join(o.namespaces, ","), "all"),
 		"storage", o.storage, "minHistory", o.minHistory, "backfill", o.prometheusURL != "")
 	return c.manager.Start(ctx)
 }
@@ -106,7 +111,7 @@ func newController(ctx context.Context, o options) (*controller, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &controller{options: o, reporter: newReporter(clientset), caughtUp: make(chan struct{})}
+	c := &controller{options: o, reporter: newReporter(clientset), caughtUp: make(chan struct{}), refusedResets: cache.NewExpiring()}
 	c.usage.Store(&usageByPod{})
 	c.handedOver = func(context.Context, *corev1.Pod) bool { return false }
 	c.watermarks = watermarks{store: store, source: fmt.Sprintf("%q %q %q", []string{o.prometheusURL, o.prometheusMatcher}, o.classLabels, o.groupBy)}
@@ -122,9 +127,8 @@ func newController(ctx context.Context, o options) (*controller, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.workloads = workloads{rec: c.rec, byKey: map[recommender.Workload]workloadState{}}
 	c.manager, err = manager.New(config, manager.Options{
-		Cache:                  cacheOptions(o.namespaces),
+		Cache:                  cacheOptions(&o),
 		WebhookServer:          webhook.NewServer(webhook.Options{Host: o.webhookHost, Port: o.webhookPort, CertDir: o.certDir}),
 		Metrics:                server.Options{BindAddress: o.metricsAddress},
 		HealthProbeBindAddress: o.healthAddress,
@@ -134,7 +138,10 @@ func newController(ctx context.Context, o options) (*controller, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.cluster, err = newCluster(ctx, c.manager.GetCache(), &o)
+	if c.cluster, err = newCluster(ctx, c.manager); err != nil {
+		return nil, err
+	}
+	c.sizer, err = sizer.New(sizer.Config{Recommender: c.rec, Cluster: c.cluster, Classifier: o.classifier(), GroupBy: o.groupBy, Brakes: o.brakes})
 	if err == nil && o.prometheusURL != "" {
 		_, err = c.newSource(ctx, nil) // a bad URL or matcher shows now, not at the first backfill
 	}

@@ -29,6 +29,7 @@ func (c *controller) lead(ctx context.Context) error {
 		return nil
 	}
 	slog.Info("leading", "series", len(c.rec.Series()))
+	c.leadingSince = time.Now()
 	group, ctx := errgroup.WithContext(ctx)
 	every := func(interval time.Duration, do func(context.Context)) {
 		group.Go(func() error { wait.NonSlidingUntilWithContext(ctx, do, interval); return nil })
@@ -36,6 +37,8 @@ func (c *controller) lead(ctx context.Context) error {
 	group.Go(func() error { return c.rec.Start(ctx) })
 	group.Go(func() error { return c.watchPods(ctx) })
 	every(c.sampleInterval, c.sample)
+	every(c.sampleInterval, c.resetWorkloads)
+	every(c.sampleInterval, c.publish)
 	every(tidyInterval, func(context.Context) { c.rec.Expire(time.Now()) })
 	if c.prometheusURL != "" {
 		every(c.sampleInterval, c.backfill)

@@ -20,6 +20,7 @@ import (
 	"github.com/podfit/podfit/storage/bolt"
 	"github.com/podfit/podfit/storage/configmap"
 	"github.com/podfit/podfit/storage/postgres"
+	"github.com/podfit/podfit/target/sizer"
 )
 
 type options struct {
@@ -31,6 +32,7 @@ type options struct {
 	webhookHost, certDir                     string
 	webhookPort                              int
 	metricsAddress, healthAddress            string
+	brakes                                   sizer.Brakes
 	leaderElect                              bool
 }
 
@@ -50,9 +52,14 @@ func parseOptions(args []string) (o options, err error) {
 	flags.DurationVar(&o.minHistory, "min-history", 24*time.Hour, "for how long to observe a container before sizing it")
 	flags.DurationVar(&o.sampleInterval, "sample-interval", time.Minute, "how often to read usage and look at each pod")
 	flags.DurationVar(&o.saveInterval, "save-interval", time.Minute, "how often the leader saves and the others load")
+	flags.DurationVar(&o.brakes.CoolDown, "cool-down", 30*time.Minute, "the least time from a pod's resize to its next rise; a fall waits four times as long")
+	flags.DurationVar(&o.brakes.Hold, "hold", 24*time.Hour, "for how long a resize made by hand stands, a shrink is watched, and a change that failed waits")
+	flags.Float64Var(&o.brakes.MaxStep, "max-step", 4, "the largest factor by which one resize moves a request")
+	flags.IntVar(&o.brakes.MaxPerWorkload, "max-resizes-per-workload", 2, "the most resizes in flight in one workload")
+	flags.IntVar(&o.brakes.MaxPerCluster, "max-resizes", 50, "the most resizes in flight in the cluster")
 	flags.StringVar(&o.storage, "storage", "configmap", "configmap, bolt, or postgres (at $PODFIT_POSTGRES_URL)")
 	flags.StringVar(&o.boltFile, "bolt-file", "podfit.db", "the file of --storage=bolt")
-	flags.StringVar(&o.ownNamespace, "own-namespace", "podfit", "the namespace of the lease and the ConfigMaps")
+	flags.StringVar(&o.ownNamespace, "own-namespace", "podfit", "the namespace of the lease, the pause switch and the ConfigMaps")
 	flags.StringVar(&o.prometheusURL, "prometheus", "", "the URL of a Prometheus to backfill from")
 	flags.StringVar(&o.prometheusMatcher, "prometheus-matcher", "", `matchers for every query, such as cluster="a"`)
 	flags.StringVar(&o.prometheusHTTPConfig, "prometheus-http-config", "", "a `file` of credentials, TLS settings and headers, in the form of Prometheus's http_config")
@@ -70,8 +77,19 @@ func parseOptions(args []string) (o options, err error) {
 		err = errors.New("--sample-interval and --save-interval must be above zero")
 	case o.minHistory < 0:
 		err = errors.New("--min-history must not be negative")
+	// The sizer would take a zero for its default, which is not what such a flag says.
+	case o.brakes.CoolDown <= 0 || o.brakes.Hold <= 0:
+		err = errors.New("--cool-down and --hold must be above zero")
+	case o.brakes.MaxPerWorkload <= 0 || o.brakes.MaxPerCluster <= 0:
+		err = fmt.Errorf("--max-resizes and --max-resizes-per-workload must be above zero; to stop all changes, create the ConfigMap %s", pauseName)
+	case o.brakes.MaxStep <= 1:
+		err = errors.New("--max-step is a factor, and must be above 1")
 	}
 	return o, err
+}
+
+func (o *options) classifier() recommender.Classifier {
+	return recommender.Classifier{Labels: o.classLabels}
 }
 
 func (o *options) defaultPolicy() recommender.Policy {

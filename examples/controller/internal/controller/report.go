@@ -1,42 +1,78 @@
 package controller
 
 import (
-	"context"
-	"errors"
+	"cmp"
 	"fmt"
 	"log/slog"
-	"time"
+	"slices"
 
-	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/fit"
+	"github.com/podfit/podfit/target/sizer"
 )
 
-// repeatAfter is a little under the hour for which the API server keeps an event.
-const repeatAfter = 50 * time.Minute
+const reasonNeedsNewPod = "NeedsNewPod"
 
-var (
-	podOutcomes = prometheus.NewCounterVec(prometheus.CounterOpts{
-		Name: "podfit_pod_outcomes_total", Help: "What was done with pods, by the reason of the event.",
-	}, []string{"reason"})
-	failures = prometheus.NewCounterVec(prometheus.CounterOpts{
-		Name: "podfit_failures_total", Help: "Failures that the controller carried on after.",
-	}, []string{"task"})
-	targetDesc = prometheus.NewDesc("podfit_target", "The recommended request in cores or bytes. An empty class is the whole workload.",
-		[]string{"workload_namespace", "kind", "workload", "container_name", "class", "class_labels", "resource"}, nil)
-)
+// news is what an event says.
+type news struct {
+	isWarning    bool
+	reason, note string
+	// gist is the note without the numbers, which drift. Empty means the whole note.
+	gist string
+}
 
-// reporter turns what happens to pods into events, counts and log lines.
+func warning(reason, note string) news { return news{isWarning: true, reason: reason, note: note} }
+
+func resized(d *sizer.Decision) news {
+	if d.Has(sizer.CauseReverted) {
+		return warning("Reverted", d.String())
+	}
+	return news{reason: "Resized", note: d.String()}
+}
+
+// standing says why a pod stays as it is.
+func standing(mode sizer.Mode, d *sizer.Decision) news {
+	n := news{reason: "NotResized", note: d.String(), gist: fmt.Sprint(d.Reasons)}
+	for _, constraint := range d.Constraints {
+		if constraint.Cause != fit.CauseRounded {
+			n.gist += fmt.Sprint(constraint.Cause, constraint.Container, constraint.Resource)
+		}
+	}
+	switch {
+	case d.Action == sizer.ActionNewPod:
+		n.reason, n.isWarning = reasonNeedsNewPod, killsNeedNewPod(d)
+	case d.Advice.Target.Unchangeable != nil:
+		n.reason, n.note = "Recommended", fmt.Sprintf("%v; %v", d.Advice, d.Advice.Target.Unchangeable)
+	case mode == sizer.ModeReport, d.Has(sizer.CauseMode), d.Has(sizer.CauseNotPlaced):
+		n.reason, n.note, n.gist = "Recommended", d.Advice.String(), "targets"
+	}
+	return n
+}
+
+func killsNeedNewPod(d *sizer.Decision) bool {
+	return d.Has(sizer.CauseKillsGoOn) || d.Has(sizer.CauseKilledAgain)
+}
+
+// reporter turns what happens into events, counts and log lines. Only emit is safe for concurrent use.
 type reporter struct {
 	events record.EventRecorder
-	said   *cache.Expiring
+	told   map[client.ObjectKey]told
+}
+
+// told is what the latest events of a pod have said.
+type told struct {
+	uid          types.UID
+	reason, gist string
+	targets      []float64
+	warnings     []sizer.Warning
 }
 
 // newReporter uses core events. The newer API's recorder drops a note that differs from the one before.
@@ -46,50 +82,79 @@ func newReporter(clientset kubernetes.Interface) *reporter {
 		SpamKeyFunc: func(e *corev1.Event) string { return string(e.InvolvedObject.UID) + e.Reason },
 	}))
 	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: clientset.CoreV1().Events("")})
-	return &reporter{broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "podfit"}), cache.NewExpiring()}
+	return &reporter{broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "podfit"}), map[client.ObjectKey]told{}}
 }
 
-func (r *reporter) report(pod *corev1.Pod, eventType, reason, note string) {
-	key := [...]string{string(pod.UID), reason, note}
-	if _, said := r.said.Get(key); said {
+func (r *reporter) emit(object client.Object, n news) {
+	eventType := corev1.EventTypeNormal
+	if n.isWarning {
+		eventType = corev1.EventTypeWarning
+	}
+	r.events.Event(object, eventType, n.reason, n.note)
+	if _, isPod := object.(*corev1.Pod); !isPod {
+		slog.Info(n.reason, "namespace", object.GetNamespace(), "workload", object.GetName(), "note", n.note)
 		return
 	}
-	r.said.Set(key, nil, repeatAfter)
-	r.events.Event(pod, eventType, reason, note)
-	podOutcomes.WithLabelValues(reason).Inc()
-	if reason != "Recommended" && reason != "NotResized" {
-		slog.Info(reason, "namespace", pod.Namespace, "pod", pod.Name, "note", note)
+	podOutcomes.WithLabelValues(n.reason).Inc()
+	if n.reason != "Recommended" && n.reason != "NotResized" {
+		slog.Info(n.reason, "namespace", object.GetNamespace(), "pod", object.GetName(), "note", n.note)
 	}
 }
 
-func explain(result *fit.Result, s *subject) string {
-	return fmt.Sprintf("%v. Targets: %v", result, s.advice)
-}
-
-func logFailure(task string, err error) {
-	if err != nil && !errors.Is(err, context.Canceled) {
-		failures.WithLabelValues(task).Inc()
-		slog.Error(task+" failed", "err", err)
+// update emits only what has changed. A target has changed once the one that was
+// told is no longer near enough. The decision may be nil.
+func (r *reporter) update(pod *corev1.Pod, d *sizer.Decision, n news) {
+	if d == nil {
+		d = new(sizer.Decision)
 	}
-}
-
-// targetCollector exports the ready targets of each workload and class.
-type targetCollector struct{ rec *recommender.Recommender }
-
-func (targetCollector) Describe(to chan<- *prometheus.Desc) { to <- targetDesc }
-
-func (t targetCollector) Collect(to chan<- prometheus.Metric) {
-	for _, series := range t.rec.Series() {
-		c := series.Container
-		if series.Level == recommender.LevelNode {
-			continue
-		}
-		answer := t.rec.Recommend(c)
-		for resource, estimate := range map[string]recommender.Estimate{"cpu": answer.CPU, "memory": answer.Memory} {
-			if estimate.Status == recommender.StatusReady {
-				to <- prometheus.MustNewConstMetric(targetDesc, prometheus.GaugeValue, estimate.Target,
-					c.Workload.Namespace, c.Workload.Kind, c.Workload.Name, c.Name, c.Node.Class, c.Node.ClassLabels, resource)
-			}
+	key := client.ObjectKeyFromObject(pod)
+	last := r.told[key]
+	if last.uid != pod.UID {
+		last = told{}
+	}
+	for _, w := range d.Warnings {
+		if !slices.Contains(last.warnings, w) {
+			r.emit(pod, warning(string(w.Kind), w.String()))
 		}
 	}
+	if last.reason == n.reason && last.gist == cmp.Or(n.gist, n.note) && slices.EqualFunc(last.targets, estimates(d), nearEnough) {
+		last.warnings = d.Warnings
+		r.told[key] = last
+		return
+	}
+	r.emit(pod, n)
+	r.remember(pod, d, n)
+}
+
+// remember takes the news as told.
+func (r *reporter) remember(pod *corev1.Pod, d *sizer.Decision, n news) {
+	t := told{uid: pod.UID, reason: n.reason, gist: cmp.Or(n.gist, n.note), warnings: d.Warnings}
+	for _, e := range estimates(d) {
+		t.targets = append(t.targets, readyTarget(e))
+	}
+	r.told[client.ObjectKeyFromObject(pod)] = t
+}
+
+func (r *reporter) knows(pod *corev1.Pod) bool {
+	return r.told[client.ObjectKeyFromObject(pod)].uid == pod.UID
+}
+
+func (r *reporter) forget(pod client.ObjectKey) { delete(r.told, pod) }
+
+func estimates(d *sizer.Decision) (all []*recommender.Estimate) {
+	for i := range d.Advice.Containers {
+		all = append(all, &d.Advice.Containers[i].CPU, &d.Advice.Containers[i].Memory)
+	}
+	return all
+}
+
+func readyTarget(e *recommender.Estimate) float64 {
+	if e.Status != recommender.StatusReady {
+		return 0
+	}
+	return e.Target
+}
+
+func nearEnough(told float64, e *recommender.Estimate) bool {
+	return told == readyTarget(e) || e.Status == recommender.StatusReady && e.Lower <= told && told <= e.Upper
 }

@@ -1,12 +1,13 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	runtimecontroller "sigs.k8s.io/controller-runtime/pkg/controller"
@@ -16,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/podfit/podfit/target/fit"
+	"github.com/podfit/podfit/target/sizer"
 )
 
 // watchPods reconciles pods until ctx ends.
@@ -28,15 +29,15 @@ func (c *controller) watchPods(ctx context.Context) error {
 	err = pods.Watch(source.Kind(c.manager.GetCache(), &corev1.Pod{}, &handler.TypedEnqueueRequestForObject[*corev1.Pod]{},
 		predicate.TypedFuncs[*corev1.Pod]{
 			CreateFunc: func(e event.TypedCreateEvent[*corev1.Pod]) bool {
-				if note := e.Object.Annotations[sizedAnnotation]; note != "" && !e.IsInInitialList {
-					c.reporter.report(e.Object, corev1.EventTypeNormal, "SizedAtCreation", note)
+				if note := e.Object.Annotations[sizer.CreationAnnotation]; note != "" && !e.IsInInitialList {
+					c.reporter.emit(e.Object, news{reason: "SizedAtCreation", note: note})
 				}
 				return true
 			},
 			// A pod that was killed and then deleted is gone before its turn comes.
 			DeleteFunc: func(e event.TypedDeleteEvent[*corev1.Pod]) bool {
-				_, _ = c.observeKills(ctx, e.Object)
-				return false
+				_, _ = c.observeStatus(ctx, e.Object)
+				return true
 			},
 		}))
 	if err != nil {
@@ -45,74 +46,89 @@ func (c *controller) watchPods(ctx context.Context) error {
 	return pods.Start(ctx)
 }
 
+func (c *controller) observeStatus(ctx context.Context, pod *corev1.Pod) (*sizer.Subject, error) {
+	subject, err := c.resolve(ctx, pod)
+	if err == nil {
+		logFailure("observing OOM kills", subject.ObserveStatus())
+	}
+	return subject, err
+}
+
 // Reconcile looks at one pod whenever it changes, and once in each sample interval.
 func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	var pod corev1.Pod
-	if err := c.cluster.Get(ctx, request.NamespacedName, &pod); err != nil {
+	pod, key := new(corev1.Pod), request.NamespacedName
+	if err := c.cluster.Get(ctx, key.Namespace, key.Name, pod); err != nil {
+		c.forget(key, false)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	s, err := c.observeKills(ctx, &pod)
+	subject, err := c.observeStatus(ctx, pod)
+	next := c.sampleInterval
 	switch {
 	case pod.DeletionTimestamp != nil, pod.Status.Phase == corev1.PodSucceeded, pod.Status.Phase == corev1.PodFailed:
+		c.forget(key, false)
 		if err == nil {
-			return reconcile.Result{}, nil
+			next = 0
 		}
-	case errors.Is(err, errAnnotation), err != nil && pod.Annotations[modeAnnotation] != "":
-		c.reporter.report(&pod, corev1.EventTypeWarning, "Skipped", err.Error())
-	case s == nil: // its workload may opt in later
-	case s.advice.Target.Unchangeable != nil:
-		c.reporter.report(&pod, corev1.EventTypeNormal, "Recommended", fmt.Sprintf("%v; %v", s.advice, s.advice.Target.Unchangeable))
-	case s.mode == modeInPlace, s.mode == modeCreate && unschedulable(&pod):
-		if err := c.resize(ctx, s); err != nil && ctx.Err() == nil {
-			c.reporter.report(&pod, corev1.EventTypeWarning, "ResizeFailed", err.Error())
-		}
+	case err == nil:
+		next = min(next, cmp.Or(c.review(ctx, subject, pod), next))
+	case errors.Is(err, sizer.ErrNotOptedIn): // its workload may opt in later
+		c.forget(key, true)
+	case errors.Is(err, sizer.ErrInvalidAnnotation), pod.Annotations[sizer.ModeAnnotation] != "":
+		c.workloads.drop(key, true)
+		c.reporter.update(pod, nil, warning("Skipped", err.Error()))
 	default:
-		c.reporter.report(&pod, corev1.EventTypeNormal, "Recommended", s.advice.String())
+		c.forget(key, false)
 	}
-	return reconcile.Result{RequeueAfter: c.sampleInterval}, nil
+	return reconcile.Result{RequeueAfter: next}, nil
 }
 
-func unschedulable(pod *corev1.Pod) bool {
-	return pod.Spec.NodeName == "" && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable
-	})
+func (c *controller) forget(pod client.ObjectKey, optedOut bool) {
+	c.workloads.drop(pod, optedOut)
+	c.reporter.forget(pod)
 }
 
-func (c *controller) resize(ctx context.Context, s *subject) error {
-	opts, err := c.cluster.surroundings(ctx, s)
-	if err != nil {
-		return err
+// review carries out what the sizer decides, and returns when a brake may let go, or zero.
+func (c *controller) review(ctx context.Context, subject *sizer.Subject, pod *corev1.Pod) time.Duration {
+	c.resetIfAsked(pod, subject.Target.Workload)
+	c.sizer.SetPaused(c.paused(ctx))
+	usage := (*c.usage.Load())[client.ObjectKeyFromObject(pod)]
+	decision, err := subject.Decide(ctx, time.Now(), usage...)
+	if decision.Action == sizer.ActionResize {
+		decision, err = subject.Decide(withFreshQuotas(ctx), time.Now(), usage...)
 	}
-	// A quota must keep room for the replicas that are missing, and for one more.
-	want, have, template := c.cluster.replicas(ctx, s.owner)
-	opts.Peers, opts.Template = 1+max(0, int(want-have)), template
-	opts.Usage = (*c.usage.Load())[client.ObjectKeyFromObject(s)]
-	result, err := fit.Resize(s.Pod, s.advice, opts)
-	if result.Worthwhile && len(opts.Quotas) > 0 {
-		// The cache may not count the resize before this one yet.
-		var quotas corev1.ResourceQuotaList
-		if err := c.manager.GetAPIReader().List(ctx, &quotas, client.InNamespace(s.Namespace)); err != nil {
-			return err
-		}
-		opts.Quotas = quotas.Items
-		result, err = fit.Resize(s.Pod, s.advice, opts)
+	if err == nil {
+		c.workloads.record(subject, pod, &decision)
+		err = c.sizer.Send(ctx, &decision, c.patcher(pod))
 	}
-	note := explain(&result, s)
 	switch {
+	case errors.Is(err, sizer.ErrNoTurn), apierrors.IsNotFound(err), ctx.Err() != nil:
 	case err != nil:
-		return err
-	case result.Worthwhile:
-		patch := client.RawPatch(types.JSONPatchType, result.Patch())
-		if err := c.manager.GetClient().SubResource("resize").Patch(ctx, s.DeepCopy(), patch); err != nil {
-			return client.IgnoreNotFound(err)
-		}
-		c.reporter.report(s.Pod, corev1.EventTypeNormal, "Resized", note)
-	case result.NeedsNewPod:
-		c.reporter.report(s.Pod, corev1.EventTypeNormal, "NeedsNewPod", note)
-	case result.Changed():
-		c.reporter.report(s.Pod, corev1.EventTypeNormal, "NotResized", "near enough. Targets: "+s.advice.String())
-	default:
-		c.reporter.report(s.Pod, corev1.EventTypeNormal, "NotResized", note)
+		c.reporter.update(pod, &decision, warning("ResizeFailed", err.Error()))
+	case decision.Action == sizer.ActionResize:
+		c.reporter.emit(pod, resized(&decision))
+	case c.reportedByLastLeader(ctx, pod, subject):
+		c.reporter.remember(pod, &decision, standing(subject.Mode, &decision))
+	case !decision.Has(sizer.CauseInFlight):
+		c.reporter.update(pod, &decision, standing(subject.Mode, &decision))
 	}
-	return nil
+	return decision.RetryAfter
+}
+
+// patcher writes annotations through the status, since the right to patch a pod
+// itself would also be the right to change its image.
+func (c *controller) patcher(pod *corev1.Pod) sizer.Patcher {
+	return func(ctx context.Context, subresource string, patch []byte) error {
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+		return c.manager.GetClient().SubResource(cmp.Or(subresource, "status")).Patch(ctx, pod.DeepCopy(), client.RawPatch(types.JSONPatchType, patch))
+	}
+}
+
+// reportedByLastLeader keeps a new leader from repeating the events of every pod.
+func (c *controller) reportedByLastLeader(ctx context.Context, pod *corev1.Pod, subject *sizer.Subject) bool {
+	if c.reporter.knows(pod) || time.Since(c.leadingSince) > time.Minute {
+		return false
+	}
+	owner, _ := c.cluster.owner(ctx, subject.Target.Workload)
+	return owner != nil && pod.CreationTimestamp.Time.Before(publishedSummary(owner).Updated.Time)
 }

@@ -9,15 +9,15 @@ import (
 	metricsv1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/target"
+	"github.com/podfit/podfit/target/sizer"
 )
 
 // usageByPod is what each container used at the last sample.
-type usageByPod map[client.ObjectKey]map[string]corev1.ResourceList
+type usageByPod map[client.ObjectKey][]sizer.Usage
 
 // sample observes every pod that has opted in, with one request to the metrics API for each watched namespace.
 func (c *controller) sample(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, max(requestTimeout, c.sampleInterval))
 	defer cancel()
 	namespaces := c.namespaces
 	if len(namespaces) == 0 {
@@ -34,32 +34,20 @@ func (c *controller) sample(ctx context.Context) {
 	c.usage.Store(&usage)
 }
 
-func (c *controller) observe(ctx context.Context, metrics *metricsv1.PodMetrics, usage usageByPod) (err error) {
-	key, pod := client.ObjectKeyFromObject(metrics), new(corev1.Pod)
-	if err := c.cluster.Get(ctx, key, pod); err != nil {
+func (c *controller) observe(ctx context.Context, metrics *metricsv1.PodMetrics, latest usageByPod) error {
+	var pod corev1.Pod
+	if err := c.cluster.Get(ctx, metrics.Namespace, metrics.Name, &pod); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	s, _ := c.subject(ctx, pod) // Reconcile reports the error
-	if s == nil {
+	subject, _ := c.resolve(ctx, &pod) // Reconcile reports the error
+	if subject == nil {
 		return nil
 	}
+	usage := make([]sizer.Usage, len(metrics.Containers))
+	for i, container := range metrics.Containers {
+		usage[i] = sizer.NewUsage(container.Name, container.Usage)
+	}
+	latest[client.ObjectKeyFromObject(&pod)] = usage
 	// The API's window is some seconds, but the sample stands for the whole interval.
-	window := max(metrics.Window.Duration, c.sampleInterval)
-	usage[key] = map[string]corev1.ResourceList{}
-	for _, container := range metrics.Containers {
-		usage[key][container.Name] = container.Usage
-		sample := target.NewSample(pod, container.Name, metrics.Timestamp.Time, window, container.Usage)
-		err = cmp.Or(err, c.rec.Observe(s.advice.Target.Container(pod, container.Name), sample))
-	}
-	return err
-}
-
-// observeKills returns the pod's subject, with advice that allows for its OOM kills.
-func (c *controller) observeKills(ctx context.Context, pod *corev1.Pod) (*subject, error) {
-	s, err := c.subject(ctx, pod)
-	if s == nil {
-		return nil, err
-	}
-	logFailure("observing OOM kills", s.advice.Target.ObserveOOMKills(c.rec, pod))
-	return c.subject(ctx, pod)
+	return subject.Observe(metrics.Timestamp.Time, max(metrics.Window.Duration, c.sampleInterval), usage...)
 }

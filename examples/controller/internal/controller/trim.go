@@ -14,7 +14,10 @@ import (
 func trim(cached any) (any, error) {
 	if object, ok := cached.(client.Object); ok {
 		target.TrimManagedFields(object)
-		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+		// The key stays, since a patch depends on whether there are any annotations.
+		if annotations := object.GetAnnotations(); annotations[corev1.LastAppliedConfigAnnotation] != "" {
+			annotations[corev1.LastAppliedConfigAnnotation] = ""
+		}
 	}
 	switch o := cached.(type) {
 	case *corev1.Node:
@@ -27,6 +30,8 @@ func trim(cached any) (any, error) {
 			}
 		}
 	case *appsv1.Deployment:
+		trimSpec(&o.Spec.Template.Spec)
+	case *appsv1.ReplicaSet:
 		trimSpec(&o.Spec.Template.Spec)
 	case *appsv1.StatefulSet:
 		trimSpec(&o.Spec.Template.Spec)

@@ -1,0 +1,109 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/sizer"
+)
+
+var (
+	podOutcomes = prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "podfit_pod_outcomes_total", Help: "What was done with pods, by the reason of the event.",
+	}, []string{"reason"})
+	failures = prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "podfit_failures_total", Help: "Failures that the controller carried on after.",
+	}, []string{"task"})
+
+	targetDesc = workloadDesc("podfit_target", "The recommended request in cores or bytes. An empty class is the whole workload.",
+		"container_name", "class", "class_labels", "resource")
+	savedDesc    = workloadDesc("podfit_saved", "What the running pods request less than their template, in cores or bytes.", "resource")
+	saveableDesc = workloadDesc("podfit_saveable", "What they would request less than their template at their targets.", "resource")
+	templateDesc = workloadDesc("podfit_template_requested", "What they would request at their template's size.", "resource")
+	warningDesc  = workloadDesc("podfit_warning", "1 for each warning that holds.", "container_name", "warning")
+	pausedDesc   = prometheus.NewDesc("podfit_paused", "1 while all changes are paused.", nil, nil)
+)
+
+func workloadDesc(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, append([]string{"workload_namespace", "kind", "workload"}, labels...), nil)
+}
+
+func workloadGauge(desc *prometheus.Desc, value float64, w recommender.Workload, labels ...string) prometheus.Metric {
+	return prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, append([]string{w.Namespace, w.Kind, w.Name}, labels...)...)
+}
+
+func logFailure(task string, err error) {
+	if err != nil && !errors.Is(err, context.Canceled) {
+		failures.WithLabelValues(task).Inc()
+		slog.Error(task+" failed", "err", err)
+	}
+}
+
+// collector exports the gauges, and leaves out workloads that have been deleted.
+type collector struct{ *controller }
+
+func (collector) Describe(to chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{targetDesc, savedDesc, saveableDesc, templateDesc, warningDesc, pausedDesc} {
+		to <- desc
+	}
+}
+
+func (c collector) Collect(to chan<- prometheus.Metric) {
+	if c.checkLoaded(nil) != nil {
+		return // reading the cache would wait for it to fill
+	}
+	ctx := context.Background()
+	paused := 0.0
+	if c.paused(ctx) {
+		paused = 1
+	}
+	to <- prometheus.MustNewConstMetric(pausedDesc, prometheus.GaugeValue, paused)
+	c.collectTargets(ctx, to)
+	for _, workload := range c.workloads.list() {
+		_, gone := c.cluster.owner(ctx, workload)
+		if s, _ := c.workloads.summary(workload, time.Now()); s != nil && s.Pods > 0 && !gone {
+			collectSummary(to, workload, s)
+		}
+	}
+}
+
+func (c collector) collectTargets(ctx context.Context, to chan<- prometheus.Metric) {
+	for _, series := range c.rec.Series() {
+		key := series.Container
+		if series.Level != recommender.LevelWorkload && series.Level != recommender.LevelClass {
+			continue
+		}
+		if _, gone := c.cluster.owner(ctx, key.Workload); gone {
+			continue
+		}
+		answer, _ := c.rec.Ask(recommender.Query{Container: key, Policy: c.workloads.policy(key.Workload)}) // the sizer has checked the policy
+		for k, estimate := range [...]*recommender.Estimate{&answer.CPU, &answer.Memory} {
+			if estimate.Status == recommender.StatusReady {
+				to <- workloadGauge(targetDesc, estimate.Target, key.Workload, key.Name, key.Node.Class, key.Node.ClassLabels, string(resourceNames[k]))
+			}
+		}
+	}
+}
+
+func collectSummary(to chan<- prometheus.Metric, workload recommender.Workload, s *summary) {
+	total := &s.total
+	for desc, a := range map[*prometheus.Desc]amounts{
+		templateDesc: total.template, savedDesc: total.template.less(total.requested), saveableDesc: total.template.less(total.recommended),
+	} {
+		to <- workloadGauge(desc, float64(a[0])/1000, workload, string(resourceNames[0]))
+		to <- workloadGauge(desc, float64(a[1]), workload, string(resourceNames[1]))
+	}
+	var seen []sizer.Warning
+	for _, w := range s.Warnings {
+		if w.Message = ""; !slices.Contains(seen, w.Warning) {
+			seen = append(seen, w.Warning)
+			to <- workloadGauge(warningDesc, 1, workload, w.Container, string(w.Kind))
+		}
+	}
+}
