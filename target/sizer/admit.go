@@ -1,7 +1,6 @@
 package sizer
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -34,7 +33,11 @@ func (p *Subject) Admit(ctx context.Context, now time.Time) (Decision, error) {
 		return d, err
 	}
 	d.Reasons = append(d.Reasons, fitted.boost.reasons...)
-	d.setContainers(layered(a.pod, fitted.steady.Containers, fitted.boost.containers))
+	containers := fitted.containers(a.pod)
+	// Defaults alone are no change.
+	if slices.ContainsFunc(containers, func(c fit.Container) bool { return sizeOf(&c.Resources) != a.records[c.Name].Given }) {
+		d.setContainers(containers)
+	}
 	d.noteInitContainers()
 	unlabelled, err := p.awaitsClassLabel(ctx, &fitted.advice)
 	if err != nil {
@@ -74,23 +77,18 @@ func (p *Subject) newAdmission(ctx context.Context, now time.Time) (*admission, 
 	if exists {
 		options.Quotas = quotasWithout(options.Quotas, p.pod)
 	}
-	a := &admission{pod: p.pod, options: options}
+	a := &admission{options: options}
+	a.pod = withOwnResources(p.pod)
 	known, records := readState(p.pod).Containers, map[string]record{}
-	for container := range podspec.Containers(&p.pod.Spec) {
-		has := sizeOf(&container.Resources)
-		template := has
+	for container := range podspec.Containers(&a.pod.Spec) {
+		addDefaults(&container.Resources, options.LimitRanges)
+		r := record{Given: sizeOf(&container.Resources)}
 		// A later webhook's change to a new pod stands.
-		if r, found := known[container.Name]; found && (exists || r.Given == has) {
-			template = r.Template
+		if earlier, found := known[container.Name]; found && (exists || earlier.Given == r.Given) {
+			earlier.Template.writeTo(&container.Resources)
 		}
-		template = withDefaults(template, options.LimitRanges)
-		records[container.Name] = record{Template: template}
-		if template != has {
-			if a.pod == p.pod {
-				a.pod = withOwnResources(p.pod)
-			}
-			template.writeTo(&podspec.Find(&a.pod.Spec, container.Name).Resources)
-		}
+		r.Template = sizeOf(&container.Resources)
+		records[container.Name] = r
 	}
 	if a.asker, err = p.newAsker(ctx, now, &a.pod.Spec); err != nil {
 		return nil, err
@@ -102,21 +100,28 @@ func (p *Subject) newAdmission(ctx context.Context, now time.Time) (*admission, 
 	return a, nil
 }
 
-// withDefaults adds what the API server does before it calls a webhook.
-func withDefaults(s size, limitRanges []corev1.LimitRange) size {
-	s = s.requestingLimits()
+// addDefaults adds what the API server does before it calls a webhook, which a template lacks.
+func addDefaults(resources *corev1.ResourceRequirements, limitRanges []corev1.LimitRange) {
+	addMissing(&resources.Requests, resources.Limits)
 	for i := range limitRanges {
 		for _, item := range limitRanges[i].Spec.Limits {
-			for k := range kinds {
-				if item.Type == corev1.LimitTypeContainer {
-					limit := cmp.Or(k.in(item.Default), k.in(item.Max))
-					request := cmp.Or(k.in(item.DefaultRequest), limit, k.in(item.Min))
-					s[k] = pair{cmp.Or(s[k].request, request), cmp.Or(s[k].limit, limit)}
-				}
+			if item.Type == corev1.LimitTypeContainer {
+				addMissing(&resources.Limits, item.Default, item.Max)
+				addMissing(&resources.Requests, item.DefaultRequest, item.Default, item.Max, item.Min)
 			}
 		}
 	}
-	return s
+}
+
+func addMissing(list *corev1.ResourceList, defaults ...corev1.ResourceList) {
+	for _, from := range defaults {
+		for k := range kinds {
+			_, has := (*list)[k.name()]
+			if value, given := from[k.name()]; given && !has {
+				put(list, k.name(), value)
+			}
+		}
+	}
 }
 
 // withOwnResources returns a copy of a pod in which the containers' resources may be changed.
@@ -135,6 +140,10 @@ type fitted struct {
 	advice target.Advice
 	steady fit.Result
 	boost  boost
+}
+
+func (f *fitted) containers(pod *corev1.Pod) []fit.Container {
+	return layered(pod, f.steady.Containers, f.boost.containers)
 }
 
 func (a *admission) fit(t *target.Target) (f fitted, err error) {

@@ -50,7 +50,7 @@ type brake func(m *move) bool
 
 // fitWithin fits the pod to what a brake leaves of its targets. Braking before
 // the fit, and not after it, keeps every constraint of the API server.
-func (r *review) fitWithin(allows brake, options fit.Options) (fit.Result, error) {
+func (r *review) fitWithin(allows brake) (fit.Result, error) {
 	advice := r.d.Advice
 	advice.Containers = slices.Clone(advice.Containers)
 	for container, role := range podspec.Containers(&r.pod.Spec) {
@@ -67,7 +67,7 @@ func (r *review) fitWithin(allows brake, options fit.Options) (fit.Result, error
 			}
 		}
 	}
-	return fit.Resize(r.pod, advice, options)
+	return fit.Resize(r.pod, advice, r.options)
 }
 
 // sparingRestarts lets a container be restarted only for what it lacks.
@@ -109,7 +109,7 @@ func (r *review) whyHeld(m *move) (cause Cause, until time.Time) {
 	switch {
 	case !isRunning(status):
 		return CauseContainerDown, until
-	case r.now.Before(setback):
+	case r.waitsUntil(setback):
 		return CauseSetback, setback
 	case m.kind == memory && m.lacks() && killedSince(status, r.lastChange()):
 		return "", until
@@ -142,6 +142,10 @@ func (r *review) limitStep(m *move) {
 // ahead than that came from a wrong clock, and must not hold the pod for good.
 func (r *review) within(t time.Time, d time.Duration) bool {
 	return !t.IsZero() && r.now.Sub(t).Abs() < d
+}
+
+func (r *review) waitsUntil(t time.Time) bool {
+	return r.now.Before(t) && t.Sub(r.now) <= r.brakes.Hold<<maxDoublings
 }
 
 // lastChange is when the pod got the size that it has.

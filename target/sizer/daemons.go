@@ -123,7 +123,7 @@ func (set *daemonSet) on(t *target.Target) DaemonPod {
 	if set.sized {
 		f, pod.Err = set.fit(t)
 	}
-	pod.Containers = layered(set.pod, f.steady.Containers, f.boost.containers)
+	pod.Containers = f.containers(set.pod)
 	pod.CPU = cpu.value(scheduled(&set.pod.Spec, pod.Containers, cpu))
 	pod.Memory = memory.value(scheduled(&set.pod.Spec, pod.Containers, memory))
 	return pod

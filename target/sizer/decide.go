@@ -2,12 +2,14 @@ package sizer
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/podspec"
+	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/fit"
 )
 
@@ -17,9 +19,16 @@ import (
 // lowered, and throttling after a shrink is not noticed. With an error the
 // decision changes nothing.
 func (p *Subject) Decide(ctx context.Context, now time.Time, usage ...Usage) (Decision, error) {
-	r := review{Subject: p, brakes: &p.sizer.config.Brakes, now: now, usage: usage, state: readState(p.pod)}
+	if year := now.Year(); year < 1970 || year > 9000 {
+		return Decision{}, fmt.Errorf("%w: the time is %v", recommender.ErrInvalidValue, now)
+	}
+	options, err := p.namespaceRules(ctx)
+	if err != nil {
+		return Decision{}, err
+	}
+	r := review{Subject: p, brakes: &p.sizer.config.Brakes, now: now, usage: usage, options: options, state: readState(p.pod)}
 	r.hadState = r.state.Containers != nil
-	r.state.Containers = p.records(r.state.Containers)
+	r.state.Containers = p.records(r.state.Containers, options.LimitRanges)
 	r.template = r.templateSpec()
 	asker, err := p.newAsker(ctx, now, r.template)
 	if err != nil {
@@ -51,6 +60,8 @@ type review struct {
 	now    time.Time
 	usage  []Usage
 	d      Decision
+	// options is complete once fitTargets has run.
+	options fit.Options
 	// template has the containers with their sizes before any sizing.
 	template *corev1.PodSpec
 	// state has a record for each container.
@@ -126,7 +137,7 @@ func (r *review) makeSchedulable(ctx context.Context) error {
 		r.d.because(CauseNotPlaced)
 		return nil
 	}
-	result, _, err := r.fitTargets(ctx)
+	result, err := r.fitTargets(ctx)
 	if err != nil || !result.Worthwhile {
 		r.leave(&result)
 		return err
@@ -142,9 +153,9 @@ func (r *review) correctClass(ctx context.Context) (bool, error) {
 	if labelled, err := r.sizer.hasClassLabel(ctx, r.pod.Spec.NodeName); !labelled {
 		return false, err
 	}
-	result, options, err := r.fitTargets(ctx)
+	result, err := r.fitTargets(ctx)
 	if err == nil && result.Worthwhile {
-		result, err = r.fitWithin(r.sparingRestarts, options)
+		result, err = r.fitWithin(r.sparingRestarts)
 	}
 	if err != nil {
 		return true, err
@@ -162,12 +173,12 @@ func (r *review) correctClass(ctx context.Context) (bool, error) {
 
 // followTargets is the ordinary resize, under all the brakes.
 func (r *review) followTargets(ctx context.Context) error {
-	result, options, err := r.fitTargets(ctx)
+	result, err := r.fitTargets(ctx)
 	if err != nil || !result.Worthwhile {
 		r.leave(&result)
 		return err
 	}
-	if result, err = r.fitWithin(r.allBrakes, options); err != nil {
+	if result, err = r.fitWithin(r.allBrakes); err != nil {
 		return err
 	}
 	if !result.Worthwhile {
@@ -187,29 +198,25 @@ func (r *review) leave(result *fit.Result) {
 	}
 }
 
-// fitTargets fits the pod to its targets as they are, and returns the options that it used.
-func (r *review) fitTargets(ctx context.Context) (fit.Result, fit.Options, error) {
-	options, err := r.namespaceRules(ctx)
-	if err != nil {
-		return fit.Result{}, options, err
-	}
+// fitTargets fits the pod to its targets as they are.
+func (r *review) fitTargets(ctx context.Context) (result fit.Result, err error) {
+	options := &r.options
 	// A quota must keep room for the replicas that are missing, and for one more.
 	options.Peers = 1 + max(0, int(r.owner.want-r.owner.have))
 	options.KeepQoS = keepsQoS(r.state.Containers, r.d.Advice.Policy) || r.pod.Status.QOSClass == corev1.PodQOSGuaranteed
 	options.Template = r.template
 	options.Usage = r.memoryInUse()
-	var result fit.Result
 	if r.pod.Spec.NodeName != "" {
 		// Neighbours only hold back growth, and most pods want no change, so most need not read them.
-		result, err = fit.Resize(r.pod, r.d.Advice, options)
+		result, err = fit.Resize(r.pod, r.d.Advice, *options)
 	}
 	if err == nil && (r.pod.Spec.NodeName == "" || result.Worthwhile) {
 		if options.Reserved, err = r.reserved(ctx); err == nil {
-			result, err = fit.Resize(r.pod, r.d.Advice, options)
+			result, err = fit.Resize(r.pod, r.d.Advice, *options)
 		}
 	}
 	r.d.Constraints = result.Reasons
-	return result, options, err
+	return result, err
 }
 
 func (r *review) templateSpec() *corev1.PodSpec {
@@ -271,7 +278,8 @@ func (r *review) commit(f *flight, containers []fit.Container, reasons []Reason)
 		record.Given = c.to
 		r.state.Containers[c.container.Name] = record
 	}
-	r.state.ResizedAt, r.state.Restarted, r.stateChanged = f.at, f.restarts, true
+	r.state.ResizedAt, r.state.Restarted, r.state.Restored = f.at, f.restarts, r.Mode == ModeRestore
+	r.stateChanged = true
 	r.d.setContainers(layered(r.pod, containers))
 	r.d.Reasons = append(r.d.Reasons, reasons...)
 	r.d.Restarts, r.d.flight = f.restarts, f

@@ -58,8 +58,8 @@ func Example() {
 	// Resize <nil>
 }
 
-// withHistory returns a sizer that has seen a workload use 400Mi on small nodes and 1600Mi on large ones.
-func withHistory(workload recommender.Workload) *sizer.Sizer {
+// withHistory returns a recommender that has seen a workload use 400Mi on small nodes and 1600Mi on large ones.
+func withHistory(workload recommender.Workload) *recommender.Recommender {
 	rec, err := recommender.New(recommender.Config{})
 	if err != nil {
 		log.Fatal(err)
@@ -68,21 +68,21 @@ func withHistory(workload recommender.Workload) *sizer.Sizer {
 		c := recommender.Container{Workload: workload, Name: "app", Pod: class, Node: recommender.Node{Class: class, CPU: cores, Memory: cores * (4 << 30)}}
 		for hour := range 72 {
 			at := monday.Add(time.Duration(hour) * time.Hour)
-			if err := rec.Observe(c, recommender.Sample{Time: at, Window: time.Hour, Memory: recommender.Measured(cores * (100 << 20))}); err != nil {
+			sample := recommender.Sample{Time: at, Window: time.Hour, Memory: recommender.Measured(cores * (100 << 20)), WholeRun: workload.Kind == "Job"}
+			if err := rec.Observe(c, sample); err != nil {
 				log.Fatal(err)
 			}
 		}
 	}
-	s, err := sizer.New(sizer.Config{Recommender: rec})
-	if err != nil {
-		log.Fatal(err)
-	}
-	return s
+	return rec
 }
 
 func ExampleSizer_ResolveTemplate() {
 	ctx := context.Background()
-	s := withHistory(recommender.Workload{Namespace: "shop", Kind: "Job", Name: "etl"})
+	s, err := sizer.New(sizer.Config{Recommender: withHistory(recommender.Workload{Namespace: "shop", Kind: "Job", Name: "etl"})})
+	if err != nil {
+		log.Fatal(err)
+	}
 	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "etl"}}
 	job.Spec.Template.Spec.Containers = []corev1.Container{podtest.Container("app", "memory=100Mi", "")}
 
@@ -107,7 +107,10 @@ func ExampleSizer_ResolveTemplate() {
 }
 
 func ExampleSizer_Daemons() {
-	s := withHistory(recommender.Workload{Namespace: "shop", Kind: "DaemonSet", Name: "logs"})
+	s, err := sizer.New(sizer.Config{Recommender: withHistory(recommender.Workload{Namespace: "shop", Kind: "DaemonSet", Name: "logs"})})
+	if err != nil {
+		log.Fatal(err)
+	}
 	logs := appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{
 		Namespace: "shop", Name: "logs", Annotations: map[string]string{sizer.ModeAnnotation: "create"},
 	}}

@@ -35,6 +35,8 @@ type flight struct {
 	placed, ready bool
 	// exempt marks a resize that only takes back another, and so waits for none.
 	exempt bool
+	// before is the pod's flight that this one replaced, to go back to if the resize is refused.
+	before *flight
 }
 
 func newFlight(pod *corev1.Pod, workload recommender.Workload, at time.Time) *flight {
@@ -67,7 +69,11 @@ func (fs *flights) find(pod *corev1.Pod) (flight, bool) {
 func (fs *flights) cancel(f *flight) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	if fs.byPod[f.pod] == f {
+	switch {
+	case fs.byPod[f.pod] != f:
+	case f.before != nil:
+		fs.byPod[f.pod] = f.before
+	default:
 		delete(fs.byPod, f.pod)
 	}
 }
@@ -91,6 +97,9 @@ func (s *Sizer) takeOff(ctx context.Context, f *flight) error {
 		return fmt.Errorf("%w: %s", ErrNoTurn, explanations[cause])
 	}
 	if err == nil {
+		if f.before = s.flights.byPod[f.pod]; f.before != nil {
+			f.before.before = nil
+		}
 		s.flights.byPod[f.pod] = f
 	}
 	return err

@@ -57,7 +57,7 @@ func (r *review) askForNewPodIfRefused(ctx context.Context) error {
 		if reason.Resource == memory.name() {
 			k = memory
 		}
-		if reason.Cause != CauseSetback || !r.now.Before(r.state.wait(k).NoRiseUntil) {
+		if reason.Cause != CauseSetback || !r.waitsUntil(r.state.wait(k).NoRiseUntil) {
 			continue
 		}
 		successor, err := r.Admit(ctx, r.now)

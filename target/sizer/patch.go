@@ -47,10 +47,16 @@ func (s *Sizer) Send(ctx context.Context, d *Decision, patch Patcher) error {
 			return fmt.Errorf("resize: %w", err)
 		}
 	}
-	if operations := d.annotationOperations(""); len(operations) > 0 {
-		if err := patch(ctx, "", encode(append(d.guards(0), operations...))); err != nil {
-			return fmt.Errorf("write %s: %w", StateAnnotation, err)
-		}
+	if len(d.Annotations) == 0 {
+		return nil
+	}
+	operations := d.guards(0)
+	if len(d.pod.Annotations) == 0 {
+		// Adding the empty object would wipe an annotation that the cache has yet to show.
+		operations = append(operations, operation{"test", "/metadata/annotations", json.RawMessage("null")})
+	}
+	if err := patch(ctx, "", encode(append(operations, d.annotationOperations("")...))); err != nil {
+		return fmt.Errorf("write %s: %w", StateAnnotation, err)
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package sizer
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -77,6 +76,9 @@ func (s size) writeTo(resources *corev1.ResourceRequirements) {
 	for k := range kinds {
 		k.set(&resources.Requests, s[k].request)
 		k.set(&resources.Limits, s[k].limit)
+		if s[k].request == 0 && s[k].limit > 0 { // one that is left out would become the limit
+			put(&resources.Requests, k.name(), resource.Quantity{})
+		}
 	}
 }
 
@@ -85,19 +87,16 @@ func (k kind) set(list *corev1.ResourceList, amount int64) {
 	case amount == k.in(*list):
 	case amount == 0:
 		delete(*list, k.name())
-	case *list == nil:
-		*list = corev1.ResourceList{k.name(): *k.quantity(amount)}
 	default:
-		(*list)[k.name()] = *k.quantity(amount)
+		put(list, k.name(), *k.quantity(amount))
 	}
 }
 
-// requestingLimits fills in a missing request with its limit, as the API server does.
-func (s size) requestingLimits() size {
-	for k := range kinds {
-		s[k].request = cmp.Or(s[k].request, s[k].limit)
+func put(list *corev1.ResourceList, name corev1.ResourceName, value resource.Quantity) {
+	if *list == nil {
+		*list = corev1.ResourceList{}
 	}
-	return s
+	(*list)[name] = value
 }
 
 // MarshalText gives each request and limit, CPU first: "100m/0 64Mi/128Mi".

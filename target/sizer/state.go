@@ -22,6 +22,8 @@ type state struct {
 	// CPU and Memory say until when such a change is not tried again.
 	CPU    wait `json:"cpu,omitzero"`
 	Memory wait `json:"memory,omitzero"`
+	// Restored means that the last resize gave the template's size back.
+	Restored bool `json:"restored,omitempty"`
 	// Unlabelled means that the pod was admitted before its node had a class label.
 	Unlabelled bool `json:"unlabelled,omitempty"`
 }
@@ -64,7 +66,7 @@ func (s *state) String() string {
 }
 
 // records returns a record for each container of a pod that exists, where its state may lack some.
-func (p *Subject) records(known map[string]record) map[string]record {
+func (p *Subject) records(known map[string]record, limitRanges []corev1.LimitRange) map[string]record {
 	if known == nil {
 		known = map[string]record{}
 	}
@@ -77,8 +79,10 @@ func (p *Subject) records(known map[string]record) map[string]record {
 		r := record{Template: has, Given: has}
 		// An untouched pod shows its own template, where its owner may have a newer one.
 		if p.owner.template != nil && !untouched {
-			if original := podspec.Find(p.owner.template, container.Name); original != nil {
-				r.Template = sizeOf(&original.Resources).requestingLimits()
+			if original := podspec.Find(p.owner.template, container.Name); original != nil && sizeOf(&original.Resources) != has {
+				resources := original.Resources.DeepCopy()
+				addDefaults(resources, limitRanges)
+				r.Template = sizeOf(resources)
 			}
 		}
 		known[container.Name] = r

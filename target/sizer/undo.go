@@ -196,7 +196,8 @@ func (r *review) endBoost(ctx context.Context) (bool, error) {
 
 // restore gives the pod as much of its template's size as a resize can.
 func (r *review) restore(ctx context.Context) error {
-	if r.heldByHand() && r.hadState {
+	// The mode overrules an earlier resize by hand, but not one that answers it.
+	if r.heldByHand() && r.state.Restored && r.state.ByHandAt.After(r.state.ResizedAt) {
 		r.hold(Reason{Cause: CauseResizedByHand}, r.state.ByHandAt.Add(r.brakes.Hold).Sub(r.now))
 		return nil
 	}
@@ -230,7 +231,7 @@ func (r *review) canGoBack(container string, k kind, from, to pair) bool {
 	if to.request == 0 && from.request > 0 || to.limit == 0 && from.limit > 0 {
 		return false
 	}
-	if wait := r.state.wait(k); to.request > from.request && r.now.Before(wait.NoRiseUntil) {
+	if wait := r.state.wait(k); to.request > from.request && r.waitsUntil(wait.NoRiseUntil) {
 		return false
 	}
 	if k == memory && to.limit < from.limit {

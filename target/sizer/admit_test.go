@@ -1,0 +1,271 @@
+package sizer_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podfit/podfit/internal/podtest"
+	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/sizer"
+)
+
+func TestAZeroConfigChangesNothingWithoutADayOfHistory(t *testing.T) {
+	s, err := sizer.New(sizer.Config{})
+	require.NoError(t, err)
+	pod := podtest.Pod(app("memory=2Gi", ""))
+	_, err = s.Resolve(t.Context(), pod)
+	require.ErrorIs(t, err, sizer.ErrNotOptedIn)
+
+	subject, err := s.ResolveWith(t.Context(), pod, sizer.Settings{Mode: sizer.ModeCreate})
+	require.NoError(t, err)
+	for hour := range 26 {
+		now := monday.Add(time.Duration(hour) * time.Hour)
+		require.NoError(t, subject.Observe(now, time.Hour, using(0.1, 40)))
+		d, err := subject.Admit(t.Context(), now)
+		require.NoError(t, err)
+		if hour < 22 || hour == 25 {
+			assert.Equal(t, hour == 25, d.Patch() != nil, "hour %d", hour)
+		}
+	}
+}
+
+type withoutAutoscalers struct{ sizer.Cluster }
+
+func (c withoutAutoscalers) List(ctx context.Context, scope sizer.Scope, into sizer.ObjectList) error {
+	if _, is := into.(*autoscalingv2.HorizontalPodAutoscalerList); is {
+		return errors.New("forbidden")
+	}
+	return c.Cluster.List(ctx, scope, into)
+}
+
+func TestWhatIsMissingGivesATypedErrorAndNoChange(t *testing.T) {
+	for want, breakIt := range map[error]func(*world){
+		sizer.ErrOwnerNotFound:     func(w *world) { w.cluster.Delete(w.set) },
+		sizer.ErrNodeNotFound:      func(w *world) { w.cluster.Delete(w.node) },
+		sizer.ErrAutoscalerUnknown: func(w *world) { w.config.Cluster = withoutAutoscalers{w.cluster} },
+		sizer.ErrNotOptedIn:        func(w *world) { w.set.Annotations[sizer.ModeAnnotation] = "off" },
+		sizer.ErrInvalidAnnotation: func(w *world) { w.set.Annotations[sizer.ModeAnnotation] = "auto" },
+	} {
+		w := newWorld(t, wanting(0.5, 0), app("cpu=1", ""))
+		pod := w.run()
+		breakIt(w)
+		w.elect()
+		subject, err := w.sizer.Resolve(t.Context(), pod)
+		if err == nil {
+			var d sizer.Decision
+			d, err = subject.Decide(t.Context(), w.now)
+			assert.Zero(t, d)
+			assert.NoError(t, w.sizer.Send(t.Context(), &d, w.patcher(pod)))
+			assert.NotEmpty(t, d.String())
+		}
+		assert.ErrorIs(t, err, want)
+	}
+}
+
+func TestAPartialClusterSizesAPodWithoutItsOwnerAndNode(t *testing.T) {
+	w := newWorld(t, wanting(0.5, 0), app("cpu=1", ""))
+	pod := w.run()
+	pod.Annotations = w.set.Annotations
+	w.config.Cluster, w.config.Partial = nil, true
+	w.elect()
+	w.admit(pod)
+	assert.Equal(t, "500m/0 0/0", sizeOf(pod))
+}
+
+func TestOnlyTheModesThatSizeChangeANewPod(t *testing.T) {
+	for mode, want := range map[string][2]sizer.Action{
+		"report": {}, "restore": {}, "create": {sizer.ActionResize}, "in-place": {sizer.ActionResize, sizer.ActionResize},
+	} {
+		w := newWorld(t, wanting(0.5, 0), app("cpu=1", ""))
+		w.set.Spec.Template.Annotations = map[string]string{sizer.ModeAnnotation: "off"} // the workload's counts
+		w.set.Annotations[sizer.ModeAnnotation] = mode
+		assert.Equal(t, want, [2]sizer.Action{w.admit(w.newPod()).Action, w.decide(w.run()).Action}, mode)
+	}
+}
+
+func TestAGuaranteedPodWithSpareCPUGetsOneAnswerAndNoCallForANewPod(t *testing.T) {
+	w := newWorld(t, wanting(0.02, 200), app("cpu=100m memory=200Mi", "cpu=100m memory=200Mi"))
+	running := w.run()
+	assert.Equal(t, sizer.ActionNone, w.admit(w.newPod()).Action)
+	assert.Equal(t, sizer.ActionNone, w.admit(running).Action)
+	assert.Equal(t, sizer.ActionNone, w.decide(running, using(0.01, 150)).Action)
+}
+
+func TestABestEffortPodGetsRequestsOnlyAsANewPod(t *testing.T) {
+	w := newWorld(t, wanting(0.02, 200), app("", ""))
+	w.requireCause(w.decide(w.run()), sizer.ActionNewPod, sizer.CauseNotInPlace)
+	pod := w.newPod()
+	w.admit(pod)
+	assert.Equal(t, "20m/0 200Mi/0", sizeOf(pod))
+	assert.Equal(t, "app: cpu request none -> 20m; app: memory request none -> 200Mi. Targets: app: cpu 20m (class, usage), memory 200Mi (class, usage)",
+		pod.Annotations[sizer.CreationAnnotation])
+}
+
+func TestTheCeilingKeepsToTheSizeThatThePodCameWith(t *testing.T) {
+	rec := wanting(0, 400)
+	w := newWorld(t, rec, app("memory=100Mi", "memory=200Mi"))
+	w.set.Annotations[sizer.PolicyAnnotation] = "memory: {limit: ratio}"
+	pod := w.newPod()
+	w.admit(pod)
+	require.Equal(t, "0/0 400Mi/800Mi", sizeOf(pod))
+	w.admit(pod)
+	assert.EqualValues(t, 200*mi, rec.asked.Template.MemoryLimit)
+	w.set.Spec.Template.Spec.Containers[0] = app("memory=1Gi", "memory=2Gi")
+	w.decide(w.start(pod))
+	assert.EqualValues(t, 200*mi, rec.asked.Template.MemoryLimit)
+}
+
+func TestAnAutoscalersTargetIsFoundAndHonoured(t *testing.T) {
+	w := newWorld(t, learning(t), app("cpu=50m", ""))
+	pod := w.run()
+	w.observe(pod, 2*day, sizer.Usage{Container: "app", CPU: recommender.Measured(0.006)})
+	request := func() float64 { return w.decide(pod).Advice.Containers[0].CPU.Target }
+	require.Greater(t, 0.006/request(), 0.66, "without it the autoscaler would add replicas")
+
+	at60 := autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: new(int32(60))}
+	for _, metric := range []autoscalingv2.MetricSpec{
+		{Resource: &autoscalingv2.ResourceMetricSource{Name: corev1.ResourceCPU, Target: at60}},
+		{ContainerResource: &autoscalingv2.ContainerResourceMetricSource{Name: corev1.ResourceCPU, Container: "app", Target: at60}},
+	} {
+		hpa := &autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "scale"}}
+		hpa.Spec.Metrics = []autoscalingv2.MetricSpec{metric}
+		hpa.Spec.ScaleTargetRef = autoscalingv2.CrossVersionObjectReference{Kind: "Deployment", Name: "db"}
+		w.cluster.Set(hpa)
+		assert.Greater(t, 0.006/request(), 0.66, "it scales another workload")
+		hpa.Spec.ScaleTargetRef.Kind = "StatefulSet"
+		w.cluster.Set(hpa)
+		assert.InDelta(t, 0.55, 0.006/request(), 0.051)
+		w.set.Annotations[sizer.PolicyAnnotation] = "cpu: {hpaTargetPercent: 30}"
+		assert.InDelta(t, 0.3, 0.006/request(), 0.03, "the policy's own target counts")
+		delete(w.set.Annotations, sizer.PolicyAnnotation)
+	}
+}
+
+func TestAPodSizedBeforeItsNodeHadAClassIsCorrectedOnce(t *testing.T) {
+	rec := wanting(0, 100)
+	w := newWorld(t, rec, app("memory=100Mi", ""))
+	w.set.Annotations[sizer.ModeAnnotation] = "create"
+	w.set.Spec.Template.Spec.NodeName = "n1"
+	labels := w.node.Labels
+	w.node.Labels = nil
+	pod := w.newPod()
+	w.admit(pod)
+	w.requireCause(w.reconcile(w.start(pod)), sizer.ActionNone, sizer.CauseMode)
+
+	w.node.Labels = labels
+	*rec = *wanting(0, 1054)
+	w.requireCause(w.reconcile(pod), sizer.ActionResize, sizer.CauseNodeLabelled)
+	twin := w.newPod()
+	w.admit(twin)
+	assert.Equal(t, sizeOf(twin), sizeOf(pod))
+	*rec = *wanting(0, 2000)
+	w.wait(day)
+	w.requireCause(w.reconcile(pod), sizer.ActionNone, sizer.CauseMode)
+}
+
+func TestAPodThatCannotBePlacedIsShrunkToTheRoomThatIsLeft(t *testing.T) {
+	w := newWorld(t, wanting(7, 0), app("cpu=6", ""))
+	w.set.Annotations[sizer.ModeAnnotation] = "create"
+	w.run().OwnerReferences = podtest.OwnedBy("apps/v1", "DaemonSet", "agent")
+	w.cluster.Set(w.node)
+	pod := w.newPod()
+	pod.Status.Phase = corev1.PodPending
+	w.requireCause(w.reconcile(pod), sizer.ActionNone, sizer.CauseNotPlaced)
+	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable}}
+	w.requireCause(w.reconcile(pod), sizer.ActionResize, sizer.CauseUnschedulable)
+	assert.Equal(t, "2/0 0/0", sizeOf(pod))
+}
+
+func TestAnInitContainerThatHoldsThePodsSizeUpIsNamed(t *testing.T) {
+	w := newWorld(t, wanting(3, 300), app("cpu=2 memory=4Gi", ""))
+	w.set.Spec.Template.Spec.InitContainers = []corev1.Container{podtest.Container("migrate", "cpu=2 memory=4Gi", "")}
+	d := w.admit(w.newPod())
+	require.Equal(t, []sizer.Reason{{Cause: sizer.CauseInitContainer, Container: "migrate", Resource: corev1.ResourceMemory}}, d.Reasons)
+	assert.Contains(t, d.String(), "migrate: memory: this init container's request holds the pod's size up")
+}
+
+func TestAStartThatItsLimitHeldBackIsBoostedUntilThePodIsReady(t *testing.T) {
+	for template, want := range map[[2]string][2]string{
+		{"cpu=100m", "cpu=200m"}:                       {"599m/600m 0/0", "50m/200m 0/0"},
+		{"cpu=100m", ""}:                               {"200m/0 0/0", "50m/0 0/0"},
+		{"cpu=200m memory=1Gi", "cpu=200m memory=1Gi"}: {"600m/600m 1Gi/1Gi", "200m/200m 1Gi/1Gi"},
+	} {
+		rec := wanting(0.05, 0)
+		rec.CPU.StartupPeak = 0.2
+		w := newWorld(t, rec, app(template[0], template[1]))
+		plain := w.newPod()
+		w.admit(plain)
+		require.Equal(t, want[1], sizeOf(plain))
+
+		w.set.Annotations[sizer.PolicyAnnotation] = "cpu: {startupBoost: true}"
+		pod := w.newPod()
+		w.requireCause(w.admit(pod), sizer.ActionResize, sizer.CauseBoost)
+		assert.Equal(t, sizer.ActionNone, w.admit(pod).Action, "a webhook is called again")
+		w.setReady(w.start(pod), false)
+		w.wait(3 * time.Hour)
+		w.reconcile(pod)
+		assert.Contains(t, []string{want[0], "600m/600m 0/0"}, sizeOf(pod))
+
+		w.setReady(pod, true)
+		w.elect()
+		w.requireCause(w.reconcile(pod), sizer.ActionResize, sizer.CauseBoostEnded)
+		w.wait(time.Minute)
+		assert.Equal(t, sizer.ActionNone, w.reconcile(pod, using(0.2, 0)).Action, "giving a boost back is no shrink to undo")
+		assert.Equal(t, want[1], sizeOf(pod))
+	}
+}
+
+func TestABoostIsLearnedFromStarts(t *testing.T) {
+	w := newWorld(t, learning(t), app("cpu=100m", "cpu=100m"))
+	w.set.Annotations[sizer.PolicyAnnotation] = "cpu: {startupBoost: true}"
+	var limits []int64
+	for range 5 {
+		pod := w.newPod()
+		w.admit(pod)
+		limit := pod.Spec.Containers[0].Resources.Limits.Cpu().MilliValue()
+		limits = append(limits, limit)
+		w.observe(w.start(pod), time.Minute, sizer.Usage{Container: "app", CPU: recommender.Measured(min(float64(limit)/1000, 0.5))})
+		w.observe(pod, time.Minute, sizer.Usage{Container: "app", CPU: recommender.Measured(0.02)})
+		w.reconcile(pod)
+		w.observe(pod, 6*time.Hour, sizer.Usage{Container: "app", CPU: recommender.Measured(0.02)})
+		assert.Equal(t, "100m", pod.Spec.Containers[0].Resources.Limits.Cpu().String())
+		w.cluster.Delete(pod)
+	}
+	assert.GreaterOrEqual(t, limits[1], int64(300), limits)
+	assert.Greater(t, limits[2], int64(500), limits)
+	assert.Equal(t, limits[3], limits[4], "it settles")
+}
+
+func TestOnlyAPodThatCanBeResizedFollowsTheClockOrIsBoosted(t *testing.T) {
+	for name, change := range map[string]func(*world, *corev1.PodSpec){
+		"":        func(*world, *corev1.PodSpec) {},
+		"Kueue":   func(w *world, _ *corev1.PodSpec) { w.set.Labels = map[string]string{"kueue.x-k8s.io/queue-name": "q"} },
+		"Windows": func(_ *world, spec *corev1.PodSpec) { spec.OS = &corev1.PodOS{Name: corev1.Windows} },
+		"pod-level": func(_ *world, spec *corev1.PodSpec) {
+			spec.Resources = &corev1.ResourceRequirements{Requests: podtest.List("cpu=4")}
+		},
+		"restart": func(_ *world, spec *corev1.PodSpec) {
+			spec.Containers[0].ResizePolicy = []corev1.ContainerResizePolicy{{ResourceName: corev1.ResourceCPU, RestartPolicy: corev1.RestartContainer}}
+		},
+		"report": func(w *world, _ *corev1.PodSpec) { w.set.Annotations[sizer.ModeAnnotation] = "report" },
+	} {
+		rec := wanting(0.5, 0)
+		rec.CPU.StartupPeak = 2
+		w := newWorld(t, rec, app("cpu=1", ""))
+		w.set.Annotations[sizer.PolicyAnnotation] = "cpu: {followClock: true, startupBoost: true}"
+		change(w, &w.set.Spec.Template.Spec)
+		d := w.admit(w.newPod())
+		assert.Equal(t, name == "", d.Has(sizer.CauseBoost), name)
+		assert.Equal(t, name == "", rec.asked.Time.Equal(w.now), name)
+		w.decide(w.run())
+		assert.Equal(t, name == "", rec.asked.Time.Equal(w.now), name)
+	}
+}

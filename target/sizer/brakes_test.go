@@ -1,0 +1,266 @@
+package sizer_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/sizer"
+)
+
+func TestALargeChangeIsMadeInStepsWithACoolDownThatOutlastsTheLeader(t *testing.T) {
+	rec := wanting(0.2, 0)
+	w := newWorld(t, rec, app("cpu=4", ""))
+	pod := w.run()
+	w.requireCause(w.reconcile(pod), sizer.ActionResize, sizer.CauseLargestStep)
+	assert.Equal(t, "1/0 0/0", sizeOf(pod))
+
+	w.elect()
+	w.wait(time.Hour)
+	d := w.reconcile(pod)
+	w.requireCause(d, sizer.ActionNone, sizer.CauseCoolDown)
+	assert.Equal(t, time.Hour, d.RetryAfter)
+	for _, want := range []string{"250m/0 0/0", "200m/0 0/0", "200m/0 0/0"} {
+		w.wait(2 * time.Hour)
+		w.reconcile(pod)
+		assert.Equal(t, want, sizeOf(pod))
+	}
+}
+
+func TestARiseWaitsLessThanAFall(t *testing.T) {
+	rec := wanting(0.5, 512)
+	w := newWorld(t, rec, app("cpu=1 memory=1Gi", ""))
+	pod := w.run()
+	w.reconcile(pod)
+	*rec = *wanting(1, 256)
+	w.wait(29 * time.Minute)
+	w.requireCause(w.reconcile(pod), sizer.ActionNone, sizer.CauseCoolDown)
+	w.wait(time.Minute)
+	w.reconcile(pod)
+	assert.Equal(t, "1/0 512Mi/0", sizeOf(pod))
+}
+
+func TestAStepUpInUsageOnAYoungHistoryTakesOneOrTwoResizes(t *testing.T) {
+	for _, before := range []time.Duration{5 * time.Minute, 2 * time.Hour, 12 * time.Hour} {
+		w := newWorld(t, learning(t), app("cpu=20m", ""))
+		pod := w.run()
+		w.observe(pod, before, using(0.015, 0))
+		resizes := 0
+		for range 2 * day / (5 * time.Minute) {
+			w.observe(pod, 5*time.Minute, sizer.Usage{Container: "app", CPU: recommender.Measured(0.045)})
+			d := w.reconcile(pod)
+			if d.Action == sizer.ActionResize && pod.Spec.Containers[0].Resources.Requests.Memory().IsZero() {
+				resizes++
+			}
+		}
+		assert.LessOrEqual(t, resizes, 2, "after %v", before)
+		assert.InDelta(t, 55, pod.Spec.Containers[0].Resources.Requests.Cpu().MilliValue(), 10, "after %v", before)
+	}
+}
+
+func TestAContainerThatIsDownIsNeverResized(t *testing.T) {
+	w := newWorld(t, wanting(0.5, 0), app("cpu=1", ""))
+	pod := w.run()
+	pod.Status.ContainerStatuses[0].State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff"}}
+	w.requireCause(w.reconcile(pod), sizer.ActionNone, sizer.CauseContainerDown)
+	w.restart(pod)
+	w.setReady(pod, false)
+	w.requireCause(w.reconcile(pod), sizer.ActionNone, sizer.CauseStarting)
+	w.setReady(pod, true)
+	assert.Equal(t, sizer.ActionResize, w.reconcile(pod).Action)
+}
+
+func TestResizesInFlightAreCappedAcrossAChangeOfLeader(t *testing.T) {
+	for cause, brakes := range map[sizer.Cause]sizer.Brakes{
+		sizer.CauseWorkloadCap: {},
+		sizer.CauseClusterCap:  {MaxPerWorkload: 10, MaxPerCluster: 2},
+	} {
+		w := newWorld(t, wanting(0.5, 0), app("cpu=1", ""))
+		w.config.Brakes = brakes
+		w.elect()
+		first, second, third, fourth := w.run(), w.run(), w.run(), w.run()
+		early := w.decide(third)
+		w.send(first)
+		w.send(second)
+		require.ErrorIs(t, w.sizer.Send(t.Context(), &early, w.patcher(third)), sizer.ErrNoTurn)
+		w.requireCause(w.send(third), sizer.ActionNone, cause)
+
+		w.elect()
+		w.requireCause(w.send(third), sizer.ActionNone, cause)
+		w.settle(first)
+		assert.Equal(t, sizer.ActionResize, w.send(third).Action)
+		w.requireCause(w.send(fourth), sizer.ActionNone, cause)
+		w.wait(30 * time.Minute)
+		assert.Equal(t, sizer.ActionResize, w.send(fourth).Action, "a resize that is stuck gives up its place")
+	}
+}
+
+func restarting(container corev1.Container) corev1.Container {
+	container.ResizePolicy = []corev1.ContainerResizePolicy{{ResourceName: corev1.ResourceMemory, RestartPolicy: corev1.RestartContainer}}
+	return container
+}
+
+func TestRestartsComeOneAtATimeWithinTheBudget(t *testing.T) {
+	w := newWorld(t, wanting(0, 200), restarting(app("memory=100Mi", "")))
+	budget := &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db"}}
+	budget.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": "db"}}
+	w.cluster.Set(budget)
+	first, second := w.run(), w.run()
+	w.wait(time.Hour)
+	w.requireCause(w.send(first), sizer.ActionNone, sizer.CauseDisruptionBudget)
+
+	budget.Status.DisruptionsAllowed = 2
+	w.cluster.Set(budget)
+	assert.True(t, w.reconcile(first).Restarts)
+	w.requireCause(w.send(second), sizer.ActionNone, sizer.CauseRestartUnderWay) // the first still shows as ready
+	w.restart(first)
+	w.setReady(first, false)
+	w.wait(day)
+	w.elect()
+	w.requireCause(w.send(second), sizer.ActionNone, sizer.CauseRestartUnderWay)
+	w.setReady(first, true)
+	assert.True(t, w.send(second).Restarts)
+}
+
+func TestAContainerIsNotRestartedMerelyToShrink(t *testing.T) {
+	w := newWorld(t, wanting(0.5, 300), restarting(app("cpu=1 memory=1Gi", "")))
+	pod := w.run()
+	d := w.reconcile(pod, using(0.1, 100))
+	w.requireCause(d, sizer.ActionResize, sizer.CauseNotWorthRestart)
+	assert.False(t, d.Restarts)
+	assert.Equal(t, "500m/0 1Gi/0", sizeOf(pod))
+}
+
+func TestAKillAfterAShrinkBringsTheLastGoodSizeBackForLongerEachTime(t *testing.T) {
+	w := newWorld(t, wanting(0, 200), app("cpu=1 memory=400Mi", "cpu=1 memory=400Mi"))
+	pod := w.run()
+	for _, wait := range []time.Duration{day, 2 * day} {
+		w.reconcile(pod, using(0.1, 150))
+		require.Equal(t, "1/1 200Mi/200Mi", sizeOf(pod))
+		w.killAndRestart(pod, 20*time.Minute)
+		w.elect()
+		w.requireCause(w.reconcile(pod, using(0.1, 150)), sizer.ActionResize, sizer.CauseReverted)
+		assert.Equal(t, "1/1 400Mi/400Mi", sizeOf(pod))
+		w.wait(wait - time.Minute)
+		w.requireCause(w.reconcile(pod, using(0.1, 150)), sizer.ActionNone, sizer.CauseSetback)
+		w.wait(time.Minute)
+	}
+}
+
+func TestThrottlingAfterAShrinkBringsTheLastGoodSizeBack(t *testing.T) {
+	for name, usage := range map[string]sizer.Usage{
+		"throttled periods": {Container: "app", CPU: recommender.Measured(0.2), CPUThrottled: 0.5},
+		"pinned usage":      using(0.5, 0),
+	} {
+		w := newWorld(t, wanting(0.25, 0), app("cpu=1", "cpu=2"))
+		w.set.Annotations[sizer.PolicyAnnotation] = "cpu: {limit: ratio, lowerLimit: true}"
+		pod := w.run()
+		w.reconcile(pod)
+		require.Equal(t, "250m/500m 0/0", sizeOf(pod), name)
+		w.wait(time.Minute)
+		assert.Equal(t, sizer.ActionNone, w.reconcile(pod, using(0.2, 0)).Action, name)
+		w.requireCause(w.reconcile(pod, usage), sizer.ActionResize, sizer.CauseReverted)
+		assert.Equal(t, "1/2 0/0", sizeOf(pod), name)
+	}
+}
+
+func TestAResizeByHandStands(t *testing.T) {
+	for _, sizedBefore := range []bool{false, true} {
+		w := newWorld(t, wanting(0.5, 0), app("cpu=1", ""))
+		pod := w.run()
+		if sizedBefore {
+			w.reconcile(pod)
+		}
+		w.wait(5 * time.Hour)
+		w.resizeByHand(pod, "cpu=2", "")
+		w.requireCause(w.reconcile(pod), sizer.ActionNone, sizer.CauseResizedByHand)
+		w.elect()
+		w.wait(day - time.Minute)
+		w.requireCause(w.reconcile(pod), sizer.ActionNone, sizer.CauseResizedByHand)
+		w.wait(time.Minute)
+		w.reconcile(pod)
+		assert.Equal(t, "500m/0 0/0", sizeOf(pod))
+	}
+}
+
+func TestPausingStopsEveryChange(t *testing.T) {
+	w := newWorld(t, wanting(0.5, 0), app("cpu=1", ""))
+	pod := w.run()
+	before := w.decide(pod)
+	w.sizer.SetPaused(true)
+	require.ErrorIs(t, w.sizer.Send(t.Context(), &before, w.patcher(pod)), sizer.ErrNoTurn)
+	w.requireCause(w.reconcile(pod), sizer.ActionNone, sizer.CausePaused)
+	created := w.admit(w.newPod())
+	w.requireCause(created, sizer.ActionNone, sizer.CausePaused)
+	assert.Nil(t, created.Patch())
+	w.sizer.SetPaused(false)
+	assert.Equal(t, sizer.ActionResize, w.reconcile(pod).Action)
+}
+
+func TestAPodThatKueueManagesIsNeverResized(t *testing.T) {
+	for _, label := range []string{"kueue.x-k8s.io/managed", "kueue.x-k8s.io/queue-name", "kueue.x-k8s.io/podset"} {
+		w := newWorld(t, wanting(0.5, 0), app("cpu=1", ""))
+		w.set.Spec.Template.Labels[label] = "true"
+		w.requireCause(w.reconcile(w.run()), sizer.ActionNone, sizer.CauseKueue)
+	}
+}
+
+func TestALostAnnotationIsWrittenAgainAndIsNoResizeByHand(t *testing.T) {
+	w := newWorld(t, wanting(0.5, 0), app("cpu=1", ""))
+	pod := w.run()
+	stale, d, failure := pod.DeepCopy(), w.decide(pod), errors.New("timeout")
+	require.ErrorIs(t, w.sizer.Send(t.Context(), &d, func(ctx context.Context, subresource string, patch []byte) error {
+		if subresource == "" {
+			return failure
+		}
+		return w.patcher(pod)(ctx, subresource, patch)
+	}), failure)
+	w.requireCause(w.decide(stale), sizer.ActionNone, sizer.CauseInFlight)
+	w.wait(time.Minute)
+	w.reconcile(pod)
+	assert.Equal(t, d.Annotations, pod.Annotations)
+	assert.Empty(t, w.reconcile(pod).Reasons)
+}
+
+func TestARefusedResizeTakesNoPlace(t *testing.T) {
+	w := newWorld(t, wanting(0.5, 0), app("cpu=1", ""))
+	for range 3 {
+		pod := w.run()
+		d := w.decide(pod)
+		require.Equal(t, sizer.ActionResize, d.Action)
+		w.resizeByHand(pod, "cpu=3", "")
+		require.ErrorContains(t, w.sizer.Send(t.Context(), &d, w.patcher(pod)), "/metadata/generation")
+		assert.Equal(t, "3/0 0/0", sizeOf(pod))
+	}
+}
+
+func TestAWrongClockOrADamagedStateHoldsNoPodForGood(t *testing.T) {
+	for _, state := range []string{
+		"{", `{"containers":{"app":{"given":"1e-999999999/0 0/0"}}}`,
+		`{"resizedAt":"2036-01-01T00:00:00Z","cpu":{"noFallUntil":"2036-01-01T00:00:00Z"},"setbacks":-7}`,
+	} {
+		w := newWorld(t, wanting(0.5, 0), app("cpu=1", ""))
+		pod := w.run()
+		pod.Annotations = map[string]string{sizer.StateAnnotation: state}
+		assert.Equal(t, sizer.ActionResize, w.reconcile(pod).Action, state)
+	}
+}
+
+func TestInvalidBrakesAndTimesAreRefused(t *testing.T) {
+	for _, brakes := range []sizer.Brakes{{CoolDown: -1}, {MaxPerCluster: -1}, {MaxStep: 0.5}, {MaxStep: math.NaN()}, {Hold: math.MaxInt64}} {
+		_, err := sizer.New(sizer.Config{Brakes: brakes})
+		assert.ErrorIs(t, err, recommender.ErrInvalidValue)
+	}
+	w := newWorld(t, wanting(0.5, 0), app("cpu=1", ""))
+	_, err := w.subject(w.run()).Decide(t.Context(), time.Time{})
+	assert.ErrorIs(t, err, recommender.ErrInvalidValue)
+}

@@ -1,0 +1,71 @@
+package sizer_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/podfit/podfit/internal/policyfile"
+	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/sizer"
+)
+
+func TestAnAnnotationAndAFileAreRefusedInTheSameWords(t *testing.T) {
+	for text, want := range map[string]string{
+		"memory: {max: 512m}":          "did you mean 512Mi?",
+		"memory: {max: 512}":           "did you mean 512Mi?",
+		`{"podMinMemory": "2"}`:        "did you mean 2Gi?",
+		"cpu:\n  risk: lwo":            `line 2: invalid policy: cpu.risk is "lwo"`,
+		"cpu: {maximum: 1}":            `unknown field "cpu.maximum"`,
+		"cpu: {min: '1e-999999999'}":   "want a quantity",
+		"cpu: {controlled: sometimes}": "wants true or false",
+	} {
+		w := newWorld(t, learning(t), app("cpu=1", ""))
+		w.set.Annotations[sizer.PolicyAnnotation] = text
+		_, err := w.sizer.Resolve(t.Context(), w.newPod())
+		require.ErrorIs(t, err, sizer.ErrInvalidAnnotation)
+		_, fileErr := policyfile.Parse([]byte(text))
+		require.ErrorContains(t, fileErr, want)
+		assert.ErrorContains(t, err, fileErr.Error())
+	}
+	_, err := sizer.ParsePolicy(strings.Repeat("#", 17<<10), nil)
+	assert.ErrorContains(t, err, "over 16384 bytes")
+}
+
+func TestAnAnnotationChangesOnlyTheFieldsThatItNames(t *testing.T) {
+	base := &recommender.Policy{
+		MinHistorySeconds: 60, CPU: recommender.ResourcePolicy{Risk: recommender.RiskLow},
+		Containers: []recommender.ContainerPolicy{{Name: "old", CPU: recommender.ResourcePolicy{Percentile: 90}}},
+	}
+	before := base.DeepCopy()
+	policy, err := sizer.ParsePolicy("cpu: {controlled: no}\ncontainers: [{name: new}]", base)
+	require.NoError(t, err)
+	assert.Equal(t, &recommender.Policy{
+		MinHistorySeconds: 60, CPU: recommender.ResourcePolicy{Risk: recommender.RiskLow, Controlled: new(false)},
+		Containers: []recommender.ContainerPolicy{{Name: "new"}},
+	}, policy)
+	assert.Equal(t, before, base)
+
+	policy, err = sizer.ParsePolicy("# nothing yet\n", base)
+	require.NoError(t, err)
+	assert.Equal(t, base, policy)
+}
+
+func TestKeyByPodInAnAnnotationSizesEachPodOnItsOwn(t *testing.T) {
+	rec := learning(t)
+	w := newWorld(t, rec, app("memory=4Gi", ""))
+	w.set.Annotations[sizer.PolicyAnnotation] = "keyBy: pod"
+	leader, follower := w.run(), w.run()
+	w.observe(leader, 3*day, using(1, 3000))
+	w.now = monday
+	w.observe(follower, 3*day, using(1, 1000))
+	target := func() float64 { return w.decide(follower).Advice.Containers[0].Memory.Target / mi }
+	assert.Less(t, target(), 1500.0)
+
+	delete(w.set.Annotations, sizer.PolicyAnnotation)
+	assert.Greater(t, target(), 3000.0)
+	require.NoError(t, w.subject(follower).Observe(w.now, 0, using(1, 1000)))
+	assert.Empty(t, rec.Policy(w.subject(follower).Target.Workload).KeyBy)
+}
