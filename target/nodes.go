@@ -83,6 +83,13 @@ func (r *Resolver) findPossibleNodes(nodes []corev1.Node, place *placement, t *T
 	t.anywhere = !slices.ContainsFunc(ruledOut, func(node recommender.Node) bool { return classIndex(t.Nodes, node) < 0 })
 }
 
+// CanRunOn reports whether a pod's selector, affinity and tolerations allow a node. It
+// looks at neither room nor extended resources, and so is true where a DaemonSet puts a pod.
+func (r *Resolver) CanRunOn(pod *corev1.Pod, node *corev1.Node) bool {
+	place := r.placement(pod)
+	return (pod.Spec.NodeName == "" || pod.Spec.NodeName == node.Name) && place.tolerates(node) && place.selects(node)
+}
+
 // Describe returns a node's name, class, family and size, as the recommender takes them.
 func (r *Resolver) Describe(node *corev1.Node) recommender.Node { return r.describe(node.Name, node) }
 

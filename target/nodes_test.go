@@ -257,3 +257,20 @@ func TestOperatingSystemIsTheNodesOrTheSelectedOne(t *testing.T) {
 	}
 	assert.Empty(t, resolve(t, resolver, placed("StatefulSet", corev1.PodSpec{})).OS)
 }
+
+func TestCanRunOnFollowsSelectorsAndTaints(t *testing.T) {
+	for want, spec := range map[string]corev1.PodSpec{
+		"s1 l1 o1 b1": {},
+		"s1 l1":       {NodeSelector: map[string]string{"pool": "web"}},
+		"o1":          {NodeName: "o1"},
+		"g1":          {NodeSelector: map[string]string{"pool": "ml"}, Tolerations: []corev1.Toleration{{Operator: "Exists"}}},
+	} {
+		var names []string
+		for _, node := range fleet() {
+			if new(target.Resolver).CanRunOn(placed("DaemonSet", spec), &node) {
+				names = append(names, node.Name)
+			}
+		}
+		assert.Equal(t, want, strings.Join(names, " "))
+	}
+}

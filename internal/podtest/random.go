@@ -166,11 +166,14 @@ func (d drawer) advice(pod *corev1.Pod) target.Advice {
 		}
 	}
 	for container, role := range podspec.Containers(&pod.Spec) {
+		own := target.ContainerAdvice{
+			Name:           container.Name,
+			Recommendation: recommender.Recommendation{CPU: d.estimate(corev1.ResourceCPU), Memory: d.estimate(corev1.ResourceMemory)},
+		}
 		if role != podspec.Init {
-			advice.Containers = append(advice.Containers, target.ContainerAdvice{
-				Name:           container.Name,
-				Recommendation: recommender.Recommendation{CPU: d.estimate(corev1.ResourceCPU), Memory: d.estimate(corev1.ResourceMemory)},
-			})
+			advice.Containers = append(advice.Containers, own)
+		} else if d.oneIn(2) {
+			advice.InitContainers = append(advice.InitContainers, own)
 		}
 	}
 	return advice
@@ -198,8 +201,18 @@ func (d drawer) estimate(name corev1.ResourceName) recommender.Estimate {
 	}
 	value := new(d.quantity(name)).AsApproximateFloat64()
 	estimate := recommender.Estimate{Status: recommender.StatusReady, Lower: value * 0.8, Target: value, Upper: value * 1.25}
-	if name == corev1.ResourceMemory && d.oneIn(5) {
-		estimate.OOMFloor = value
+	estimate.RaiseOnly = d.oneIn(8)
+	if d.oneIn(6) {
+		estimate.StartupPeak = new(d.quantity(name)).AsApproximateFloat64()
+	}
+	if name == corev1.ResourceCPU {
+		return estimate
+	}
+	estimate.FollowsBound = d.oneIn(8)
+	estimate.Ceiling = new(d.ascending(name, 4)[3]).AsApproximateFloat64()
+	if d.oneIn(5) {
+		estimate.OOMFloor = min(value, estimate.Ceiling)
+		estimate.OOMLimit = max(estimate.OOMFloor, new(d.quantity(name)).AsApproximateFloat64())
 	}
 	return estimate
 }

@@ -14,10 +14,10 @@ import (
 )
 
 var (
-	keep        = both(recommender.ResourcePolicy{Limit: recommender.LimitKeep})
-	ratio       = both(recommender.ResourcePolicy{Limit: recommender.LimitRatio})
-	equal       = both(recommender.ResourcePolicy{Limit: recommender.LimitRequest})
-	mayLowerCPU = both(recommender.ResourcePolicy{LowerLimit: new(true)})
+	keep     = both(recommender.ResourcePolicy{Limit: recommender.LimitKeep})
+	ratio    = both(recommender.ResourcePolicy{Limit: recommender.LimitRatio})
+	equal    = both(recommender.ResourcePolicy{Limit: recommender.LimitRequest})
+	mayLower = both(recommender.ResourcePolicy{LowerLimit: new(true)})
 )
 
 func TestLimits(t *testing.T) {
@@ -54,9 +54,9 @@ func TestLimits(t *testing.T) {
 		"a zero request has no ratio": {
 			pod: app("cpu=0", "cpu=1"), targets: "cpu=100m", policy: ratio, want: "100m / 1"},
 		"a Guaranteed pod is told that it becomes Burstable": {
-			pod: app("", "cpu=1 memory=1Gi"), targets: "cpu=100m memory=200Mi", want: "100m 200Mi / 1 1Gi", cause: fit.CauseNotGuaranteed},
+			pod: app("", "cpu=500m memory=1Gi"), targets: "cpu=100m memory=200Mi", want: "100m 200Mi / 500m 1Gi", cause: fit.CauseNotGuaranteed},
 		"a Guaranteed pod can stay so": {
-			pod: app("", "cpu=1 memory=1Gi"), targets: "cpu=100m memory=200Mi", opts: fit.Options{KeepQoS: true}, want: "200Mi / 1 200Mi", cause: fit.CauseQoS},
+			pod: app("", "cpu=500m memory=1Gi"), targets: "cpu=100m memory=200Mi", opts: fit.Options{KeepQoS: true}, want: "/ 500m 1Gi", cause: fit.CauseQoS},
 	})
 }
 
@@ -174,7 +174,7 @@ func TestThePodAsAWhole(t *testing.T) {
 		"a memory limit does not follow a capped request far below the need": {
 			pod: app("memory=1Gi", "memory=1Gi"), targets: "memory=1000Mi", policy: equal, allocatable: "memory=100Mi",
 			want: "100Mi / 850Mi", cause: fit.CauseMemoryNeeded},
-		"a sidecar is sized and an init container is not": {
+		"a sidecar is sized and an init container without data is not": {
 			pod: with(app("memory=500Mi", ""), withSidecarAndInit), targets: "memory=300Mi", want: "300Mi, 300Mi"},
 		"a sidecar adds to the init container after it": {
 			pod: with(app("memory=500Mi", ""), withSidecarAndInit), targets: "memory=300Mi", allocatable: "memory=1224Mi", want: "200Mi, 200Mi", cause: fit.CauseNode},

@@ -5,7 +5,8 @@
 // A resource changes only where its estimate is ready. Its request goes as near
 // to the target as the policy, the limit, LimitRanges, quotas, pod-level
 // resources, the node and the QoS class allow, and a [Reason] names whichever
-// stood in the way. Fitting a pod that was just fitted changes nothing.
+// stood in the way. Fitting a pod that was just fitted changes nothing, though
+// that can take [Options.Template] to tell what it started from.
 //
 // The functions do no I/O, and do not write to their arguments.
 package fit

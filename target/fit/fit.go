@@ -28,13 +28,17 @@ type Options struct {
 	Peers int
 	// Reserved is what other pods take of the node's allocatable; see [Reserved].
 	Reserved corev1.ResourceList
-	// KeepQoS holds the QoS class at creation too, as a resize must.
+	// KeepQoS holds the QoS class at creation too, as a resize must. Without it, a pod
+	// stays Guaranteed only if it has whole cores or pod-level resources. Give [Resize]
+	// the same value, so that it knows what a new pod would get.
 	KeepQoS bool
 	// Usage is what each container uses now, by name. A resize lowers a running
 	// container's memory limit only if it is listed, and stays a tenth above it.
 	Usage map[string]corev1.ResourceList
-	// Template holds the requests that a policy's MaxTemplate refers to. Nil
-	// means the pod's own, so that under that policy a resize only shrinks.
+	// Template is the pod's spec before any sizing. It holds the requests that a policy's
+	// MaxTemplate refers to, the whole cores to keep, and the limits that set the ceiling
+	// for an estimate without one. Nil means the pod's own, so that under MaxTemplate a
+	// resize only shrinks.
 	Template *corev1.PodSpec
 }
 
@@ -62,6 +66,7 @@ func Resize(pod *corev1.Pod, advice target.Advice, opts Options) (Result, error)
 	if cause := p.state.cause(); cause != "" {
 		result.Reasons = append(result.Reasons, Reason{Cause: cause})
 	}
-	result.NeedsNewPod = needsNewPod(pod, &result, advice, opts)
+	result.Reasons = p.appendMissedResizes(result.Reasons)
+	result.NeedsNewPod = p.needsNewPod(&result)
 	return result, err
 }

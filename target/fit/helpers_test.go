@@ -61,7 +61,8 @@ func hasCause(result *fit.Result, cause fit.Cause) bool {
 	return slices.ContainsFunc(result.Reasons, func(r fit.Reason) bool { return r.Cause == cause })
 }
 
-// advise gives every container the same targets. "oom" sets the memory's OOM floor.
+// advise gives every container the same targets, apart from ordinary init containers. Beside
+// "cpu" and "memory" it takes "oom", "oomLimit", "ceiling", "start" and "cpuStart".
 func advise(pod *corev1.Pod, targets string) target.Advice {
 	values := list(targets)
 	estimate := func(name corev1.ResourceName) recommender.Estimate {
@@ -74,9 +75,15 @@ func advise(pod *corev1.Pod, targets string) target.Advice {
 	}
 	recommendation := recommender.Recommendation{CPU: estimate("cpu"), Memory: estimate("memory")}
 	recommendation.Memory.OOMFloor = estimate("oom").Target
+	recommendation.Memory.OOMLimit = estimate("oomLimit").Target
+	recommendation.Memory.Ceiling = estimate("ceiling").Target
+	recommendation.Memory.StartupPeak = estimate("start").Target
+	recommendation.CPU.StartupPeak = estimate("cpuStart").Target
 	var advice target.Advice
-	for container := range podspec.Containers(&pod.Spec) {
-		advice.Containers = append(advice.Containers, target.ContainerAdvice{Name: container.Name, Recommendation: recommendation})
+	for container, role := range podspec.Containers(&pod.Spec) {
+		if role != podspec.Init {
+			advice.Containers = append(advice.Containers, target.ContainerAdvice{Name: container.Name, Recommendation: recommendation})
+		}
 	}
 	return advice
 }
@@ -104,6 +111,8 @@ func show(result *fit.Result) string {
 type example struct {
 	pod         *corev1.Pod
 	targets     string
+	initTargets string                      // for the init container "setup"
+	mark        func(*recommender.Estimate) // changes the first container's estimates
 	policy      *recommender.Policy
 	allocatable string
 	opts        fit.Options
@@ -115,6 +124,13 @@ type example struct {
 func (e *example) run(t *testing.T, fitPod fitter) fit.Result {
 	t.Helper()
 	advice := advise(e.pod, e.targets)
+	if e.initTargets != "" {
+		advice.InitContainers = advise(podtest.Pod(container("setup", "", "")), e.initTargets).Containers
+	}
+	if e.mark != nil {
+		e.mark(&advice.Containers[0].CPU)
+		e.mark(&advice.Containers[0].Memory)
+	}
 	advice.Policy, advice.Target.Allocatable = e.policy, list(e.allocatable)
 	result, err := fitPod(e.pod, advice, e.opts)
 	require.NoError(t, err)

@@ -6,9 +6,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// rule is the tightest of what the LimitRanges say about one resource, either
-// for each container or for the pod as a whole.
-type rule struct {
+// limitRangeRule is the tightest of what the LimitRanges say about one resource,
+// either for each container or for the pod as a whole.
+type limitRangeRule struct {
 	min      amount // absent if there is none
 	max      amount // absent if there is none
 	ratio    amount // of limit to request; absent if there is none
@@ -31,8 +31,8 @@ func (p *problem) limitRangeItems(kind corev1.LimitType) iter.Seq[*corev1.LimitR
 	}
 }
 
-func (p *problem) readRule(kind corev1.LimitType, name corev1.ResourceName) rule {
-	r := rule{min: absent, max: absent, ratio: absent, defaults: pair{absent, absent}}
+func (p *problem) readRule(kind corev1.LimitType, name corev1.ResourceName) limitRangeRule {
+	r := limitRangeRule{min: absent, max: absent, ratio: absent, defaults: pair{absent, absent}}
 	for item := range p.limitRangeItems(kind) {
 		least, most := amountIn(item.Min, name, absent), amountIn(item.Max, name, absent)
 		r.min, r.max = max(r.min, least), lesser(r.max, most)
@@ -48,7 +48,7 @@ func (p *problem) readRule(kind corev1.LimitType, name corev1.ResourceName) rule
 func lesser(a, b amount) amount { return min(a.or(b), b.or(a)) }
 
 // violation returns the first of the LimitRanger's checks that values fail, or "".
-func (r *rule) violation(values pair) Cause {
+func (r *limitRangeRule) violation(values pair) Cause {
 	switch {
 	case values[request] < r.min, values[limit] != absent && values[limit] < r.min:
 		return CauseLimitRangeMin
@@ -62,12 +62,12 @@ func (r *rule) violation(values pair) Cause {
 
 // exceedsRatio computes in floating point as the API server does, which can
 // refuse a pair that is exactly at the ratio.
-func (r *rule) exceedsRatio(request, limit amount) bool {
+func (r *limitRangeRule) exceedsRatio(request, limit amount) bool {
 	return float64(limit)/float64(request)*1000 > float64(r.ratio)
 }
 
 // leastRequest returns the lowest request that the ratio allows under a limit.
-func (r *rule) leastRequest(limit amount, u unit) amount {
+func (r *limitRangeRule) leastRequest(limit amount, u unit) amount {
 	if r.ratio < 1000 || limit <= 0 {
 		return 0
 	}
@@ -79,7 +79,7 @@ func (r *rule) leastRequest(limit amount, u unit) amount {
 }
 
 // mostLimit returns the highest limit that the ratio allows over a request.
-func (r *rule) mostLimit(request amount, u unit) amount {
+func (r *limitRangeRule) mostLimit(request amount, u unit) amount {
 	if r.ratio < 1000 || request <= 0 {
 		return unbounded
 	}

@@ -22,11 +22,11 @@ type edit struct {
 	noResources, noList bool
 }
 
-func (p *problem) newEdit(c *column, index int, side side, container string, now *corev1.ResourceRequirements) edit {
-	s, inits := &c.slots[index], len(p.pod.Spec.InitContainers)
+func (p *problem) newEdit(r *podResource, index int, side side, container string, now *corev1.ResourceRequirements) edit {
+	c, inits := &r.containers[index], len(p.pod.Spec.InitContainers)
 	e := edit{
 		container: container, init: index < inits, index: index,
-		resource: c.name, side: side, unit: c.unit, from: s.original[side], to: s.value[side],
+		resource: r.name, side: side, unit: r.unit, from: c.original[side], to: c.value[side],
 		noResources: len(now.Requests)+len(now.Limits)+len(now.Claims) == 0,
 		noList:      len(*side.list(now)) == 0,
 	}

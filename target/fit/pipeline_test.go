@@ -32,7 +32,7 @@ func newCluster(tb testing.TB, policy recommender.Policy) *cluster {
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{corev1.LabelInstanceTypeStable: "m.large"}},
 		Status:     corev1.NodeStatus{Capacity: list("cpu=8 memory=32Gi"), Allocatable: list("cpu=7800m memory=30Gi")},
 	}
-	return &cluster{tb: tb, rec: rec, now: time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC), resolver: target.Resolver{
+	return &cluster{tb: tb, rec: rec, now: monday, resolver: target.Resolver{
 		Owner: func(context.Context, string, metav1.OwnerReference) (*metav1.ObjectMeta, error) {
 			return replicaSet, nil
 		},

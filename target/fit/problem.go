@@ -2,7 +2,6 @@ package fit
 
 import (
 	"cmp"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -18,38 +17,51 @@ type problem struct {
 	advice   *target.Advice
 	opts     *Options
 	resizing bool
-	state    ResizeState
-	columns  [2]column // CPU, then memory
+	// class is the pod's QoS class as it came, and keepsClass whether it must stay so.
+	class      corev1.PodQOSClass
+	keepsClass bool
+	state      ResizeState
+	resources  [2]podResource // CPU, then memory
 }
 
 func newProblem(pod *corev1.Pod, advice *target.Advice, opts *Options, resizing bool) *problem {
 	p := &problem{pod: pod, advice: advice, opts: opts, resizing: resizing}
-	if resizing {
-		p.state = resizeState(pod)
-	}
 	policy := advice.Policy
 	if policy == nil {
 		policy = new(recommender.Policy)
 	}
-	cpu, memory := &p.columns[0], &p.columns[1]
-	p.readColumn(cpu, corev1.ResourceCPU, millicore, policy.PodMinCPU)
-	p.readColumn(memory, corev1.ResourceMemory, wholeByte, policy.PodMinMemory)
+	cpu, memory := &p.resources[0], &p.resources[1]
+	p.readPodResource(cpu, corev1.ResourceCPU, millicore, policy.PodMinCPU)
+	p.readPodResource(memory, corev1.ResourceMemory, wholeByte, policy.PodMinMemory)
 	for container, role := range podspec.Containers(&pod.Spec) {
-		own, recommendation := policy.ForContainer(container.Name), p.recommendation(container.Name)
-		p.readSlot(cpu, container, role, &recommendation.CPU, &own.CPU)
-		p.readSlot(memory, container, role, &recommendation.Memory, &own.Memory)
+		own, recommendation := policy.ForContainer(container.Name), p.recommendation(container.Name, role)
+		p.readContainerResource(cpu, container, role, &recommendation.CPU, &own.CPU)
+		p.readContainerResource(memory, container, role, &recommendation.Memory, &own.Memory)
+	}
+	p.readClass()
+	var condition *corev1.PodCondition
+	if resizing {
+		p.state, condition = resizeState(pod)
 	}
 	cpu.readQuota(p)
 	memory.readQuota(p)
+	if condition != nil {
+		p.withdrawFailedResize(condition)
+	}
 	return p
 }
 
-func (p *problem) recommendation(container string) *recommender.Recommendation {
-	i := slices.IndexFunc(p.advice.Containers, func(c target.ContainerAdvice) bool { return c.Name == container })
-	if i < 0 {
-		return new(recommender.Recommendation)
+func (p *problem) recommendation(container string, role podspec.Role) *recommender.Recommendation {
+	advice := p.advice.Containers
+	if role == podspec.Init {
+		advice = p.advice.InitContainers
 	}
-	return &p.advice.Containers[i].Recommendation
+	for i := range advice {
+		if advice[i].Name == container {
+			return &advice[i].Recommendation
+		}
+	}
+	return new(recommender.Recommendation)
 }
 
 func (p *problem) inNamespace(namespace string) bool {
@@ -57,12 +69,12 @@ func (p *problem) inNamespace(namespace string) bool {
 	return namespace == "" || own == "" || namespace == own
 }
 
-func (p *problem) readColumn(c *column, name corev1.ResourceName, u unit, podMin *resource.Quantity) {
+func (p *problem) readPodResource(r *podResource, name corev1.ResourceName, u unit, podMin *resource.Quantity) {
 	spec := &p.pod.Spec
-	*c = column{
+	*r = podResource{
 		name:          name,
 		unit:          u,
-		slots:         make([]slot, 0, len(spec.InitContainers)+len(spec.Containers)),
+		containers:    make([]containerResource, 0, len(spec.InitContainers)+len(spec.Containers)),
 		containerRule: p.readRule(corev1.LimitTypeContainer, name),
 		podRule:       p.readRule(corev1.LimitTypePod, name),
 		hasPodLevel:   hasPodLevel(spec),
@@ -70,10 +82,10 @@ func (p *problem) readColumn(c *column, name corev1.ResourceName, u unit, podMin
 		overhead:      amountIn(spec.Overhead, name, absent),
 		policyPodMin:  amountOf(podMin, absent),
 		room:          amountIn(p.advice.Target.Allocatable, name, absent),
-		bound:         p.resizing && spec.NodeName != "",
+		onNode:        p.resizing && spec.NodeName != "",
 	}
-	if c.room != absent {
-		c.room = max(0, c.room-amountIn(p.opts.Reserved, name, 0))
+	if r.room != absent {
+		r.room = max(0, r.room-amountIn(p.opts.Reserved, name, 0))
 	}
 }
 
@@ -81,74 +93,75 @@ func hasPodLevel(spec *corev1.PodSpec) bool {
 	return spec.Resources != nil && len(spec.Resources.Requests)+len(spec.Resources.Limits) > 0
 }
 
-func (c *column) readQuota(p *problem) {
-	c.quota, c.sharers = p.readQuotas(c.name), p.quotaSharers()
+func (r *podResource) readQuota(p *problem) {
+	r.quota, r.sharers = p.readQuotas(r.name), p.quotaSharers()
 	for side := range limit + 1 {
-		if p.resizing && c.quota[side] != absent {
-			c.quota[side] = c.quota[side].plus(c.charged(side)) // it is counted as used already
+		if p.resizing && r.quota[side] != absent {
+			r.quota[side] = r.quota[side].plus(r.chargedNow(side, p.state)) // it is counted as used already
 		}
 	}
 }
 
-func (p *problem) readSlot(c *column, container *corev1.Container, role podspec.Role, estimate *recommender.Estimate, policy *recommender.ResourcePolicy) {
-	s := slot{role: role, estimate: estimate, mode: policy.Limit, held: pair{absent, absent}, wantedLimit: absent}
-	s.original = c.withDefaults(pairIn(&container.Resources, c.name), p.resizing)
-	s.value = s.original
-	s.target = c.unit.fromFloat(estimate.Target)
-	s.skipped = whySkipped(&s, policy)
+func (p *problem) readContainerResource(r *podResource, container *corev1.Container, role podspec.Role, estimate *recommender.Estimate, policy *recommender.ResourcePolicy) {
+	c := containerResource{
+		name: container.Name, role: role, estimate: estimate, mode: policy.Limit, lowerLimit: policy.LowerLimit,
+		inStatus: pair{absent, absent}, wantedLimit: absent,
+	}
+	c.original = r.withDefaults(pairIn(&container.Resources, r.name), p.resizing)
+	c.value = c.original
+	c.target = r.unit.fromFloat(estimate.Target)
+	c.skipped = whySkipped(&c, policy)
 
 	// Upper respects the policy's bounds, which rounding must not cross.
-	s.rounded = c.unit.readableUpTo(s.target, c.unit.fromFloat(estimate.Upper))
-	s.policy = anySpan()
-	s.policy.atLeast(c.unit.up(min(amountOf(policy.Min, 0), largest)), CausePolicyMin)
-	s.policy.atMost(c.unit.down(amountOf(policy.Max, unbounded)), CausePolicyMax)
-	if policy.MaxTemplate != nil && *policy.MaxTemplate {
-		p.readTemplate(c, &s, container.Name)
+	c.rounded = r.unit.readableUpTo(c.target, r.unit.fromFloat(estimate.Upper))
+	c.policy = anyValue()
+	c.policy.atLeast(r.unit.up(min(amountOf(policy.Min, 0), largest)), CausePolicyMin)
+	c.policyMax = absent
+	if policy.Max != nil {
+		c.policyMax = r.unit.down(min(amountOf(policy.Max, absent), largest))
 	}
-	if mayLower := cmp.Or(policy.LowerLimit, new(c.name == corev1.ResourceMemory)); !*mayLower {
-		s.limitFloor = bound{unbounded, CauseLimitNotLowered}
-	} else if c.name == corev1.ResourceMemory {
-		// A pod that is made to fit by a limit that it cannot live under only crashes.
-		s.limitFloor = bound{min(c.unit.readableDown(c.unit.fromFloat(estimate.Lower)), s.target), CauseMemoryNeeded}
-	}
+	c.policy.atMost(c.policyMax, CausePolicyMax)
+	p.readTemplate(r, &c, policy.MaxTemplate != nil && *policy.MaxTemplate)
 	if p.resizing {
-		p.readStatus(c, &s, container.Name)
+		c.readStatus(podspec.Status(&p.pod.Status, container.Name), r.name)
 	}
-	c.slots = append(c.slots, s)
+	r.containers = append(r.containers, c)
 }
 
 // withDefaults fills in what the API server will. It does so again after a
 // webhook, so a missing limit cannot be had by leaving it out.
-func (c *column) withDefaults(values pair, resizing bool) pair {
+func (r *podResource) withDefaults(values pair, resizing bool) pair {
 	values[request] = values[request].or(values[limit])
 	if resizing {
 		return values
 	}
-	defaults := c.containerRule.defaults
+	defaults := r.containerRule.defaults
 	return pair{values[request].or(defaults[request]), values[limit].or(defaults[limit])}
 }
 
-func (p *problem) readTemplate(c *column, s *slot, name string) {
+func (p *problem) readTemplate(r *podResource, c *containerResource, boundsRequest bool) {
+	c.template = c.original
 	if p.opts.Template == nil {
-		s.ownTemplate = true
-	} else if container := podspec.Find(p.opts.Template, name); container != nil {
-		if most := c.withDefaults(pairIn(&container.Resources, c.name), false)[request]; most > 0 {
-			s.policy.atMost(c.unit.down(most), CauseTemplate)
+		c.ownTemplate = boundsRequest
+	} else if container := podspec.Find(p.opts.Template, c.name); container != nil {
+		c.template = r.withDefaults(pairIn(&container.Resources, r.name), false)
+		if boundsRequest && c.template[request] > 0 {
+			c.policy.atMost(r.unit.down(c.template[request]), CauseTemplate)
 		}
 	}
 }
 
-func whySkipped(s *slot, policy *recommender.ResourcePolicy) Cause {
-	switch status := s.estimate.Status; {
+func whySkipped(c *containerResource, policy *recommender.ResourcePolicy) Cause {
+	switch status := c.estimate.Status; {
 	case status == recommender.StatusUncontrolled, policy.Controlled != nil && !*policy.Controlled:
 		return CauseUncontrolled
 	case status == recommender.StatusInsufficient:
 		return CauseInsufficientData
-	case status != recommender.StatusReady, s.target == 0, s.role == podspec.Init:
+	case status != recommender.StatusReady, c.target == 0:
 		return CauseNoData
-	case s.original[limit] == 0:
+	case c.original[limit] == 0:
 		return CauseZeroLimit
-	case max(s.original[request], s.original[limit]) > largest:
+	case max(c.original[request], c.original[limit]) > largest:
 		return CauseOutOfRange
 	}
 	return ""

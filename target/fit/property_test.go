@@ -49,14 +49,24 @@ func checkResult(t *rapid.T, pod *corev1.Pod, s *podtest.Scenario, result *fit.R
 	result.Apply(&applied.Spec)
 	require.Equal(t, toJSON(t, patched(t, applied, nil)), toJSON(t, after), "the patch and Apply differ")
 	effectiveBefore, effectiveAfter := defaulted(pod, s.LimitRanges), defaulted(after, s.LimitRanges)
-	for i, container := range result.Containers {
+	for _, container := range slices.Concat(result.Containers, result.InitContainers) {
 		require.Equal(t, toJSON(t, patched(t, &container.Resources, nil)), toJSON(t, podspec.Find(&after.Spec, container.Name).Resources))
 		was, is := podspec.Find(&effectiveBefore.Spec, container.Name).Resources, podspec.Find(&effectiveAfter.Spec, container.Name).Resources
-		advice := s.Advice.Containers[i]
+		all := slices.Concat(s.Advice.Containers, s.Advice.InitContainers)
+		i := slices.IndexFunc(all, func(c target.ContainerAdvice) bool { return c.Name == container.Name })
+		if i < 0 {
+			require.Equal(t, toJSON(t, was), toJSON(t, is), "changed without advice")
+			continue
+		}
+		advice := all[i]
 		for name, estimate := range map[corev1.ResourceName]recommender.Estimate{"cpu": advice.CPU, "memory": advice.Memory} {
 			request := is.Requests[name]
 			if estimate.Status != recommender.StatusReady {
 				require.True(t, request.Equal(was.Requests[name]) && is.Limits[name].Equal(was.Limits[name]), "changed without data")
+			}
+			if name == "memory" && s.Advice.Policy.Memory.Max == nil && !was.Limits.Memory().IsZero() {
+				most := max(estimate.Ceiling+1, was.Limits.Memory().AsApproximateFloat64())
+				require.LessOrEqual(t, is.Limits.Memory().AsApproximateFloat64(), most, "past the ceiling: %v", result)
 			}
 			if name == "memory" && !request.Equal(was.Requests[name]) {
 				require.Zero(t, request.MilliValue()%1000, "a fraction of a byte")
@@ -65,7 +75,7 @@ func checkResult(t *rapid.T, pod *corev1.Pod, s *podtest.Scenario, result *fit.R
 				return r.Resource == "" || r.Container == container.Name && r.Resource == name && !r.Limit
 			})
 			tolerance := map[corev1.ResourceName]float64{"cpu": 0.0005, "memory": 1}[name]
-			require.True(t, explained || math.Abs(request.AsApproximateFloat64()-estimate.Target) < tolerance, "%s of %s has no reason: %v", name, container.Name, result)
+			require.True(t, explained || !estimate.Known() || math.Abs(request.AsApproximateFloat64()-estimate.Target) < tolerance, "%s of %s has no reason: %v", name, container.Name, result)
 		}
 		if lower := s.Advice.Policy.CPU.LowerLimit; lower == nil || !*lower {
 			require.NoError(t, atMost("CPU limit lowered", cpuOnly(was.Limits), is.Limits))
@@ -79,6 +89,19 @@ func cpuOnly(list corev1.ResourceList) corev1.ResourceList {
 	list = list.DeepCopy()
 	delete(list, corev1.ResourceMemory)
 	return list
+}
+
+// gainsWholeCores is the one case in which a second fit needs the template to agree with the first.
+func gainsWholeCores(before, after *corev1.Pod) bool {
+	has := func(pod *corev1.Pod, name string) bool {
+		return qosClass(pod) == corev1.PodQOSGuaranteed && podspec.Find(&pod.Spec, name).Resources.Limits.Cpu().MilliValue()%1000 == 0
+	}
+	for container := range podspec.Containers(&after.Spec) {
+		if has(after, container.Name) && !has(before, container.Name) {
+			return true
+		}
+	}
+	return false
 }
 
 func TestRandomPodsAreAcceptedAtCreationAndFittingTwiceChangesNothing(t *testing.T) {
@@ -101,7 +124,7 @@ func TestRandomPodsAreAcceptedAtCreationAndFittingTwiceChangesNothing(t *testing
 			}
 			again, err := fit.Pod(after, s.Advice, opts)
 			require.NoError(t, err)
-			require.False(t, again.Changed(), "%v\nand then %v", &result, &again)
+			require.False(t, again.Changed() && !gainsWholeCores(defaulted(s.Pod, s.LimitRanges), defaulted(after, s.LimitRanges)), "%v\nand then %v", &result, &again)
 		}
 	})
 }
@@ -131,7 +154,7 @@ func TestRandomResizesAreAcceptedAndResizingTwiceChangesNothing(t *testing.T) {
 			opts.Quotas = quota(s.Quota, usedBy(after))
 			again, err := fit.Resize(after, s.Advice, opts)
 			require.NoError(t, err)
-			require.False(t, again.Changed(), "%v\nand then %v", &result, &again)
+			require.False(t, again.Changed() && !gainsWholeCores(pod, after), "%v\nand then %v", &result, &again)
 		}
 	})
 }

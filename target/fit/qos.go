@@ -1,23 +1,58 @@
 package fit
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	"slices"
 
-// keepsQoS is false with pod-level resources, which alone decide the class.
-func (p *problem) keepsQoS() bool {
-	return (p.resizing || p.opts.KeepQoS) && !hasPodLevel(&p.pod.Spec)
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/podspec"
+)
+
+const core amount = 1000
+
+// readClass decides whether the pod keeps its QoS class. Unasked, it keeps Guaranteed where
+// the template plainly relies on it: with whole cores, which a kubelet can make exclusive,
+// and with pod-level resources.
+func (p *problem) readClass() {
+	p.class = p.qosClass()
+	guaranteed := p.class == corev1.PodQOSGuaranteed
+	if hasPodLevel(&p.pod.Spec) {
+		p.keepsClass = guaranteed
+		return
+	}
+	p.keepsClass = p.resizing || p.opts.KeepQoS
+	if !guaranteed {
+		return
+	}
+	templateGuaranteed := true
+	for _, c := range p.all {
+		templateGuaranteed = templateGuaranteed && c.template[limit] > 0 && c.template[request] == c.template[limit]
+	}
+	for r, c := range p.all {
+		c.wholeCores = templateGuaranteed && r.name == corev1.ResourceCPU && c.original[limit]%core == 0 && c.template[limit]%core == 0
+		p.keepsClass = p.keepsClass || c.wholeCores && c.role != podspec.Init
+	}
+	for _, c := range p.all {
+		c.guaranteed, c.wholeCores = p.keepsClass, c.wholeCores && p.keepsClass
+	}
 }
 
+// qosClass counts init containers too, and takes zero as not set.
 func (p *problem) qosClass() corev1.PodQOSClass {
-	return p.qosClassOf(func(s *slot) pair { return s.value })
-}
-
-// qosClassOf counts init containers too, and takes zero as not set.
-func (p *problem) qosClassOf(values func(*slot) pair) corev1.PodQOSClass {
 	anySet, allEqual := false, true
-	for _, s := range p.slots {
-		v := values(s)
+	count := func(v pair) {
 		anySet = anySet || v[request] > 0 || v[limit] > 0
 		allEqual = allEqual && v[limit] > 0 && v[request] == v[limit]
+	}
+	for i := range p.resources {
+		r := &p.resources[i]
+		if r.hasPodLevel {
+			count(r.defaultedPodLevel())
+			continue
+		}
+		for j := range r.containers {
+			count(r.containers[j].value)
+		}
 	}
 	switch {
 	case !anySet:
@@ -28,19 +63,40 @@ func (p *problem) qosClassOf(values func(*slot) pair) corev1.PodQOSClass {
 	return corev1.PodQOSBurstable
 }
 
+// defaultedPodLevel fills in the pod-level values that are left out. Kubernetes 1.37
+// derives them from the containers' after the webhooks have run.
+func (r *podResource) defaultedPodLevel() pair {
+	values := pair{r.podTotal(request), r.podLevel[limit]}
+	if values[limit] == absent && !slices.ContainsFunc(r.containers, func(c containerResource) bool { return c.value[limit] == absent }) {
+		values[limit] = max(values[request], r.containerTotal(limit))
+	}
+	return values
+}
+
+// keepWholeCores rounds down what a constraint has left between two whole numbers of cores.
+func (r *podResource) keepWholeCores() {
+	for c := range r.movable {
+		if c.wholeCores {
+			cores := bound{c.value[request].roundDown(core), CauseWholeCores}
+			c.set(request, cores)
+			c.set(limit, cores)
+		}
+	}
+}
+
 // stayBurstable parts one request from its limit, and reports whether it could.
 func (p *problem) stayBurstable() bool {
 	// Where only the limit was to move, it stays.
-	for c, s := range p.slots {
-		if s.value[request] == s.current[request] && s.value[limit] != s.current[limit] &&
-			c.trySet(s, limit, bound{s.current[limit], CauseQoS}) {
+	for r, c := range p.all {
+		if c.value[request] == c.current[request] && c.value[limit] != c.current[limit] &&
+			r.trySet(c, limit, bound{c.current[limit], CauseQoS}) {
 			return true
 		}
 	}
-	for _, level := range [...]sacrifice{keepPolicyMin, keepValid} {
-		for c, s := range p.slots {
-			under := c.unit.readableDown(s.value[request] - 1)
-			if s.movable && under >= s.floor(request, level) && c.trySet(s, request, bound{under, CauseQoS}) {
+	for _, level := range [...]lowering{keepPolicyMin, keepValid} {
+		for r, c := range p.all {
+			under := r.unit.readableDown(c.value[request] - 1)
+			if c.movable && under >= c.floor(request, level) && r.trySet(c, request, bound{under, CauseQoS}) {
 				return true
 			}
 		}
@@ -49,11 +105,11 @@ func (p *problem) stayBurstable() bool {
 }
 
 // trySet sets a value unless the API server would then refuse the pod.
-func (c *column) trySet(s *slot, side side, to bound) bool {
-	value, cause := s.value, s.cause
-	if s.set(side, to); c.violation() == "" {
+func (r *podResource) trySet(c *containerResource, side side, to bound) bool {
+	value, cause := c.value, c.cause
+	if c.set(side, to); r.violation() == "" {
 		return true
 	}
-	s.value, s.cause = value, cause
+	c.value, c.cause = value, cause
 	return false
 }

@@ -72,19 +72,31 @@ func (p *problem) quotaSharers() amount {
 
 // charged returns what a quota counts for the pod. A lowered value stays
 // charged until the container's status shows it.
-func (c *column) charged(side side) amount {
-	total := c.podLevel[side].or(c.combine(func(s *slot) amount { return max(s.value[side], s.held[side]) }))
+func (r *podResource) charged(side side) amount {
+	return r.chargedFor(side, func(c *containerResource) amount { return max(c.value[side], c.inStatus[side]) })
+}
+
+// chargedNow is charged for the pod as it came. An infeasible resize is not counted.
+func (r *podResource) chargedNow(side side, state ResizeState) amount {
+	if state != ResizeInfeasible {
+		return r.charged(side)
+	}
+	return r.chargedFor(side, func(c *containerResource) amount { return c.inStatus[side].or(c.value[side]) })
+}
+
+func (r *podResource) chargedFor(side side, of func(*containerResource) amount) amount {
+	total := r.podLevel[side].or(r.combine(of))
 	if side == limit && total <= 0 {
 		return total
 	}
-	return total.plus(c.overhead)
+	return total.plus(r.overhead)
 }
 
-func (c *column) exceedsQuota(side side) bool {
-	if c.quota[side] == absent {
+func (r *podResource) exceedsQuota(side side) bool {
+	if r.quota[side] == absent {
 		return false
 	}
 	// A quota also demands a value of every container, unless the pod has its own.
-	unset := !c.hasPodLevel && slices.ContainsFunc(c.slots, func(s slot) bool { return s.value[side] == absent })
-	return unset || c.charged(side) > c.quota[side]
+	unset := !r.hasPodLevel && slices.ContainsFunc(r.containers, func(c containerResource) bool { return c.value[side] == absent })
+	return unset || r.charged(side) > r.quota[side]
 }

@@ -38,6 +38,8 @@ func (r Reason) String() string {
 		subject += fmt.Sprintf(" %s is %s, not %s", what, new(*r.Got), new(*r.Wanted))
 	case r.Wanted != nil:
 		subject += fmt.Sprintf(" %s is not set to %s", what, new(*r.Wanted))
+	case r.Got != nil:
+		subject += fmt.Sprintf(" %s is %s", what, new(*r.Got))
 	case r.Container != "":
 		subject += " is left as it is"
 	}
@@ -49,11 +51,15 @@ type Cause string
 
 // Causes that leave one resource of one container as it is.
 const (
-	CauseNoData           Cause = "NoData"
-	CauseInsufficientData Cause = "InsufficientData"
-	CauseUncontrolled     Cause = "Uncontrolled"
-	CauseZeroLimit        Cause = "ZeroLimit"
-	CauseOutOfRange       Cause = "OutOfRange"
+	CauseNoData              Cause = "NoData"
+	CauseInsufficientData    Cause = "InsufficientData"
+	CauseUncontrolled        Cause = "Uncontrolled"
+	CauseZeroLimit           Cause = "ZeroLimit"
+	CauseOutOfRange          Cause = "OutOfRange"
+	CauseContainerDown       Cause = "ContainerDown"
+	CauseInitContainerResize Cause = "InitContainerResize"
+	CauseResizeMissed        Cause = "ResizeMissed"
+	CauseLargeInitContainer  Cause = "LargeInitContainer"
 )
 
 // Causes that move a value away from its target.
@@ -76,6 +82,12 @@ const (
 	CausePodResources    Cause = "PodResources"
 	CauseNode            Cause = "Node"
 	CauseQoS             Cause = "QoS"
+	CauseRaiseOnly       Cause = "RaiseOnly"
+	CauseCeiling         Cause = "Ceiling"
+	CauseStartup         Cause = "Startup"
+	CauseFollowsBound    Cause = "FollowsBound"
+	CauseWholeCores      Cause = "WholeCores"
+	CauseWithdrawn       Cause = "Withdrawn"
 )
 
 // Causes that concern the whole pod.
@@ -95,11 +107,15 @@ const (
 )
 
 var explanations = map[Cause]string{
-	CauseNoData:           "there is no history",
-	CauseInsufficientData: "there is too little history",
-	CauseUncontrolled:     "the policy does not control it",
-	CauseZeroLimit:        "its limit is zero",
-	CauseOutOfRange:       "its value is too large to be real",
+	CauseNoData:              "there is no history",
+	CauseInsufficientData:    "there is too little history",
+	CauseUncontrolled:        "the policy does not control it",
+	CauseZeroLimit:           "its limit is zero",
+	CauseOutOfRange:          "its value is too large to be real",
+	CauseContainerDown:       "a resize may not take effect while the container is down",
+	CauseInitContainerResize: "an init container changes only in a new pod",
+	CauseResizeMissed:        "kills go on after a resize that may not have taken effect",
+	CauseLargeInitContainer:  "this init container is not sized, and holds up the pod's total",
 
 	CauseRounded:         "rounded up",
 	CausePolicyMin:       "the policy sets a minimum",
@@ -119,6 +135,12 @@ var explanations = map[Cause]string{
 	CausePodResources:    "the pod-level resources allow no more",
 	CauseNode:            "the node has no more room",
 	CauseQoS:             "the pod must keep its QoS class",
+	CauseRaiseOnly:       "the history is enough to raise it, but not to lower it",
+	CauseCeiling:         "the container needs more than its ceiling allows",
+	CauseStartup:         "the container needs that much to start",
+	CauseFollowsBound:    "the container fills whatever memory it is given",
+	CauseWholeCores:      "a Guaranteed container keeps whole cores",
+	CauseWithdrawn:       "the kubelet cannot make this part of the last resize",
 
 	CauseStaticPod:          "a static pod changes only through its manifest on the node",
 	CauseFinished:           "the pod has finished or is being deleted",
@@ -144,7 +166,8 @@ func (c Cause) explanation() string {
 // onlyInPlace reports whether a new pod would be free of the cause.
 func (c Cause) onlyInPlace() bool {
 	switch c {
-	case CauseQoS, CauseBestEffort, CausePodLevelResize, CauseLimitRangeDefaults, CauseResizeUnsupported:
+	case CauseQoS, CauseBestEffort, CausePodLevelResize, CauseLimitRangeDefaults, CauseResizeUnsupported,
+		CauseResizeInfeasible, CauseContainerDown, CauseInitContainerResize:
 		return true
 	default:
 		return false

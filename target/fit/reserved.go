@@ -8,7 +8,7 @@ import (
 
 // Reserved returns the CPU and memory that a node's pods request, for
 // [Options.Reserved]. It leaves out finished pods and the pod that is being
-// fitted, and counts init containers, sidecars and overhead as the scheduler does.
+// fitted, and counts init containers, sidecars, overhead and resizes as the scheduler does.
 func Reserved(onNode []corev1.Pod, fitted *corev1.Pod) corev1.ResourceList {
 	reserved := corev1.ResourceList{}
 	for name, u := range map[corev1.ResourceName]unit{corev1.ResourceCPU: millicore, corev1.ResourceMemory: wholeByte} {
@@ -25,13 +25,14 @@ func Reserved(onNode []corev1.Pod, fitted *corev1.Pod) corev1.ResourceList {
 }
 
 func reservedBy(pod *corev1.Pod, name corev1.ResourceName) amount {
-	c := column{podLevel: pairIn(pod.Spec.Resources, name), overhead: amountIn(pod.Spec.Overhead, name, absent)}
+	r := podResource{podLevel: pairIn(pod.Spec.Resources, name), overhead: amountIn(pod.Spec.Overhead, name, absent)}
 	for container, role := range podspec.Containers(&pod.Spec) {
-		s := slot{role: role, value: c.withDefaults(pairIn(&container.Resources, name), true), held: pair{absent, absent}}
+		c := containerResource{role: role, value: r.withDefaults(pairIn(&container.Resources, name), true), inStatus: pair{absent, absent}}
 		if status := podspec.Status(&pod.Status, container.Name); status != nil {
-			s.held = pairIn(status.Resources, name)
+			c.inStatus = pairIn(status.Resources, name)
 		}
-		c.slots = append(c.slots, s)
+		r.containers = append(r.containers, c)
 	}
-	return c.charged(request)
+	state, _ := resizeState(pod)
+	return r.chargedNow(request, state)
 }

@@ -6,7 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/podspec"
-	"github.com/podfit/podfit/target"
 )
 
 // ResizeState is how the kubelet is getting on with a pod's last resize. It is
@@ -17,32 +16,32 @@ const (
 	// ResizeInProgress means that the kubelet has accepted it.
 	ResizeInProgress ResizeState = "in-progress"
 	// ResizeError means that an attempt failed. The kubelet tries again, and a
-	// new target may be sent meanwhile.
+	// new target may be sent meanwhile. [Resize] withdraws a cut of a memory limit.
 	ResizeError ResizeState = "error"
 	// ResizeDeferred means that the node is full for now. The kubelet tries
 	// again, and a new target may be sent meanwhile.
 	ResizeDeferred ResizeState = "deferred"
 	// ResizeInfeasible means that the node can never grant it. Nobody tries
-	// again, and [Resize] raises no request.
+	// again, and [Resize] withdraws the part that was refused.
 	ResizeInfeasible ResizeState = "infeasible"
 )
 
-func resizeState(pod *corev1.Pod) ResizeState {
-	var state ResizeState
-	for _, condition := range pod.Status.Conditions {
-		switch {
+// resizeState also returns the condition that tells of the state; nil if there is none.
+func resizeState(pod *corev1.Pod) (state ResizeState, by *corev1.PodCondition) {
+	for i := range pod.Status.Conditions {
+		switch condition := &pod.Status.Conditions[i]; {
 		case condition.Status != corev1.ConditionTrue:
 		case condition.Type == corev1.PodResizePending && condition.Reason == corev1.PodReasonInfeasible:
-			return ResizeInfeasible
+			return ResizeInfeasible, condition
 		case condition.Type == corev1.PodResizePending:
-			return ResizeDeferred
+			return ResizeDeferred, condition
 		case condition.Type == corev1.PodResizeInProgress && condition.Reason == corev1.PodReasonError:
-			state = ResizeError
+			state, by = ResizeError, condition
 		case condition.Type == corev1.PodResizeInProgress:
-			state = ResizeInProgress
+			state, by = ResizeInProgress, condition
 		}
 	}
-	return state
+	return state, by
 }
 
 func (s ResizeState) cause() Cause {
@@ -58,25 +57,28 @@ func (s ResizeState) cause() Cause {
 	}
 }
 
-func (p *problem) readStatus(c *column, s *slot, container string) {
-	s.infeasible = p.state == ResizeInfeasible
-	running := p.pod.Status.Phase == corev1.PodRunning
-	if status := podspec.Status(&p.pod.Status, container); status != nil {
-		s.held, running = pairIn(status.Resources, c.name), status.State.Running != nil
-		if status.Resources != nil {
-			s.held[request] = s.held[request].or(0)
-		}
+func (c *containerResource) readStatus(status *corev1.ContainerStatus, name corev1.ResourceName) {
+	c.status = status
+	if status != nil && status.Resources != nil {
+		c.inStatus = pairIn(status.Resources, name)
+		c.inStatus[request] = c.inStatus[request].or(0)
 	}
-	if c.name != corev1.ResourceMemory || s.limitFloor.amount == unbounded {
-		return
+	switch {
+	case c.skipped != "":
+	case c.role == podspec.Init:
+		c.skipped = CauseInitContainerResize
+	case status != nil && podspec.Down(status):
+		// The kubelet would report the resize as done, and might not apply it.
+		c.skipped = CauseContainerDown
 	}
-	if used := amountIn(p.opts.Usage[container], c.name, absent); used != absent {
-		if floor := min(c.unit.readableUp(used.plus(used/10)), largest); floor > s.limitFloor.amount {
-			s.limitFloor = bound{floor, CauseMemoryInUse}
-		}
-	} else if running {
-		s.limitFloor = bound{unbounded, CauseUsageUnknown}
+}
+
+// runs reports whether a container that is being resized is running.
+func (p *problem) runs(c *containerResource) bool {
+	if c.status != nil {
+		return c.status.State.Running != nil
 	}
+	return p.resizing && p.pod.Status.Phase == corev1.PodRunning
 }
 
 // obstacle returns why nothing about the pod may change, or "".
@@ -88,18 +90,23 @@ func (p *problem) obstacle() Cause {
 		return CauseStaticPod
 	case p.resizing && (pod.DeletionTimestamp != nil || finished(pod)):
 		return CauseFinished
-	case p.keepsQoS() && p.qosClass() == corev1.PodQOSBestEffort:
+	case p.keepsClass && p.class == corev1.PodQOSBestEffort:
 		return CauseBestEffort
 	case !p.resizing:
 		return ""
 	case hasPodLevel(&pod.Spec):
 		return CausePodLevelResize
-	case pod.Spec.OS != nil && pod.Spec.OS.Name == corev1.Windows, slices.ContainsFunc(pod.Status.ContainerStatuses, hidesResources):
+	case p.onWindows(), slices.ContainsFunc(pod.Status.ContainerStatuses, hidesResources):
 		return CauseResizeUnsupported
 	case p.lacksDefaults():
 		return CauseLimitRangeDefaults
 	}
 	return ""
+}
+
+func (p *problem) onWindows() bool {
+	spec, windows := &p.pod.Spec, string(corev1.Windows)
+	return spec.OS != nil && spec.OS.Name == corev1.Windows || spec.NodeSelector[corev1.LabelOSStable] == windows || p.advice.Target.OS == windows
 }
 
 func finished(pod *corev1.Pod) bool {
@@ -134,19 +141,4 @@ func lacksAny(wanted corev1.ResourceList, lists ...corev1.ResourceList) bool {
 		}
 	}
 	return false
-}
-
-// needsNewPod reports whether a new pod would get something worthwhile that the resize cannot give.
-func needsNewPod(pod *corev1.Pod, resized *Result, advice target.Advice, opts Options) bool {
-	if resized.ResizeState == ResizeInfeasible && !resized.Changed() {
-		return true
-	}
-	if !slices.ContainsFunc(resized.Reasons, func(r Reason) bool { return r.Cause.onlyInPlace() }) {
-		return false
-	}
-	successor := &corev1.Pod{ObjectMeta: pod.ObjectMeta, Spec: *pod.Spec.DeepCopy()}
-	resized.Apply(&successor.Spec)
-	opts.Quotas = nil // what they have left does not count this pod's share
-	created, err := Pod(successor, advice, opts)
-	return err == nil && created.Worthwhile
 }

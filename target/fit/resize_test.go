@@ -35,10 +35,10 @@ func TestResize(t *testing.T) {
 			policy: both(recommender.ResourcePolicy{Limit: recommender.LimitRequest, LowerLimit: new(true), MaxTemplate: new(true)})},
 		"a Guaranteed pod's request and limit rise together": {
 			pod: running("", gi), targets: "cpu=2 memory=2Gi", want: "2 2Gi / 2 2Gi"},
-		"they fall together for memory, and CPU keeps its limit": {
-			pod: running(gi, gi), targets: "cpu=100m memory=400Mi", opts: using("300Mi"), want: "1 400Mi / 1 400Mi", cause: fit.CauseQoS},
-		"they fall together for CPU if the policy says so": {
-			pod: running(gi, gi), targets: "cpu=100m", policy: mayLowerCPU, want: "100m 1Gi / 100m 1Gi"},
+		"they stay, since a start may need the limit": {
+			pod: running(gi, gi), targets: "cpu=100m memory=400Mi", opts: using("300Mi"), want: "1 1Gi / 1 1Gi", cause: fit.CauseQoS},
+		"they fall together if the policy says so": {
+			pod: running("", "cpu=500m memory=1Gi"), targets: "cpu=100m memory=400Mi", policy: mayLower, opts: using("300Mi"), want: "100m 400Mi / 100m 400Mi"},
 		"a limit is not cut below what is in use": {
 			pod: running("memory=1Gi", "memory=1Gi"), targets: "memory=400Mi", policy: equal, opts: using("600Mi"), want: "400Mi / 660Mi", cause: fit.CauseMemoryInUse},
 		"a limit is not cut while its use is unknown": {
@@ -65,7 +65,7 @@ func TestSomeChangesNeedANewPod(t *testing.T) {
 	changed := func(change func(*corev1.Pod)) *corev1.Pod { return with(running("cpu=1", ""), change) }
 	for name, e := range map[string]example{
 		"BestEffort":                {pod: running("", ""), cause: fit.CauseBestEffort},
-		"Guaranteed, limits kept":   {pod: running("", "cpu=1 memory=1Gi"), policy: keep, want: "/ 1 1Gi", cause: fit.CauseQoS},
+		"Guaranteed, limits kept":   {pod: running("", "cpu=500m memory=1Gi"), policy: keep, want: "/ 500m 1Gi", cause: fit.CauseQoS},
 		"a newer LimitRange":        {pod: running("cpu=1", ""), opts: perContainer(corev1.LimitRangeItem{Default: list("cpu=2")}), want: "1", cause: fit.CauseLimitRangeDefaults},
 		"Windows":                   {pod: changed(func(pod *corev1.Pod) { pod.Spec.OS = &corev1.PodOS{Name: corev1.Windows} }), want: "1", cause: fit.CauseResizeUnsupported},
 		"a kubelet without resizes": {pod: changed(func(pod *corev1.Pod) { pod.Status.ContainerStatuses[0].Resources = nil }), want: "1", cause: fit.CauseResizeUnsupported},

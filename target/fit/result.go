@@ -16,17 +16,20 @@ type Result struct {
 	// Containers has the native sidecars and then the ordinary containers,
 	// changed or not.
 	Containers []Container
+	// InitContainers has the other init containers, changed or not.
+	InitContainers []Container
 	// Reasons explains each value that differs from its target.
 	Reasons []Reason
 	// Worthwhile is true if the change is worth disturbing a pod for: a request
-	// was outside its estimate's range, an OOM kill raises a limit, or the pod did
-	// not fit its node. A pod that is being created may as well take any change.
+	// was outside its estimate's range, an OOM kill raises a limit, the pod did not
+	// fit its node, or a failed resize is withdrawn. A pod that is being created
+	// may as well take any change.
 	Worthwhile bool
 
 	// Restarts is true if a resize restarts a container, by its resizePolicy.
 	Restarts bool
 	// NeedsNewPod is true if there is a worthwhile change that a resize cannot
-	// make. The patch still holds whatever can be done in place.
+	// make, or has failed to make. The patch still holds whatever can be done in place.
 	NeedsNewPod bool
 	// ResizeState is that of the resize before this one.
 	ResizeState ResizeState
@@ -75,88 +78,68 @@ func (r Result) String() string {
 	return strings.Join(parts, "; ")
 }
 
+func (r *Result) add(container Container, role podspec.Role) {
+	if role == podspec.Init {
+		r.InitContainers = append(r.InitContainers, container)
+	} else {
+		r.Containers = append(r.Containers, container)
+	}
+}
+
 // untouched returns a result that changes nothing, for one cause.
 func (p *problem) untouched(cause Cause) Result {
 	result := Result{Reasons: []Reason{{Cause: cause}}}
 	for container, role := range podspec.Containers(&p.pod.Spec) {
-		if role != podspec.Init {
-			result.Containers = append(result.Containers, Container{container.Name, *container.Resources.DeepCopy()})
-		}
+		result.add(Container{container.Name, *container.Resources.DeepCopy()}, role)
 	}
 	return result
 }
 
 func (p *problem) result() Result {
-	count := len(p.columns[0].slots)
+	count := len(p.resources[0].containers)
 	result := Result{Containers: make([]Container, 0, count), edits: make([]edit, 0, 2*count)}
 	index := 0
 	for container, role := range podspec.Containers(&p.pod.Spec) {
-		if role != podspec.Init {
-			p.addContainer(&result, container, index)
-		}
+		result.add(p.editContainer(&result, container, index), role)
 		index++
 	}
-	for i := range p.columns {
-		c := &p.columns[i]
-		if c.tooLargeForNode {
-			result.Reasons = append(result.Reasons, Reason{Cause: CauseTooLargeForNode, Resource: c.name})
+	for i := range p.resources {
+		r := &p.resources[i]
+		if r.tooLargeForNode {
+			result.Reasons = append(result.Reasons, Reason{Cause: CauseTooLargeForNode, Resource: r.name})
 		}
-		result.Worthwhile = result.Worthwhile || c.worthwhile()
+		result.Reasons = r.appendLargeInitContainer(result.Reasons)
+		result.Worthwhile = result.Worthwhile || r.worthwhile()
 	}
-	before := p.qosClassOf(func(s *slot) pair { return s.original })
-	if before == corev1.PodQOSGuaranteed && p.qosClass() != before && !hasPodLevel(&p.pod.Spec) {
+	if p.class == corev1.PodQOSGuaranteed && p.qosClass() != p.class {
 		result.Reasons = append(result.Reasons, Reason{Cause: CauseNotGuaranteed})
 	}
 	return result
 }
 
-func (p *problem) addContainer(result *Result, container *corev1.Container, index int) {
+// editContainer adds one container's edits and reasons to the result.
+func (p *problem) editContainer(result *Result, container *corev1.Container, index int) Container {
 	resources := container.Resources.DeepCopy()
-	for i := range p.columns {
-		c := &p.columns[i]
-		s := &c.slots[index]
-		result.Reasons = c.appendReasons(result.Reasons, s, container.Name)
-		if s.value == s.original {
+	for i := range p.resources {
+		r := &p.resources[i]
+		c := &r.containers[index]
+		result.Reasons = r.appendReasons(result.Reasons, c)
+		if c.value == c.original {
 			continue
 		}
-		written := pairIn(resources, c.name)
+		written := pairIn(resources, r.name)
 		for side := range limit + 1 {
 			// A request that is left out follows the limit, and among several
 			// LimitRanges it is not defined whose default limit a pod gets.
-			pin := written[side] == absent && s.value[side] != absent && (side == request || len(p.opts.LimitRanges) > 1)
-			if s.value[side] != s.original[side] || pin {
-				e := p.newEdit(c, index, side, container.Name, resources)
+			pin := written[side] == absent && c.value[side] != absent && (side == request || len(p.opts.LimitRanges) > 1)
+			if c.value[side] != c.original[side] || pin {
+				e := p.newEdit(r, index, side, container.Name, resources)
 				e.apply(resources)
 				result.edits = append(result.edits, e)
 			}
 		}
 		result.Restarts = result.Restarts || p.resizing && slices.Contains(container.ResizePolicy,
-			corev1.ContainerResizePolicy{ResourceName: c.name, RestartPolicy: corev1.RestartContainer})
+			corev1.ContainerResizePolicy{ResourceName: r.name, RestartPolicy: corev1.RestartContainer})
 	}
-	result.Containers = append(result.Containers, Container{container.Name, *resources})
-}
-
-func (c *column) appendReasons(reasons []Reason, s *slot, container string) []Reason {
-	if s.skipped != "" {
-		return append(reasons, Reason{Cause: s.skipped, Container: container, Resource: c.name})
-	}
-	wanted := pair{s.target, s.wantedLimit}
-	if s.reported[limit] == CauseOOM {
-		wanted[limit] = s.original[limit]
-	}
-	for side := range limit + 1 {
-		if s.value[side] == wanted[side] || wanted[side] == absent || s.reported[side] == "" {
-			continue
-		}
-		reason := Reason{Cause: s.reported[side], Container: container, Resource: c.name, Limit: side == limit}
-		if reason.Cause != CauseRounded && side == request && s.value[side] != s.rounded {
-			wanted[side] = s.rounded
-		}
-		reason.Wanted = new(c.unit.quantity(wanted[side]))
-		if s.value[side] != absent {
-			reason.Got = new(c.unit.quantity(s.value[side]))
-		}
-		reasons = append(reasons, reason)
-	}
-	return reasons
+	return Container{container.Name, *resources}
 }

@@ -2,43 +2,43 @@ package fit
 
 import "sort"
 
-// whole is the number of steps in a search.
-const whole = 1 << 30
+// searchSteps is the number of steps in a search.
+const searchSteps = 1 << 30
 
-// sacrifice is how much a container gives up for the sake of the pod's total.
-type sacrifice int
+// lowering is how far a container's values may fall to bring the pod's total down.
+type lowering int
 
 const (
-	keepRequest sacrifice = iota
+	keepRequest lowering = iota
 	keepPolicyMin
 	keepValid
 )
 
 // floor returns how far a value may be lowered.
-func (s *slot) floor(side side, level sacrifice) amount {
-	leastRequest := s.allowed[request].low.amount
+func (c *containerResource) floor(side side, level lowering) amount {
+	leastRequest := c.allowed[request].low.amount
 	switch level {
 	case keepRequest:
-		leastRequest = s.value[request]
+		leastRequest = c.value[request]
 	case keepPolicyMin:
-		leastRequest = max(leastRequest, min(s.policy.low.amount, s.value[request]))
+		leastRequest = max(leastRequest, min(c.policy.low.amount, c.value[request]))
 	case keepValid:
 	}
-	return max(leastRequest, s.allowed[side].low.amount)
+	return max(leastRequest, c.allowed[side].low.amount)
 }
 
 // lower brings a total down to most, giving up no more than it must. If that
 // cannot be done, it changes nothing and returns false.
-func (c *column) lower(side side, most bound, total func(side) amount) bool {
+func (r *podResource) lower(side side, most bound, total func(side) amount) bool {
 	if most.amount == absent || total(side) <= most.amount {
 		return true
 	}
-	c.mark(side)
-	c.move(side, func(s *slot) amount { return min(s.from, s.floor(side, keepValid)) })
+	r.mark(side)
+	r.move(side, func(c *containerResource) amount { return min(c.beforeSearch, c.floor(side, keepValid)) })
 	possible := total(side) <= most.amount
-	c.move(side, func(s *slot) amount { return s.from })
+	r.move(side, func(c *containerResource) amount { return c.beforeSearch })
 	for level := keepRequest; possible && level <= keepValid; level++ {
-		c.scaleDown(side, most, total, func(s *slot) amount { return s.floor(side, level) })
+		r.scaleDown(side, most, total, func(c *containerResource) amount { return c.floor(side, level) })
 	}
 	return possible
 }
@@ -46,54 +46,79 @@ func (c *column) lower(side side, most bound, total func(side) amount) bool {
 // scaleDown shrinks all values by one factor, the largest that brings the total
 // down to most. Because of init containers the total is no plain sum, so the
 // factor is found by bisection.
-func (c *column) scaleDown(side side, most bound, total func(side) amount, floor func(*slot) amount) {
+func (r *podResource) scaleDown(side side, most bound, total func(side) amount, floor func(*containerResource) amount) {
 	if total(side) <= most.amount {
 		return
 	}
-	c.search(side, most.cause, func(s *slot, cut amount) amount {
-		return min(s.from, max(floor(s), c.unit.readableDown(s.from.times(whole-cut, whole))))
+	r.search(side, most.cause, func(c *containerResource, cut amount) amount {
+		return min(c.beforeSearch, max(floor(c), r.unit.readableDown(c.beforeSearch.times(searchSteps-cut, searchSteps))))
 	}, func() bool { return total(side) <= most.amount })
 }
 
 // raise adds the same to each value, up to its ceiling, until the total reaches least.
-func (c *column) raise(side side, least bound, total func(side) amount, ceiling func(*slot) amount) {
+func (r *podResource) raise(side side, least bound, total func(side) amount, ceiling func(*containerResource) amount) {
 	if now := total(side); now == absent || now >= least.amount {
 		return
 	}
-	c.search(side, least.cause, func(s *slot, part amount) amount {
-		added := s.from.plus(min(least.amount, largest).times(part, whole))
-		if added == s.from {
-			return s.from
+	r.search(side, least.cause, func(c *containerResource, part amount) amount {
+		from := c.beforeSearch
+		if side == request && from == c.allowed[request].low.amount && from == c.current[request] {
+			// Adding to a request that cannot fall back would add again at each fit.
+			from = min(from, c.wantedRequest.amount)
 		}
-		return max(s.from, min(ceiling(s), c.unit.readableUp(added), c.unit.up(least.amount), largest))
+		added := from.plus(min(least.amount, largest).times(part, searchSteps))
+		if added <= c.beforeSearch {
+			return c.beforeSearch
+		}
+		return max(c.beforeSearch, min(ceiling(c), r.unit.readableUp(added), r.unit.up(least.amount), largest))
 	}, func() bool { return total(side) >= least.amount })
+	r.preferCurrent(side, least, total, ceiling)
+}
+
+// preferCurrent goes back to the values that the round started from, if they reach least
+// as cheaply as those that raise has found. Which container carries the surplus does not
+// matter, and moving it would shift the bounds of the next round, without end.
+func (r *podResource) preferCurrent(side side, least bound, total func(side) amount, ceiling func(*containerResource) amount) {
+	found := total(side)
+	for c := range r.movable {
+		if c.current[side] < c.beforeSearch || c.current[side] > max(c.beforeSearch, ceiling(c)) {
+			return
+		}
+	}
+	for c := range r.movable {
+		c.beforeSearch, c.value[side] = c.value[side], c.current[side]
+	}
+	// Rounding each value to a readable one adds up to a fifteenth.
+	if now := total(side); now < least.amount || now > found+found/15 {
+		r.move(side, func(c *containerResource) amount { return c.beforeSearch })
+	}
 }
 
 // search moves the values by the fewest steps that are enough, or by all of them.
-func (c *column) search(side side, cause Cause, valueAt func(*slot, amount) amount, enough func() bool) {
-	c.mark(side)
+func (r *podResource) search(side side, cause Cause, valueAt func(*containerResource, amount) amount, enough func() bool) {
+	r.mark(side)
 	try := func(step int) bool {
-		c.move(side, func(s *slot) amount { return valueAt(s, amount(step)) })
+		r.move(side, func(c *containerResource) amount { return valueAt(c, amount(step)) })
 		return enough()
 	}
-	try(sort.Search(whole, try))
-	for s := range c.movable {
-		if s.value[side] != s.from {
-			s.cause[side] = cause
+	try(sort.Search(searchSteps, try))
+	for c := range r.movable {
+		if c.value[side] != c.beforeSearch {
+			c.cause[side] = cause
 		}
 	}
 }
 
-func (c *column) mark(side side) {
-	for s := range c.movable {
-		s.from = s.value[side]
+func (r *podResource) mark(side side) {
+	for c := range r.movable {
+		c.beforeSearch = c.value[side]
 	}
 }
 
-func (c *column) move(side side, to func(*slot) amount) {
-	for s := range c.movable {
-		if s.from != absent {
-			s.value[side] = to(s)
+func (r *podResource) move(side side, to func(*containerResource) amount) {
+	for c := range r.movable {
+		if c.beforeSearch != absent {
+			c.value[side] = to(c)
 		}
 	}
 }

@@ -1,89 +1,95 @@
 package fit
 
-// solve chooses the column's values: each container's on its own, then within
+import "github.com/podfit/podfit/internal/podspec"
+
+// solve chooses one resource's values: each container's on its own, then within
 // what holds for their sum, first for the requests and then for the limits.
-func (c *column) solve() {
-	charged := pair{c.charged(request), c.charged(limit)}
-	for s := range c.movable {
-		c.chooseRequest(s)
+func (r *podResource) solve() {
+	charged := pair{r.charged(request), r.charged(limit)}
+	for c := range r.movable {
+		r.chooseRequest(c)
 	}
-	c.raise(request, bound{c.policyPodMin, CausePodMin}, c.sizedTotal, func(s *slot) amount {
-		return min(s.allowed[request].high.amount, s.policySpan(c.unit).high.amount)
+	r.raise(request, bound{r.policyPodMin, CausePodMin}, r.sizedTotal, func(c *containerResource) amount {
+		if c.role == podspec.Init {
+			return 0
+		}
+		return min(c.allowed[request].high.amount, c.policyInterval(r.unit).high.amount)
 	})
-	c.lowerToNode()
-	c.lower(request, bound{lesser(c.podLevel[request], c.podLevel[limit]), CausePodResources}, c.containerTotal)
-	c.lowerToNamespace(request, charged[request])
-	c.raise(request, bound{c.podRule.min, CauseLimitRangeMin}, c.podTotal, func(s *slot) amount {
-		return s.allowed[request].high.amount
+	r.lowerToNode()
+	r.lower(request, bound{lesser(r.podLevel[request], r.podLevel[limit]), CausePodResources}, r.containerTotal)
+	r.lowerToNamespace(request, charged[request])
+	r.raise(request, bound{r.podRule.min, CauseLimitRangeMin}, r.podTotal, func(c *containerResource) amount {
+		return c.allowed[request].high.amount
 	})
 
-	for s := range c.movable {
-		c.chooseLimit(s)
+	for c := range r.movable {
+		r.chooseLimit(c)
 	}
-	c.lowerToNamespace(limit, charged[limit])
-	c.raise(limit, bound{c.podRule.min, CauseLimitRangeMin}, c.podTotal, func(s *slot) amount {
-		return c.unit.down(min(s.allowed[limit].high.amount, c.containerRule.mostLimit(s.value[request], c.unit)))
+	r.lowerToNamespace(limit, charged[limit])
+	r.raise(limit, bound{r.podRule.min, CauseLimitRangeMin}, r.podTotal, func(c *containerResource) amount {
+		return r.unit.down(min(c.allowed[limit].high.amount, r.containerRule.mostLimit(c.value[request], r.unit)))
 	})
-	for s := range c.movable {
-		if s.pinned || s.value[limit] != absent && s.value[limit] < s.value[request] {
-			s.set(request, bound{c.unit.down(s.value[limit]), s.cause[limit]})
+	for c := range r.movable {
+		if c.guaranteed || c.value[limit] != absent && c.value[limit] < c.value[request] {
+			c.set(request, bound{r.unit.down(c.value[limit]), c.cause[limit]})
 		}
 	}
-	c.keepPodRatio()
+	r.keepPodRatio()
+	r.keepWholeCores()
 }
 
 // scheduled is what the pod takes of its node.
-func (c *column) scheduled(side side) amount { return c.podTotal(side).plus(c.overhead) }
+func (r *podResource) scheduled(side side) amount { return r.podTotal(side).plus(r.overhead) }
 
-func (c *column) lowerToNode() {
-	room := bound{c.room, CauseNode}
-	held := func(s *slot) amount { return s.held[request].or(s.current[request]) }
-	if has := c.combine(held).plus(c.overhead); c.bound && c.room != absent && has > c.room {
+func (r *podResource) lowerToNode() {
+	room := bound{r.room, CauseNode}
+	held := func(c *containerResource) amount { return c.inStatus[request].or(c.current[request]) }
+	if has := r.combine(held).plus(r.overhead); r.onNode && r.room != absent && has > r.room {
 		// A pod never has to give up what it already holds there.
-		if c.scheduled(request) > has {
-			c.stopGrowth(request, CauseNode, held)
+		if r.scheduled(request) > has {
+			r.stopGrowth(request, CauseNode, held)
 		}
 		return
 	}
-	if c.tooLargeForNode = !c.lower(request, room, c.scheduled); c.tooLargeForNode {
-		c.stopGrowth(request, CauseNode, func(s *slot) amount { return s.current[request] })
+	if r.tooLargeForNode = !r.lower(request, room, r.scheduled); r.tooLargeForNode {
+		r.stopGrowth(request, CauseNode, func(c *containerResource) amount { return c.current[request] })
 	}
 }
 
 // lowerToNamespace takes what the quotas charged before the round began.
-func (c *column) lowerToNamespace(side side, charged amount) {
-	c.lower(side, bound{c.podRule.max, CauseLimitRangeMax}, c.podTotal)
-	if c.quota[side] == absent {
+func (r *podResource) lowerToNamespace(side side, charged amount) {
+	r.lower(side, bound{r.podRule.max, CauseLimitRangeMax}, r.podTotal)
+	if r.quota[side] == absent {
 		return
 	}
-	share := c.quota[side] / c.sharers
-	if c.charged(side) > max(share, charged) && (charged > share || !c.lower(side, bound{share, CauseQuota}, c.charged)) {
-		c.stopGrowth(side, CauseQuota, func(s *slot) amount { return s.current[side] })
+	share := r.quota[side] / r.sharers
+	if r.charged(side) > max(share, charged) && (charged > share || !r.lower(side, bound{share, CauseQuota}, r.charged)) {
+		r.stopGrowth(side, CauseQuota, func(c *containerResource) amount { return c.current[side] })
 	}
-	c.lower(side, bound{c.quota[side], CauseQuota}, c.charged)
+	r.lower(side, bound{r.quota[side], CauseQuota}, r.charged)
 }
 
 // stopGrowth keeps each value from rising above what its container has.
-func (c *column) stopGrowth(side side, cause Cause, has func(*slot) amount) {
-	for s := range c.movable {
-		if most := has(s); most <= 0 {
-			if s.value[side] > s.current[side] {
-				s.value, s.cause, s.movable = s.current, [2]Cause{cause, cause}, false
+func (r *podResource) stopGrowth(side side, cause Cause, has func(*containerResource) amount) {
+	for c := range r.movable {
+		if most := has(c); most <= 0 {
+			if c.value[side] > c.current[side] {
+				c.value, c.cause, c.movable = c.current, [2]Cause{cause, cause}, false
 			}
-		} else if most = max(most, s.floor(side, keepValid)); s.value[side] > most {
-			s.set(side, bound{most, cause})
+		} else if most = max(most, c.floor(side, keepValid)); c.value[side] > most {
+			c.set(side, bound{most, cause})
 		}
 	}
 }
 
-func (c *column) keepPodRatio() {
-	if c.podRule.ratio == absent {
+func (r *podResource) keepPodRatio() {
+	if r.podRule.ratio == absent {
 		return
 	}
-	most := bound{c.podRule.mostLimit(c.podTotal(request), c.unit), CauseLimitRangeRatio}
-	c.scaleDown(limit, most, c.podTotal, func(s *slot) amount { return s.floor(limit, keepRequest) })
-	least := bound{c.podRule.leastRequest(c.podTotal(limit), c.unit), CauseLimitRangeRatio}
-	c.raise(request, least, c.podTotal, func(s *slot) amount {
-		return min(s.allowed[request].high.amount, c.unit.down(s.value[limit].or(unbounded)))
+	most := bound{r.podRule.mostLimit(r.podTotal(request), r.unit), CauseLimitRangeRatio}
+	r.scaleDown(limit, most, r.podTotal, func(c *containerResource) amount { return c.floor(limit, keepRequest) })
+	least := bound{r.podRule.leastRequest(r.podTotal(limit), r.unit), CauseLimitRangeRatio}
+	r.raise(request, least, r.podTotal, func(c *containerResource) amount {
+		return min(c.allowed[request].high.amount, r.unit.down(c.value[limit].or(unbounded)))
 	})
 }

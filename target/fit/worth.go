@@ -1,22 +1,28 @@
 package fit
 
-import "github.com/podfit/podfit/recommender"
+import (
+	"github.com/podfit/podfit/internal/podspec"
+	"github.com/podfit/podfit/recommender"
+)
 
-// worthwhile reports whether the column's changes are worth disturbing a pod for.
-func (c *column) worthwhile() bool {
-	for i := range c.slots {
-		if s := &c.slots[i]; s.value != s.original && (s.requestWorthwhile(c.unit) || s.limitWorthwhile(c.unit)) {
+// worthwhile reports whether one resource's changes are worth disturbing a pod for.
+func (r *podResource) worthwhile() bool {
+	before := r.combine(func(c *containerResource) amount { return c.original[request] }).plus(r.overhead)
+	after := r.containerTotal(request).plus(r.overhead)
+	for i := range r.containers {
+		c := &r.containers[i]
+		// An init container's request matters only through the pod's total.
+		counts := c.role != podspec.Init || differsByATenth(before, after)
+		if c.value != c.original && (c.withdrawn || c.limitWorthwhile() || counts && c.requestWorthwhile(r.unit)) {
 			return true
 		}
 	}
-	before := c.combine(func(s *slot) amount { return s.original[request] }).plus(c.overhead)
-	after := c.containerTotal(request).plus(c.overhead)
-	return c.room != absent && before > c.room && after <= c.room
+	return r.room != absent && before > r.room && after <= r.room
 }
 
-func (s *slot) requestWorthwhile(u unit) bool {
-	before, after := s.original[request], s.value[request]
-	inRange := func(a amount) bool { return a >= u.fromFloat(s.estimate.Lower) && a <= u.fromFloat(s.estimate.Upper) }
+func (c *containerResource) requestWorthwhile(u unit) bool {
+	before, after := c.original[request], c.value[request]
+	inRange := func(a amount) bool { return a >= u.fromFloat(c.estimate.Lower) && a <= u.fromFloat(c.estimate.Upper) }
 	if inRange(after) {
 		return !inRange(before)
 	}
@@ -24,13 +30,13 @@ func (s *slot) requestWorthwhile(u unit) bool {
 	return differsByATenth(before, after)
 }
 
-func (s *slot) limitWorthwhile(u unit) bool {
-	before, after := s.original[limit], s.value[limit]
-	if after > before && s.killedUnder(before, u) {
+func (c *containerResource) limitWorthwhile() bool {
+	before, after := c.original[limit], c.value[limit]
+	if after > before && c.limitTooLow {
 		return true
 	}
 	// Otherwise a limit only follows its request, unless it has yet to meet it.
-	return s.mode == recommender.LimitRequest && before != s.original[request] && differsByATenth(before, after)
+	return c.mode == recommender.LimitRequest && before != c.original[request] && differsByATenth(before, after)
 }
 
 func differsByATenth(before, after amount) bool {

@@ -1,0 +1,170 @@
+package fit
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/recommender"
+)
+
+// growthFactor times the template's memory is the ceiling of an estimate that states none.
+const growthFactor = 4
+
+// applyLoopRules sets the bounds that keep an applied answer from harming the container,
+// or from feeding on the usage that it brings about.
+func (p *problem) applyLoopRules(r *podResource, c *containerResource) {
+	c.wantedRequest = bound{c.rounded, CauseRounded}
+	c.requestFloor, c.neededLimit = bound{}, bound{}
+	c.limitFloor = p.limitFloor(r, c)
+	c.limitCeiling = bound{amount: unbounded}
+	if r.name == corev1.ResourceMemory {
+		ceiling := c.ceiling()
+		p.boundMemoryGrowth(c, ceiling)
+		if c.atCeiling && c.current[request] > ceiling && c.policyMax == absent {
+			// A person has given it more, and a capped target does not show that to be too much.
+			c.requestFloor = bound{c.current[request], CauseCeiling}
+		}
+	}
+	if !p.limitFollowsUp(c) {
+		c.limitCeiling = bound{0, CauseLimit}
+	}
+	if c.estimate.RaiseOnly {
+		c.requestFloor = bound{c.current[request], CauseRaiseOnly}
+	}
+	if c.wholeCores {
+		c.wantWholeCores()
+	}
+}
+
+func (c *containerResource) policyMovesLimit() bool {
+	return c.mode == recommender.LimitRatio || c.mode == recommender.LimitRequest
+}
+
+// limitFollowsUp reports whether the limit rises with the request. A class that is
+// kept unasked is no reason for that.
+func (p *problem) limitFollowsUp(c *containerResource) bool {
+	return c.policyMovesLimit() || c.guaranteed && (p.resizing || p.opts.KeepQoS)
+}
+
+// limitFloor returns how far the limit may fall, or how low a new one may be.
+func (p *problem) limitFloor(r *podResource, c *containerResource) bound {
+	e, u, memory := c.estimate, r.unit, r.name == corev1.ResourceMemory
+	// Keeping a class is no reason to lower a limit: a start that was never observed may need it.
+	mayLower := memory && c.policyMovesLimit()
+	if c.lowerLimit != nil {
+		mayLower = *c.lowerLimit
+	}
+	switch {
+	case !mayLower:
+		return bound{unbounded, CauseLimitNotLowered}
+	case e.RaiseOnly:
+		return bound{unbounded, CauseRaiseOnly}
+	case e.FollowsBound:
+		return bound{unbounded, CauseFollowsBound}
+	case c.withdrawn:
+		return bound{unbounded, p.state.cause()}
+	case !memory:
+		return bound{u.fromFloat(e.StartupPeak), CauseStartup}
+	}
+	// A pod that is made to fit by a limit that it cannot live under only crashes.
+	floor := bound{min(u.readableDown(u.fromFloat(e.Lower)), c.target), CauseMemoryNeeded}
+	floor.raiseTo(withHeadroom(u.fromFloat(e.StartupPeak)), CauseStartup)
+	floor.raiseTo(u.readableUp(u.fromFloat(max(e.OOMFloor, e.OOMLimit))), CauseOOM)
+	if used := amountIn(p.opts.Usage[c.name], r.name, absent); p.resizing && used != absent {
+		floor.raiseTo(withHeadroom(used), CauseMemoryInUse)
+	} else if p.runs(c) {
+		return bound{unbounded, CauseUsageUnknown}
+	}
+	return floor
+}
+
+// withHeadroom adds a tenth to memory, for what sampling misses.
+func withHeadroom(used amount) amount {
+	return min(wholeByte.readableUp(used.plus(used/10)), largest)
+}
+
+// boundMemoryGrowth works out what kills and starts call for, and holds it to the ceiling.
+func (p *problem) boundMemoryGrowth(c *containerResource, ceiling amount) {
+	e := c.estimate
+	c.atCeiling = c.atCeiling || e.AtCeiling
+	if c.current[limit] == absent {
+		if floor := wholeByte.fromFloat(e.OOMFloor); floor > ceiling && floor >= c.target {
+			c.wantedRequest = bound{max(ceiling, targetWithoutKills(e)), CauseCeiling}
+			c.atCeiling = true
+		}
+		return
+	}
+	switch {
+	case e.FollowsBound:
+		c.limitCeiling = bound{0, CauseFollowsBound}
+	case c.policyMax == absent:
+		// A policy's maximum bounds the request, and through it a limit that follows.
+		c.limitCeiling = bound{ceiling, CauseCeiling}
+	}
+	if c.mode == recommender.LimitKeep {
+		return
+	}
+	needed := p.neededLimit(c)
+	c.atCeiling = c.atCeiling || needed.amount > ceiling
+	if most := min(wholeByte.readableUp(needed.amount), ceiling); most > c.current[limit] {
+		c.neededLimit, c.limitTooLow = bound{most, needed.cause}, true
+	}
+}
+
+// neededLimit returns zero if the memory limit will do as it is.
+func (p *problem) neededLimit(c *containerResource) bound {
+	e, killed := c.estimate, max(c.estimate.OOMFloor, c.estimate.OOMLimit)
+	needed := bound{amount: c.current[limit]}
+	needed.raiseTo(wholeByte.fromFloat(killed), CauseOOM)
+	// A kill's floor fades, but the need that it revealed may not. A running container
+	// shows that it can live under its limit, so only a new kill raises that.
+	if killed > 0 && !p.runs(c) && wholeByte.fromFloat(e.Lower) > needed.amount {
+		needed = bound{c.rounded, CauseOOM}
+	}
+	if start := wholeByte.fromFloat(e.StartupPeak); start > needed.amount && (killed > 0 || p.limitFollowsUp(c)) {
+		needed = bound{withHeadroom(start), CauseStartup}
+	}
+	if needed.cause == "" {
+		return bound{}
+	}
+	return needed
+}
+
+// ceiling returns the most that a memory limit may rise to or, without one, that kills
+// may raise the request to.
+func (c *containerResource) ceiling() amount {
+	if stated := wholeByte.fromFloat(c.estimate.Ceiling); stated > 0 {
+		return stated
+	}
+	origin := c.template[limit].or(c.original[limit]).or(c.template[request])
+	switch {
+	case c.policyMax != absent:
+		return c.policyMax
+	case origin <= 0:
+		return largest
+	}
+	return wholeByte.down(min(origin.times(growthFactor, 1), largest))
+}
+
+func targetWithoutKills(e *recommender.Estimate) amount {
+	for bound, before := range e.Adjustments.All() {
+		if bound == recommender.BoundOOM {
+			return wholeByte.readableUp(wholeByte.fromFloat(before))
+		}
+	}
+	return 0
+}
+
+// wantWholeCores rounds the request up, unless it is already near enough below the target.
+func (c *containerResource) wantWholeCores() {
+	if c.limitFloor.amount == unbounded && c.wantedRequest.amount <= c.current[request] {
+		return // the limit stays, and the request with it
+	}
+	least := max(millicore.fromFloat(c.estimate.Lower), c.policy.low.amount)
+	cores := max(c.wantedRequest.amount, least).roundUp(core)
+	if c.current[request] >= least {
+		cores = min(cores, c.current[request])
+	}
+	if cores != c.wantedRequest.amount {
+		c.wantedRequest = bound{cores, CauseWholeCores}
+	}
+}
