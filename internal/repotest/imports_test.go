@@ -143,7 +143,7 @@ func libraryFiles(t *testing.T) []string {
 		switch {
 		case err != nil || name == ".":
 			return err
-		case entry.Type().IsRegular():
+		case entry.Type().IsRegular() && name != ".git": // in a worktree, that points at the real repository
 			names = append(names, name)
 		case entry.IsDir():
 			if _, err := fs.Stat(root, path.Join(name, "go.mod")); err == nil || strings.HasPrefix(entry.Name(), ".") {
