@@ -47,6 +47,16 @@ func TestAClearFallAfterAReleaseIsFollowedWithinThreeDays(t *testing.T) {
 	}
 }
 
+func TestAFallIsMeasuredAgainstTheRevisionBeforeIt(t *testing.T) {
+	for _, tenure := range []time.Duration{4 * day, week} {
+		r := newRecommender(t, recommender.Config{})
+		feedRevision(t, r, "v1", 0, week, steady(1, 1000*mi))
+		feedRevision(t, r, "v2", week, week+tenure, steady(1, 1800*mi))
+		feedRevision(t, r, "v3", week+tenure, week+tenure+3*day, steady(1, 500*mi))
+		assertSized(t, 500*mi, r.Recommend(web).Memory)
+	}
+}
+
 func TestDailyReleasesDoNotHideAFall(t *testing.T) {
 	r := newRecommender(t, recommender.Config{})
 	feedRevision(t, r, "v0", 0, 2*week, steady(1, 3*gi))

@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/podfit/podfit/histogram"
@@ -10,20 +11,38 @@ import (
 // taken to have lowered the need. A rise needs no such test: it is followed anyway.
 const clearFall = 0.7
 
+// wholeWeek is the days that a revision must have run for its quiet ones to be known.
+// The last is that of the next release.
+const wholeWeek = 7
+
 // FollowRelease scales down what came before a release, if every day since has been
-// clearly lower than its like before. Call it when a day has just ended.
-func (t *Track) FollowRelease(p *Profile, releaseDay int32) {
+// clearly lower than its like before. Call it when a day has just ended. previousDay
+// is that of the release before, or zero.
+func (t *Track) FollowRelease(p *Profile, releaseDay, previousDay int32) {
 	since, before := t.Days.split(releaseDay)
 	if len(since) == 0 || len(before) == 0 {
 		return
 	}
-	var ratio float64
+	// An earlier revision that needed less says nothing of how far this release has fallen.
+	compared := before
+	if previous, earlier := split(before, previousDay); len(previous) >= wholeWeek || len(previous) > 2 && lowest(previous[1:]) > highest(earlier[min(1, len(earlier)):]) {
+		compared = previous
+	}
+	if ratio := ratioOf(since, compared); ratio < clearFall && (len(compared) >= wholeWeek || ratioOf(since, before) < clearFall) {
+		t.lower(p, before, ratio, max(highest(since), ratio*highest(before)))
+	}
+}
+
+// ratioOf returns the most that any of the days since has reached of its like before.
+func ratioOf(since, before []DaySummary) (ratio float64) {
 	for _, day := range since {
 		ratio = max(ratio, float64(day.High)/ordinaryHigh(before, day.Day()))
 	}
-	if ratio < clearFall {
-		t.lower(p, before, ratio, max(highest(since), ratio*highest(before)))
-	}
+	return ratio
+}
+
+func lowest(days []DaySummary) float64 {
+	return float64(slices.MinFunc(days, func(a, b DaySummary) int { return cmp.Compare(a.High, b.High) }).High)
 }
 
 // FollowRollback lowers what came before a rollback to the size that its revision
@@ -37,9 +56,10 @@ func (t *Track) FollowRollback(p *Profile, rollbackDay int32, size float64) {
 	}
 }
 
+func (d *Days) split(day int32) (since, before []DaySummary) { return split(d.Latest(KeptDays), day) }
+
 // split returns the days after the given one, and the rest.
-func (d *Days) split(day int32) (since, before []DaySummary) {
-	all := d.Latest(KeptDays)
+func split(all []DaySummary, day int32) (since, before []DaySummary) {
 	n := 0
 	for n < len(all) && all[n].Day() > day {
 		n++

@@ -76,7 +76,9 @@ func (l *Level) followReleases(res estimate.Resource, at timeline.Instant) {
 	if size := l.SizeOf(releases.Current(), res); releases.Returned && size > 0 {
 		track.FollowRollback(profile, releases.Since.Day(), size)
 	}
+	var previous int32
 	for day := range releases.RecentDays() {
-		track.FollowRelease(profile, day)
+		track.FollowRelease(profile, day, previous)
+		previous = day
 	}
 }
