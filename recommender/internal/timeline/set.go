@@ -25,9 +25,17 @@ const shortGap = Minute
 // Set is a set of times, as a few spans. When it runs out of spans it closes its
 // shortest gap, so it errs towards covering too much. The zero Set is empty.
 type Set struct {
-	// last is apart so that the usual set, a single span, allocates nothing.
-	last    Span
-	earlier []Span
+	last Span
+	// rest is nil until there is a gap, which keeps the usual set small. Every pod has three.
+	rest *[]Span
+}
+
+// earlier returns the spans before the last, oldest first.
+func (s *Set) earlier() []Span {
+	if s.rest == nil {
+		return nil
+	}
+	return *s.rest
 }
 
 // SetOf returns the set of spans that are in order and do not touch.
@@ -37,14 +45,14 @@ func SetOf(spans []Span) (s Set) {
 }
 
 // Clone returns a set that shares no memory with s.
-func (s *Set) Clone() Set { return Set{s.last, slices.Clone(s.earlier)} }
+func (s *Set) Clone() Set { return SetOf(s.AppendSpans(make([]Span, 0, MaxSpans))) }
 
 // AppendSpans appends the set's spans, oldest first.
 func (s *Set) AppendSpans(spans []Span) []Span {
 	if s.Empty() {
 		return spans
 	}
-	return append(append(spans, s.earlier...), s.last)
+	return append(append(spans, s.earlier()...), s.last)
 }
 
 // Empty reports whether the set covers nothing.
@@ -55,7 +63,7 @@ func (s *Set) End() Instant { return s.last.To }
 
 // Equal reports whether two sets cover the same time.
 func (s *Set) Equal(other *Set) bool {
-	return s.last == other.last && slices.Equal(s.earlier, other.earlier)
+	return s.last == other.last && slices.Equal(s.earlier(), other.earlier())
 }
 
 // Contains reports whether an instant is covered.
@@ -67,7 +75,7 @@ func (s *Set) Overlap(span Span) Instant {
 		return 0
 	}
 	total := span.overlap(s.last)
-	for _, covered := range s.earlier {
+	for _, covered := range s.earlier() {
 		total += span.overlap(covered)
 	}
 	return total
@@ -78,7 +86,7 @@ func (s *Set) EndBefore(at Instant) (end Instant, ok bool) {
 	if s.last.To < at {
 		return s.last.To, !s.Empty()
 	}
-	for _, covered := range slices.Backward(s.earlier) {
+	for _, covered := range slices.Backward(s.earlier()) {
 		if covered.To < at {
 			return covered.To, true
 		}
@@ -132,8 +140,15 @@ func (s *Set) insert(span Span, limit int) {
 }
 
 func (s *Set) assign(spans []Span) {
-	if last := len(spans) - 1; last >= 0 {
-		s.earlier = append(s.earlier[:0], spans[:last]...)
-		s.last = spans[last]
+	last := len(spans) - 1
+	if last < 0 {
+		return
+	}
+	s.last = spans[last]
+	if s.rest == nil && last > 0 {
+		s.rest = new([]Span)
+	}
+	if s.rest != nil {
+		*s.rest = append((*s.rest)[:0], spans[:last]...)
 	}
 }
