@@ -26,7 +26,11 @@ func (p *Subject) Admit(ctx context.Context, now time.Time) (Decision, error) {
 	if a.options.Reserved, err = p.reserved(ctx); err != nil {
 		return Decision{}, err
 	}
-	fitted, err := a.fit(&p.Target)
+	advice, err := a.advice(&p.Target)
+	if err != nil {
+		return Decision{}, err
+	}
+	fitted, err := a.fit(advice)
 	d := Decision{Advice: fitted.advice, Constraints: fitted.steady.Reasons, pod: p.pod, records: a.records}
 	if cause := p.whyNotAdmitted(); cause != "" || err != nil {
 		d.because(cause)
@@ -38,7 +42,6 @@ func (p *Subject) Admit(ctx context.Context, now time.Time) (Decision, error) {
 	if slices.ContainsFunc(containers, func(c fit.Container) bool { return sizeOf(&c.Resources) != a.records[c.Name].Given }) {
 		d.setContainers(containers)
 	}
-	d.noteInitContainers()
 	unlabelled, err := p.awaitsClassLabel(ctx, &fitted.advice)
 	if err != nil {
 		return Decision{}, err
@@ -77,18 +80,19 @@ func (p *Subject) newAdmission(ctx context.Context, now time.Time) (*admission, 
 	if exists {
 		options.Quotas = quotasWithout(options.Quotas, p.pod)
 	}
-	a := &admission{options: options}
-	a.pod = withOwnResources(p.pod)
+	a := &admission{pod: p.pod, options: options}
 	known, records := readState(p.pod).Containers, map[string]record{}
-	for container := range podspec.Containers(&a.pod.Spec) {
-		addDefaults(&container.Resources, options.LimitRanges)
-		r := record{Given: sizeOf(&container.Resources)}
+	for container := range podspec.Containers(&p.pod.Spec) {
+		resources := withDefaults(container.Resources, options.LimitRanges)
+		r := newRecord(&resources)
 		// A later webhook's change to a new pod stands.
 		if earlier, found := known[container.Name]; found && (exists || earlier.Given == r.Given) {
-			earlier.Template.writeTo(&container.Resources)
+			r.Template, r.ZeroRequest = earlier.Template, earlier.ZeroRequest
 		}
-		r.Template = sizeOf(&container.Resources)
 		records[container.Name] = r
+		if r.Template != sizeOf(&container.Resources) {
+			a.pod = withResources(a.pod, r.template(container.Name, &resources))
+		}
 	}
 	if a.asker, err = p.newAsker(ctx, now, &a.pod.Spec); err != nil {
 		return nil, err
@@ -100,41 +104,6 @@ func (p *Subject) newAdmission(ctx context.Context, now time.Time) (*admission, 
 	return a, nil
 }
 
-// addDefaults adds what the API server does before it calls a webhook, which a template lacks.
-func addDefaults(resources *corev1.ResourceRequirements, limitRanges []corev1.LimitRange) {
-	addMissing(&resources.Requests, resources.Limits)
-	for i := range limitRanges {
-		for _, item := range limitRanges[i].Spec.Limits {
-			if item.Type == corev1.LimitTypeContainer {
-				addMissing(&resources.Limits, item.Default, item.Max)
-				addMissing(&resources.Requests, item.DefaultRequest, item.Default, item.Max, item.Min)
-			}
-		}
-	}
-}
-
-func addMissing(list *corev1.ResourceList, defaults ...corev1.ResourceList) {
-	for _, from := range defaults {
-		for k := range kinds {
-			_, has := (*list)[k.name()]
-			if value, given := from[k.name()]; given && !has {
-				put(list, k.name(), value)
-			}
-		}
-	}
-}
-
-// withOwnResources returns a copy of a pod in which the containers' resources may be changed.
-func withOwnResources(pod *corev1.Pod) *corev1.Pod {
-	own := *pod
-	own.Spec.InitContainers = slices.Clone(pod.Spec.InitContainers)
-	own.Spec.Containers = slices.Clone(pod.Spec.Containers)
-	for container := range podspec.Containers(&own.Spec) {
-		container.Resources = *container.Resources.DeepCopy()
-	}
-	return &own
-}
-
 // fitted is a new pod's size on one node.
 type fitted struct {
 	advice target.Advice
@@ -143,13 +112,11 @@ type fitted struct {
 }
 
 func (f *fitted) containers(pod *corev1.Pod) []fit.Container {
-	return layered(pod, f.steady.Containers, f.boost.containers)
+	return layered(pod, f.steady.InitContainers, f.steady.Containers, f.boost.containers)
 }
 
-func (a *admission) fit(t *target.Target) (f fitted, err error) {
-	if f.advice, err = a.advice(t); err != nil {
-		return f, err
-	}
+func (a *admission) fit(advice target.Advice) (f fitted, err error) {
+	f.advice = advice
 	if f.steady, err = fit.Pod(a.pod, f.advice, a.options); err == nil {
 		f.boost = a.boost(&f)
 	}
@@ -171,7 +138,7 @@ func (a *admission) annotate(d *Decision, f *fitted, unlabelled bool) {
 	d.Annotations = map[string]string{StateAnnotation: (&state{Containers: a.records, Unlabelled: unlabelled}).String()}
 	// A text in a template would start a rollout whenever a target moves.
 	if !a.subject.isTemplate && d.Action == ActionResize {
-		d.Annotations[CreationAnnotation] = d.text(a.pod)
+		d.createdFrom = a.pod
 	}
 }
 

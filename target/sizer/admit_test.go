@@ -14,6 +14,7 @@ import (
 
 	"github.com/podfit/podfit/internal/podtest"
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/fit"
 	"github.com/podfit/podfit/target/sizer"
 )
 
@@ -188,8 +189,9 @@ func TestAnInitContainerThatHoldsThePodsSizeUpIsNamed(t *testing.T) {
 	w := newWorld(t, wanting(3, 300), app("cpu=2 memory=4Gi", ""))
 	w.set.Spec.Template.Spec.InitContainers = []corev1.Container{podtest.Container("migrate", "cpu=2 memory=4Gi", "")}
 	d := w.admit(w.newPod())
-	require.Equal(t, []sizer.Reason{{Cause: sizer.CauseInitContainer, Container: "migrate", Resource: corev1.ResourceMemory}}, d.Reasons)
-	assert.Contains(t, d.String(), "migrate: memory: this init container's request holds the pod's size up")
+	require.Len(t, d.Constraints, 1, d.String())
+	held := d.Constraints[0]
+	assert.Equal(t, [3]string{string(fit.CauseLargeInitContainer), "migrate", "memory"}, [3]string{string(held.Cause), held.Container, string(held.Resource)})
 }
 
 func TestAStartThatItsLimitHeldBackIsBoostedUntilThePodIsReady(t *testing.T) {

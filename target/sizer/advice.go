@@ -81,7 +81,7 @@ func (p *Subject) canResizeCPU(name string) bool {
 func (p *Subject) resizable() bool {
 	spec := &p.pod.Spec
 	return (spec.Resources == nil || len(spec.Resources.Requests)+len(spec.Resources.Limits) == 0) &&
-		p.Target.OS != string(corev1.Windows) && (spec.OS == nil || spec.OS.Name != corev1.Windows) &&
+		cmp.Or(p.Target.OS, spec.NodeSelector[corev1.LabelOSStable]) != string(corev1.Windows) && (spec.OS == nil || spec.OS.Name != corev1.Windows) &&
 		!slices.ContainsFunc(p.pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
 			return status.State.Running != nil && status.Resources == nil
 		})

@@ -116,7 +116,7 @@ func TestANewPodItsTemplateAPlanAndAProvisionerGetTheSameSize(t *testing.T) {
 		}
 		want := sizesIn(pod)
 		again := admit(s.Resolve(ctx, pod))
-		assert.Nil(t, again.Patch(), "the webhook, called again: %v", again)
+		assert.Empty(t, string(again.Patch()), "the webhook, called again: %v", again)
 		plan := admit(s.Resolve(ctx, podtest.Run(pod)))
 		assert.Equal(t, sizer.ActionNone, plan.Action, "the plan for the running pod: %v", plan)
 

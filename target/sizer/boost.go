@@ -28,8 +28,7 @@ func (a *admission) boost(f *fitted) boost {
 	if !slices.ContainsFunc(f.steady.Containers, func(c fit.Container) bool { return a.boosts(c.Name) }) {
 		return boost{}
 	}
-	pod := withOwnResources(a.pod)
-	f.steady.Apply(&pod.Spec)
+	pod := withResources(a.pod, f.containers(a.pod)...)
 	b := boost{steady: map[string]size{}}
 	advice := f.advice
 	advice.Containers = slices.Clone(advice.Containers)
@@ -39,7 +38,7 @@ func (a *admission) boost(f *fitted) boost {
 		steady := sizeOf(&podspec.Find(&pod.Spec, c.Name).Resources)
 		request, limitMode := startingCPU(&c.CPU, steady[cpu])
 		c.Recommendation = recommender.Recommendation{}
-		if request > cpu.value(steady[cpu].request) && a.boosts(c.Name) {
+		if request > valueOf(steady[cpu].request) && a.boosts(c.Name) {
 			c.CPU = recommender.Estimate{Status: recommender.StatusReady, Lower: request, Target: request, Upper: 2 * request}
 			own := &containerPolicy(advice.Policy, c.Name).CPU
 			own.Limit, own.LowerLimit, own.MaxTemplate = limitMode, new(false), new(false)
@@ -70,7 +69,7 @@ func startingCPU(e *recommender.Estimate, steady pair) (float64, recommender.Lim
 	switch {
 	case e.Status != recommender.StatusReady || steady.request == 0:
 		return 0, ""
-	case steady.limit > 0 && e.StartupPeak >= pinned*cpu.value(steady.limit):
+	case steady.limit > 0 && e.StartupPeak >= pinned*valueOf(steady.limit):
 		return startHeadroom * e.StartupPeak, recommender.LimitRequest
 	case e.StartupPeak > e.Upper:
 		return e.StartupPeak, recommender.LimitKeep

@@ -62,7 +62,7 @@ func (r *review) fitWithin(allows brake) (fit.Result, error) {
 			for k := range kinds {
 				m := move{container, k, has[k], k.estimate(&advice.Containers[i].Recommendation)}
 				if m.estimate.Status == recommender.StatusReady && !allows(&m) {
-					m.estimate.Status = recommender.StatusUncontrolled
+					*m.estimate = recommender.Estimate{}
 				}
 			}
 		}
@@ -125,7 +125,7 @@ func (r *review) whyHeld(m *move) (cause Cause, until time.Time) {
 
 // limitStep brings the target within one step of the request. A kill's step is the recommender's to bound.
 func (r *review) limitStep(m *move) {
-	e, has := m.estimate, m.kind.value(m.has.request)
+	e, has := m.estimate, valueOf(m.has.request)
 	if has == 0 {
 		return
 	}
@@ -165,7 +165,7 @@ func (r *review) noteResizeByHand() {
 	}
 	for container := range podspec.Containers(&r.pod.Spec) {
 		if was, has := r.state.Containers[container.Name], sizeOf(&container.Resources); has != was.Given {
-			r.state.Containers[container.Name] = record{Template: was.Template, Given: has}
+			r.state.Containers[container.Name] = record{Template: was.Template, ZeroRequest: was.ZeroRequest, Given: has}
 			if resized {
 				r.state.ByHandAt, r.stateChanged = r.now, true
 			}

@@ -142,6 +142,7 @@ func TestAContainerIsNotRestartedMerelyToShrink(t *testing.T) {
 
 func TestAKillAfterAShrinkBringsTheLastGoodSizeBackForLongerEachTime(t *testing.T) {
 	w := newWorld(t, wanting(0, 200), app("cpu=1 memory=400Mi", "cpu=1 memory=400Mi"))
+	w.set.Annotations[sizer.PolicyAnnotation] = "memory: {lowerLimit: true}"
 	pod := w.run()
 	for _, wait := range []time.Duration{day, 2 * day} {
 		w.reconcile(pod, using(0.1, 150))
@@ -245,8 +246,8 @@ func TestARefusedResizeTakesNoPlace(t *testing.T) {
 
 func TestAWrongClockOrADamagedStateHoldsNoPodForGood(t *testing.T) {
 	for _, state := range []string{
-		"{", `{"containers":{"app":{"given":"1e-999999999/0 0/0"}}}`,
-		`{"resizedAt":"2036-01-01T00:00:00Z","cpu":{"noFallUntil":"2036-01-01T00:00:00Z"},"setbacks":-7}`,
+		"{", "app.given=1e-999999999/0,0/0", "app.template=-1/0,0/0", "later=field",
+		"resizedAt=2036-01-01T00:00:00Z noCPUFallUntil=2036-01-01T00:00:00Z setbacks=-7",
 	} {
 		w := newWorld(t, wanting(0.5, 0), app("cpu=1", ""))
 		pod := w.run()

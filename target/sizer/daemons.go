@@ -30,6 +30,16 @@ type daemonSet struct {
 	sized bool
 	// err is why its settings cannot be used.
 	err error
+	// byRoom is the last answer for each size of node. Many types share a size, and
+	// without history of their own they get the same advice and need one fit.
+	byRoom map[allocatable]*answer
+}
+
+type allocatable [kinds]int64
+
+type answer struct {
+	advice target.Advice
+	pod    DaemonPod
 }
 
 // DaemonPod is the pod that one DaemonSet would put on a node.
@@ -71,6 +81,7 @@ func (s *Sizer) prepareDaemonSet(ctx context.Context, now time.Time, set *appsv1
 	} else if p.Policy = new(recommender.Policy); !errors.Is(err, ErrNotOptedIn) {
 		d.err = err
 	}
+	d.byRoom = map[allocatable]*answer{}
 	d.admission, err = p.newAdmission(ctx, now)
 	return d, err
 }
@@ -99,34 +110,41 @@ func (d *Daemons) On(node *corev1.Node) []DaemonPod {
 	if len(t.Allocatable) == 0 {
 		t.Allocatable = node.Status.Capacity
 	}
+	room := allocatable{cpu.in(t.Allocatable), memory.in(t.Allocatable)}
 	pods := make([]DaemonPod, 0, len(d.sets))
 	for i := range d.sets {
-		if set := &d.sets[i]; d.sizer.canRunOn(set.pod, node) {
+		if set := &d.sets[i]; d.sizer.resolver.CanRunOn(set.pod, node) {
 			t.Workload = set.subject.Target.Workload
-			pods = append(pods, set.on(&t))
+			pods = append(pods, set.on(&t, room))
 		}
 	}
 	return pods
 }
 
-func (s *Sizer) canRunOn(pod *corev1.Pod, node *corev1.Node) bool {
-	probe := *node
-	probe.Status.Allocatable = corev1.ResourceList{corev1.ResourceMemory: *memory.quantity(1)}
-	resolver := target.Resolver{Nodes: func(context.Context) ([]corev1.Node, error) { return []corev1.Node{probe}, nil }}
-	t, _ := resolver.Resolve(context.Background(), pod)
-	return t.Allocatable != nil
+func (set *daemonSet) on(t *target.Target, room allocatable) DaemonPod {
+	if !set.sized {
+		return set.podOf(new(fitted), set.err)
+	}
+	advice, err := set.advice(t)
+	if err != nil {
+		return set.podOf(new(fitted), err)
+	}
+	last, found := set.byRoom[room]
+	if !found || !slices.Equal(last.advice.Containers, advice.Containers) || !slices.Equal(last.advice.InitContainers, advice.InitContainers) {
+		f, err := set.fit(advice)
+		last = &answer{advice, set.podOf(&f, err)}
+		set.byRoom[room] = last
+	}
+	return last.pod
 }
 
-func (set *daemonSet) on(t *target.Target) DaemonPod {
-	pod := DaemonPod{Workload: t.Workload, Err: set.err}
-	var f fitted
-	if set.sized {
-		f, pod.Err = set.fit(t)
+func (set *daemonSet) podOf(f *fitted, err error) DaemonPod {
+	containers := f.containers(set.pod)
+	return DaemonPod{
+		Workload: set.subject.Target.Workload, Containers: containers, Err: err,
+		CPU:    valueOf(scheduled(&set.pod.Spec, containers, cpu)),
+		Memory: valueOf(scheduled(&set.pod.Spec, containers, memory)),
 	}
-	pod.Containers = f.containers(set.pod)
-	pod.CPU = cpu.value(scheduled(&set.pod.Spec, pod.Containers, cpu))
-	pod.Memory = memory.value(scheduled(&set.pod.Spec, pod.Containers, memory))
-	return pod
 }
 
 // scheduled returns the request that the scheduler counts for a pod with the given containers.

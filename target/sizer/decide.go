@@ -1,6 +1,7 @@
 package sizer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -43,7 +44,6 @@ func (p *Subject) Decide(ctx context.Context, now time.Time, usage ...Usage) (De
 	if err := r.decide(ctx); err != nil {
 		return reported, err
 	}
-	r.d.noteInitContainers()
 	if r.stateChanged {
 		r.d.Annotations = map[string]string{StateAnnotation: r.state.String()}
 	}
@@ -79,8 +79,8 @@ func (r *review) decide(ctx context.Context) error {
 	}
 	r.noteResizeByHand()
 	r.noteProof()
-	if r.withdraw() {
-		return nil
+	if decided, err := r.withdraw(ctx); decided {
+		return err
 	}
 	if r.Mode == ModeRestore {
 		return r.restore(ctx)
@@ -178,13 +178,17 @@ func (r *review) followTargets(ctx context.Context) error {
 		r.leave(&result)
 		return err
 	}
-	if result, err = r.fitWithin(r.allBrakes); err != nil {
+	braked, err := r.fitWithin(r.allBrakes)
+	switch {
+	case err != nil:
 		return err
+	case braked.Worthwhile:
+		return r.resize(ctx, braked.Containers)
+	case result.NeedsNewPod:
+		r.leave(&result)
+		return nil
 	}
-	if !result.Worthwhile {
-		return r.askForNewPodIfRefused(ctx)
-	}
-	return r.resize(ctx, result.Containers)
+	return r.askForNewPodIfRefused(ctx)
 }
 
 // leave explains a result that is not sent.
@@ -222,22 +226,33 @@ func (r *review) fitTargets(ctx context.Context) (result fit.Result, err error) 
 func (r *review) templateSpec() *corev1.PodSpec {
 	spec := &corev1.PodSpec{Containers: make([]corev1.Container, 0, len(r.state.Containers))}
 	for container := range podspec.Containers(&r.pod.Spec) {
-		original := corev1.Container{Name: container.Name, Resources: container.Resources}
-		if template := r.state.Containers[container.Name].Template; template != sizeOf(&container.Resources) {
-			original.Resources = corev1.ResourceRequirements{}
-			template.writeTo(&original.Resources)
+		from := container
+		if r.owner.template != nil { // mostly it has the very size, which spares a copy
+			from = cmp.Or(podspec.Find(r.owner.template, container.Name), container)
 		}
-		spec.Containers = append(spec.Containers, original)
+		record := r.state.Containers[container.Name]
+		original := record.template(container.Name, &from.Resources)
+		spec.Containers = append(spec.Containers, corev1.Container{Name: original.Name, Resources: original.Resources})
 	}
 	return spec
 }
 
+// memoryInUse leaves out the containers whose limit cannot fall, which are most.
 func (r *review) memoryInUse() map[string]corev1.ResourceList {
-	inUse := map[string]corev1.ResourceList{}
+	var inUse map[string]corev1.ResourceList
 	for _, usage := range r.usage {
-		if usage.Memory.Valid && usage.Memory.Value >= 0 {
-			inUse[usage.Container] = corev1.ResourceList{corev1.ResourceMemory: *memory.quantity(memory.amount(usage.Memory.Value))}
+		container := podspec.Find(&r.pod.Spec, usage.Container)
+		if container == nil || !usage.Memory.Valid || !(usage.Memory.Value >= 0) {
+			continue
 		}
+		has, mode := sizeOf(&container.Resources)[memory], r.Policy.ForContainer(usage.Container).Memory.Limit
+		if has.request != has.limit && mode != recommender.LimitRatio && mode != recommender.LimitRequest {
+			continue
+		}
+		if inUse == nil {
+			inUse = map[string]corev1.ResourceList{}
+		}
+		inUse[usage.Container] = with(nil, memory, *memory.quantity(memory.amount(usage.Memory.Value)))
 	}
 	return inUse
 }
@@ -297,13 +312,6 @@ func (r *review) hold(reason Reason, wait time.Duration) {
 
 func (r *review) status(container string) *corev1.ContainerStatus {
 	return podspec.Status(&r.pod.Status, container)
-}
-
-// sized returns a container with another size.
-func sized(container *corev1.Container, s size) fit.Container {
-	resources := container.Resources.DeepCopy()
-	s.writeTo(resources)
-	return fit.Container{Name: container.Name, Resources: *resources}
 }
 
 func condition(pod *corev1.Pod, kind corev1.PodConditionType) *corev1.PodCondition {

@@ -66,7 +66,7 @@ func TestARaiseThatHasShownItselfMayBeFollowedByAnother(t *testing.T) {
 
 func TestAnOOMLoopIsWarnedOfInEveryModeAndEndedByANewPod(t *testing.T) {
 	for mode, want := range map[string]sizer.Action{"report": sizer.ActionNone, "create": sizer.ActionNewPod, "in-place": sizer.ActionNewPod} {
-		for _, name := range []string{"app"} {
+		for _, name := range []string{"app", "migrate"} {
 			w := newWorld(t, learning(t), app("memory=100Mi", "memory=100Mi"))
 			w.set.Spec.Template.Spec.InitContainers = []corev1.Container{podtest.Container("migrate", "memory=50Mi", "memory=50Mi")}
 			w.set.Annotations[sizer.ModeAnnotation] = mode
@@ -138,6 +138,7 @@ func TestThePartOfAResizeThatIsInfeasibleIsWithdrawn(t *testing.T) {
 
 func TestAMemoryLimitThatTheKubeletCannotLowerIsWithdrawn(t *testing.T) {
 	w := newWorld(t, wanting(2, 512), app("cpu=1 memory=1Gi", "cpu=1 memory=1Gi"))
+	w.set.Annotations[sizer.PolicyAnnotation] = "memory: {lowerLimit: true}"
 	pod := w.run()
 	w.send(pod, using(1, 300))
 	require.Equal(t, "2/2 512Mi/512Mi", sizeOf(pod))

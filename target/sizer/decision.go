@@ -37,6 +37,7 @@ type Decision struct {
 	// Restarts is true if the resize restarts a container.
 	Restarts bool
 	// Annotations is what to set on the pod. There may be some with any action.
+	// For a new pod, Apply and Patch add the [CreationAnnotation].
 	Annotations map[string]string
 
 	// Advice is the targets, before any constraint or brake.
@@ -51,6 +52,8 @@ type Decision struct {
 
 	pod     *corev1.Pod
 	records map[string]record
+	// createdFrom is the pod before any sizing, for a decision that writes the CreationAnnotation.
+	createdFrom *corev1.Pod
 	// flight is set for a resize of a pod that exists.
 	flight *flight
 }
@@ -64,21 +67,6 @@ func (d *Decision) because(cause Cause) {
 	if cause != "" && !d.Has(cause) {
 		d.Reasons = append(d.Reasons, Reason{Cause: cause})
 	}
-}
-
-// layered returns every container's resources, from the last layer that has it or else from the pod.
-func layered(from *corev1.Pod, layers ...[]fit.Container) []fit.Container {
-	containers := make([]fit.Container, 0, len(from.Spec.InitContainers)+len(from.Spec.Containers))
-	for container := range podspec.Containers(&from.Spec) {
-		c := fit.Container{Name: container.Name, Resources: container.Resources}
-		for _, layer := range layers {
-			if i := slices.IndexFunc(layer, func(other fit.Container) bool { return other.Name == c.Name }); i >= 0 {
-				c = layer[i]
-			}
-		}
-		containers = append(containers, c)
-	}
-	return containers
 }
 
 // setContainers leaves the decision as it is if the pod has these resources already.
@@ -115,17 +103,26 @@ func changes(pod *corev1.Pod, containers []fit.Container) func(yield func(change
 // Apply writes the decision into the pod or template that it was made for, or a
 // copy. Take [Decision.Patch] and the text first, since they compare with the pod.
 func (d *Decision) Apply(meta *metav1.ObjectMeta, spec *corev1.PodSpec) {
+	if len(d.Annotations) > 0 {
+		annotations := map[string]string{}
+		maps.Copy(annotations, meta.Annotations)
+		maps.Copy(annotations, d.allAnnotations())
+		meta.Annotations = annotations
+	}
 	for _, c := range d.Containers {
 		if container := podspec.Find(spec, c.Name); container != nil {
 			container.Resources = *c.Resources.DeepCopy()
 		}
 	}
-	if len(d.Annotations) > 0 {
-		annotations := map[string]string{}
-		maps.Copy(annotations, meta.Annotations)
-		maps.Copy(annotations, d.Annotations)
-		meta.Annotations = annotations
+}
+
+func (d *Decision) allAnnotations() map[string]string {
+	if d.createdFrom == nil {
+		return d.Annotations
 	}
+	all := map[string]string{CreationAnnotation: d.text(d.createdFrom)}
+	maps.Copy(all, d.Annotations)
+	return all
 }
 
 // String lists the changes, the reasons and the targets, for an event or a log line.
@@ -174,27 +171,4 @@ func (d *Decision) sizeAfter(container *corev1.Container) size {
 		}
 	}
 	return sizeOf(&container.Resources)
-}
-
-// noteInitContainers names each init container that requests more than all that
-// runs after it, since the scheduler then reserves its request for the pod's life.
-func (d *Decision) noteInitContainers() {
-	if len(d.pod.Spec.InitContainers) == 0 {
-		return
-	}
-	for k := range kinds {
-		var running, most int64
-		var largest string
-		for container, role := range podspec.Containers(&d.pod.Spec) {
-			request := d.sizeAfter(container)[k].request
-			if role != podspec.Init {
-				running += request
-			} else if running+request > most {
-				most, largest = running+request, container.Name
-			}
-		}
-		if most > running {
-			d.Reasons = append(d.Reasons, Reason{CauseInitContainer, largest, k.name()})
-		}
-	}
 }

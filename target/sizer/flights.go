@@ -218,10 +218,12 @@ func (s *Sizer) isDone(f *flight, pod *corev1.Pod, now time.Time) bool {
 	return condition(pod, corev1.PodResizePending) == nil && condition(pod, corev1.PodResizeInProgress) == nil
 }
 
-// sameSize allows for the kubelet, which reports no CPU request under 2m and no limit under 10m.
+// sameSize allows for a cgroup, which has no CPU request under 2m, no limit under 10m, and memory in pages.
 func sameSize(held, wanted *corev1.ResourceRequirements) bool {
 	a, b := sizeOf(held), sizeOf(wanted)
-	return a[memory] == b[memory] && max(a[cpu].request, 2) == max(b[cpu].request, 2) && max(a[cpu].limit, 10) == max(b[cpu].limit, 10)
+	near := func(x, y int64) bool { return max(x-y, y-x) < mebibyte }
+	return near(a[memory].request, b[memory].request) && near(a[memory].limit, b[memory].limit) &&
+		max(a[cpu].request, 2) == max(b[cpu].request, 2) && max(a[cpu].limit, 10) == max(b[cpu].limit, 10)
 }
 
 // budget is a PodDisruptionBudget that covers a pod.

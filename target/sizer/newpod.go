@@ -18,7 +18,7 @@ func (r *review) noteProof() {
 			continue
 		}
 		inUse := usageOf(r.usage, name).Memory
-		if inUse.Valid && inUse.Value > memory.value(record.Previous[memory].limit) || uptime(r.status(name), r.now) >= provenAfter {
+		if inUse.Valid && inUse.Value > valueOf(record.Previous[memory].limit) || uptime(r.status(name), r.now) >= provenAfter {
 			record.Unproven, r.stateChanged = false, true
 			r.state.Containers[name] = record
 		}

@@ -118,7 +118,7 @@ type killObserver struct {
 
 func (o killObserver) ObserveOOM(c recommender.Container, kill recommender.OOMKill) error {
 	if r := readState(o.pod).Containers[c.Name]; r.Unproven {
-		kill.Limit = float64(r.Previous[memory].limit)
+		kill.Limit = valueOf(r.Previous[memory].limit)
 	}
 	return o.Observer.ObserveOOM(c, kill)
 }

@@ -123,8 +123,9 @@ func (d *Decision) annotationOperations(pointer string) (operations []operation)
 	if len(d.pod.Annotations) == 0 {
 		operations = append(operations, newOperation("add", path+"/annotations", struct{}{}))
 	}
-	for _, key := range slices.Sorted(maps.Keys(d.Annotations)) {
-		operations = append(operations, newOperation("add", path+"/annotations/"+strings.ReplaceAll(key, "/", "~1"), d.Annotations[key]))
+	annotations := d.allAnnotations()
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
+		operations = append(operations, newOperation("add", path+"/annotations/"+strings.ReplaceAll(key, "/", "~1"), annotations[key]))
 	}
 	return operations
 }

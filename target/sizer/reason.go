@@ -51,7 +51,6 @@ const (
 	CauseNotWorthRestart  Cause = "NotWorthRestart"
 	CauseResizedByHand    Cause = "ResizedByHand"
 	CauseSetback          Cause = "Setback"
-	CauseInitContainer    Cause = "InitContainer"
 )
 
 // Causes of a change other than to the targets.
@@ -93,7 +92,6 @@ var explanations = map[Cause]string{
 	CauseNotWorthRestart:  "a container is restarted only for what it lacks",
 	CauseResizedByHand:    "somebody else has resized the pod",
 	CauseSetback:          "such a change failed lately",
-	CauseInitContainer:    "this init container's request holds the pod's size up",
 
 	CauseBoost:         "boosted until the pod is ready",
 	CauseBoostEnded:    "the pod is ready, and gives its boost back",

@@ -1,69 +1,84 @@
 package sizer
 
 import (
-	"encoding/json"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/podspec"
+	"github.com/podfit/podfit/target/fit"
 )
 
 // state is the content of a pod's StateAnnotation.
 type state struct {
-	Containers map[string]record `json:"containers,omitempty"`
+	Containers map[string]record
 	// ResizedAt is when the last resize was sent, and Restarted whether it restarts a container.
-	ResizedAt time.Time `json:"resizedAt,omitzero"`
-	Restarted bool      `json:"restarted,omitempty"`
+	ResizedAt time.Time
+	Restarted bool
 	// ByHandAt is when somebody else was last found to have resized the pod.
-	ByHandAt time.Time `json:"byHandAt,omitzero"`
+	ByHandAt time.Time
 	// Setbacks counts the changes that had to be undone.
-	Setbacks int `json:"setbacks,omitempty"`
+	Setbacks int
 	// CPU and Memory say until when such a change is not tried again.
-	CPU    wait `json:"cpu,omitzero"`
-	Memory wait `json:"memory,omitzero"`
+	CPU    wait
+	Memory wait
 	// Restored means that the last resize gave the template's size back.
-	Restored bool `json:"restored,omitempty"`
+	Restored bool
 	// Unlabelled means that the pod was admitted before its node had a class label.
-	Unlabelled bool `json:"unlabelled,omitempty"`
+	Unlabelled bool
 }
 
 // record is one container's part of a state.
 type record struct {
 	// Template is what the container had before the sizer changed it, and Given what it should have now.
-	Template size `json:"template"`
-	Given    size `json:"given"`
+	Template size
+	Given    size
+	// ZeroRequest marks a template's request that is written as 0, and so gets no default.
+	ZeroRequest [kinds]bool
 	// Previous is what each resource had before its last change, if that is still watched.
-	Previous size `json:"previous,omitzero"`
+	Previous size
 	// Steady is what is left of Given once its start-up boost has ended.
-	Steady size `json:"steady,omitzero"`
+	Steady size
 	// Unproven means that the memory limit was raised after a kill, and that
 	// nothing shows yet that the container really has the new one.
-	Unproven bool `json:"unproven,omitempty"`
+	Unproven bool
+}
+
+// newRecord takes a container's resources for its template's.
+func newRecord(resources *corev1.ResourceRequirements) record {
+	r := record{Template: sizeOf(resources)}
+	r.Given = r.Template
+	for k := range kinds {
+		if r.Template[k].request == 0 {
+			_, r.ZeroRequest[k] = resources.Requests[k.name()]
+		}
+	}
+	return r
+}
+
+// template returns a container as it was before the sizer changed it.
+func (r *record) template(name string, has *corev1.ResourceRequirements) fit.Container {
+	c := r.Template.onto(name, has)
+	for k := range kinds {
+		// onto has made a list of its own wherever a value went to zero.
+		if r.Template[k].limit == 0 && k.in(has.Limits) > 0 {
+			delete(c.Resources.Limits, k.name())
+		}
+		if r.Template[k].request == 0 && k.in(has.Requests) > 0 && !r.ZeroRequest[k] {
+			delete(c.Resources.Requests, k.name())
+		}
+	}
+	return c
 }
 
 func (r *record) boosted() bool { return r.Steady != size{} }
 
 type wait struct {
-	NoRiseUntil time.Time `json:"noRiseUntil,omitzero"`
-	NoFallUntil time.Time `json:"noFallUntil,omitzero"`
+	NoRiseUntil time.Time
+	NoFallUntil time.Time
 }
 
 func (s *state) wait(k kind) *wait { return [...]*wait{&s.CPU, &s.Memory}[k] }
-
-// readState takes an annotation that cannot be read for none. A resized pod then
-// counts as resized by hand, which is the safe side.
-func readState(pod *corev1.Pod) (s state) {
-	if text := pod.Annotations[StateAnnotation]; text != "" && json.Unmarshal([]byte(text), &s) != nil {
-		return state{}
-	}
-	return s
-}
-
-func (s *state) String() string {
-	text, _ := json.Marshal(s) // every field encodes
-	return string(text)
-}
 
 // records returns a record for each container of a pod that exists, where its state may lack some.
 func (p *Subject) records(known map[string]record, limitRanges []corev1.LimitRange) map[string]record {
@@ -75,14 +90,11 @@ func (p *Subject) records(known map[string]record, limitRanges []corev1.LimitRan
 		if _, found := known[container.Name]; found {
 			continue
 		}
-		has := sizeOf(&container.Resources)
-		r := record{Template: has, Given: has}
+		r := newRecord(&container.Resources)
 		// An untouched pod shows its own template, where its owner may have a newer one.
 		if p.owner.template != nil && !untouched {
-			if original := podspec.Find(p.owner.template, container.Name); original != nil && sizeOf(&original.Resources) != has {
-				resources := original.Resources.DeepCopy()
-				addDefaults(resources, limitRanges)
-				r.Template = sizeOf(resources)
+			if original := podspec.Find(p.owner.template, container.Name); original != nil && sizeOf(&original.Resources) != r.Given {
+				r.Template = sizeOf(new(withDefaults(original.Resources, limitRanges)))
 			}
 		}
 		known[container.Name] = r

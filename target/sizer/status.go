@@ -93,7 +93,7 @@ func resourceStatus(k kind, e *recommender.Estimate, template, request int64) Re
 }
 
 func (k kind) readable(value float64) *resource.Quantity {
-	step := [kinds]int64{1, 1 << 20}[k]
+	step := [kinds]int64{1, mebibyte}[k]
 	return k.quantity((k.amount(value) + step - 1) / step * step)
 }
 

@@ -118,7 +118,7 @@ func either(a, b *target.Target) target.Target {
 		return t
 	}
 	for k := range kinds {
-		k.set(&t.Allocatable, max(k.in(a.Allocatable), k.in(b.Allocatable)))
+		t.Allocatable = withAmount(t.Allocatable, k, max(k.in(a.Allocatable), k.in(b.Allocatable)))
 	}
 	if t.LargestNode = a.LargestNode; memory.in(b.Allocatable) > memory.in(a.Allocatable) {
 		t.LargestNode = b.LargestNode

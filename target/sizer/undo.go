@@ -44,10 +44,10 @@ func (r *review) revert(ctx context.Context) (bool, error) {
 			}
 		}
 		if to != record.Given {
-			containers = append(containers, sized(container, to))
+			containers = append(containers, to.onto(container.Name, &container.Resources))
 		}
 	}
-	if len(containers) == 0 || !r.keepsClass(containers) {
+	if len(containers) == 0 || !r.resizable() || !r.keepsClass(containers) {
 		return false, nil
 	}
 	if err := r.resize(ctx, containers, reasons...); err != nil || r.d.Action != ActionResize {
@@ -70,92 +70,61 @@ func (r *review) hurtByShrink(container string, k kind, before, after pair) bool
 	}
 	usage := usageOf(r.usage, container)
 	return after.limit < before.limit &&
-		(usage.CPUThrottled >= heavyThrottling || usage.CPU.Valid && usage.CPU.Value >= atLimit*cpu.value(after.limit))
+		(usage.CPUThrottled >= heavyThrottling || usage.CPU.Valid && usage.CPU.Value >= atLimit*valueOf(after.limit))
 }
 
 // atLimit is the share of its CPU limit from which mean usage stands for heavy throttling.
 const atLimit = 0.97
 
-// withdraw takes back the part of the last resize that the node cannot carry out,
-// since the kubelet does none of a resize while a part of it is stuck.
-func (r *review) withdraw() bool {
+// withdraw sends the part of the last resize back that the node cannot carry out, and
+// nothing else. The kubelet does none of a resize while a part of it is stuck.
+func (r *review) withdraw(ctx context.Context) (bool, error) {
 	pending, progress := condition(r.pod, corev1.PodResizePending), condition(r.pod, corev1.PodResizeInProgress)
-	infeasible := r.isCurrent(pending, corev1.PodReasonInfeasible)
-	if !infeasible && (!r.isCurrent(progress, corev1.PodReasonError) || r.heldByHand() || r.within(r.state.ResizedAt, errorPatience)) {
-		return false
+	infeasible := pending != nil && pending.Reason == corev1.PodReasonInfeasible
+	if !infeasible && (progress == nil || progress.Reason != corev1.PodReasonError) || r.Mode != ModeInPlace && r.state.ResizedAt.IsZero() {
+		return false, nil
 	}
-	k := memory
-	if infeasible {
-		k = r.infeasibleKind()
+	if _, err := r.fitTargets(ctx); err != nil {
+		return true, err
 	}
-	var containers []fit.Container
-	var reasons []Reason
-	for container, role := range podspec.Containers(&r.pod.Spec) {
-		to, held := sizeOf(&container.Resources), r.held(container)
-		if role != podspec.Init && to[k] != held[k] && (infeasible || to[k].limit < held[k].limit) {
-			to[k] = held[k]
-			containers = append(containers, sized(container, to))
-			reasons = append(reasons, Reason{CauseWithdrawn, container.Name, k.name()})
-		}
-	}
-	if len(containers) == 0 || !r.keepsClass(containers) {
-		return false
+	result, err := r.fitWithin(func(*move) bool { return false })
+	switch {
+	case err != nil || !result.Changed():
+		return err != nil, err
+	case !infeasible && r.heldByHand():
+		r.d.because(CauseResizedByHand)
+		return true, nil
+	case !infeasible && r.within(r.state.ResizedAt, errorPatience):
+		r.hold(Reason{Cause: CauseInFlight}, errorPatience)
+		return true, nil
 	}
 	f := r.newFlight()
 	f.restarts, f.exempt = r.state.Restarted, true
-	r.commit(f, containers, reasons)
-	r.stopWatching(containers, k)
-	if infeasible {
-		r.state.wait(k).NoRiseUntil = r.setback()
-	} else {
-		r.state.wait(k).NoFallUntil = r.setback()
-	}
-	return true
-}
-
-// isCurrent reports whether a condition holds for the given reason, and is about the pod's present spec.
-func (r *review) isCurrent(c *corev1.PodCondition, reason string) bool {
-	return c != nil && c.Status == corev1.ConditionTrue && c.Reason == reason &&
-		(c.ObservedGeneration == 0 || c.ObservedGeneration >= r.pod.Generation)
-}
-
-// infeasibleKind returns the resource that the node is too small for. If neither
-// is, CPU goes first, because a container can live with too little of it.
-func (r *review) infeasibleKind() kind {
-	var wanted [kinds]int64
-	var changed [kinds]bool
-	for container, role := range podspec.Containers(&r.pod.Spec) {
-		has, held := sizeOf(&container.Resources), r.held(container)
+	r.commit(f, result.Containers, nil)
+	until := r.setback()
+	for c := range changes(r.pod, result.Containers) {
 		for k := range kinds {
-			if role != podspec.Init {
-				wanted[k] += has[k].request
-				changed[k] = changed[k] || has[k] != held[k]
+			switch {
+			case c.from[k] == c.to[k]:
+				continue
+			case c.to[k].request < c.from[k].request:
+				r.state.wait(k).NoRiseUntil = until
+			default:
+				r.state.wait(k).NoFallUntil = until
 			}
+			r.stopWatching(c.container.Name, k)
+			r.d.Reasons = append(r.d.Reasons, Reason{CauseWithdrawn, c.container.Name, k.name()})
 		}
 	}
-	room := memory.in(r.Target.Allocatable)
-	if !changed[cpu] || changed[memory] && room > 0 && wanted[memory] > room {
-		return memory
-	}
-	return cpu
-}
-
-// held returns what the kubelet says that a container has.
-func (r *review) held(container *corev1.Container) size {
-	if status := r.status(container.Name); status != nil && status.Resources != nil {
-		return sizeOf(status.Resources)
-	}
-	return sizeOf(&container.Resources)
+	return true, nil
 }
 
 // stopWatching keeps a change that only undoes another from being undone in its turn.
-func (r *review) stopWatching(containers []fit.Container, k kind) {
-	for _, c := range containers {
-		record := r.state.Containers[c.Name]
-		record.Previous[k] = pair{}
-		record.Unproven = record.Unproven && k != memory
-		r.state.Containers[c.Name] = record
-	}
+func (r *review) stopWatching(container string, k kind) {
+	record := r.state.Containers[container]
+	record.Previous[k] = pair{}
+	record.Unproven = record.Unproven && k != memory
+	r.state.Containers[container] = record
 }
 
 // endBoost gives the start-up boost back once the pod is ready.
@@ -173,7 +142,7 @@ func (r *review) endBoost(ctx context.Context) (bool, error) {
 			r.state.Containers[container.Name] = record
 			continue
 		}
-		containers = append(containers, sized(container, to))
+		containers = append(containers, to.onto(container.Name, &container.Resources))
 		reasons = append(reasons, Reason{CauseBoostEnded, container.Name, cpu.name()})
 	}
 	if len(containers) == 0 {
@@ -185,8 +154,8 @@ func (r *review) endBoost(ctx context.Context) (bool, error) {
 	if err := r.resize(ctx, containers, reasons...); err != nil || r.d.Action != ActionResize {
 		return true, err
 	}
-	r.stopWatching(containers, cpu)
 	for _, c := range containers {
+		r.stopWatching(c.Name, cpu)
 		record := r.state.Containers[c.Name]
 		record.Steady = size{}
 		r.state.Containers[c.Name] = record
@@ -202,7 +171,7 @@ func (r *review) restore(ctx context.Context) error {
 		return nil
 	}
 	var containers []fit.Container
-	whole := true
+	complete := true
 	for container, role := range podspec.Containers(&r.pod.Spec) {
 		record := r.state.Containers[container.Name]
 		to := record.Given
@@ -211,15 +180,15 @@ func (r *review) restore(ctx context.Context) error {
 				to[k] = record.Template[k]
 			}
 		}
-		whole = whole && to == record.Template
+		complete = complete && to == record.Template
 		if to != record.Given {
-			containers = append(containers, sized(container, to))
+			containers = append(containers, to.onto(container.Name, &container.Resources))
 		}
 	}
 	if len(containers) > 0 && r.resizable() && r.keepsClass(containers) {
 		return r.resize(ctx, containers, Reason{Cause: CauseRestored})
 	}
-	if len(containers) > 0 || !whole {
+	if len(containers) > 0 || !complete {
 		r.d.Action = ActionNewPod
 		r.d.because(CauseNotInPlace)
 	}
@@ -236,7 +205,7 @@ func (r *review) canGoBack(container string, k kind, from, to pair) bool {
 	}
 	if k == memory && to.limit < from.limit {
 		inUse := usageOf(r.usage, container).Memory
-		return inUse.Valid && inUse.Value*memoryMargin <= memory.value(to.limit)
+		return inUse.Valid && inUse.Value*memoryMargin <= valueOf(to.limit)
 	}
 	return true
 }
