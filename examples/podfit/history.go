@@ -177,8 +177,8 @@ func warnOfDropped(console *console, dropped recommender.Dropped) {
 		console.warn("dropped the samples and kills from before their workload's --reset: %d", dropped.BeforeReset)
 	}
 	if dropped.Folded > 0 {
-		console.warn("dropped %s of usage, in %d samples, as possible repeats: they lie in time that was covered by pods that have since ended or been pruned; "+
-			"if they are new, import all pods of a period in one run", dropped.FoldedTime.Round(time.Second), dropped.Folded)
+		console.warn("dropped %d samples as possible repeats: they lie in time that was covered by pods that have since ended or been pruned; "+
+			"if they are new, import all pods of a period in one run", dropped.Folded)
 	}
 }
 

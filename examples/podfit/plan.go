@@ -8,13 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podfit/podfit/examples/podfit/internal/dump"
 	"github.com/podfit/podfit/examples/podfit/internal/plan"
 	"github.com/podfit/podfit/examples/podfit/internal/report"
 	"github.com/podfit/podfit/recommender"
 )
 
-const dumpObjects = "kubectl get pods,jobs,replicasets,nodes,limitranges -A -o yaml"
+const dumpObjects = "kubectl get pods,jobs,replicasets,nodes,limitranges,hpa -A -o yaml"
 
 func newPlanCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
@@ -29,22 +28,18 @@ func newPlanCommand(env *environment) *cobra.Command {
 	cmd.Flags().StringArrayVar(&paths, "objects", nil, "read the objects from one or more YAML or JSON `FILE`s; - is standard input")
 	flags := addHistoryFlags(cmd, true)
 	cmd.Flags().Var((*labelsFlag)(&options.GroupBy), "group-by", "take bare pods and one-off Jobs with the same value of this `LABEL` as one workload (repeatable)")
+	cmd.Flags().Var((*forNodeFlag)(&options.ForNodes), "for-node", "also show what the DaemonSets would get on a node `CLASS,CPU,MEMORY` that need not exist (repeatable)")
 	output := addOutputFlag(cmd, []format[report.Plan]{{"table", report.Plan.WriteTable}, {"json", report.Plan.WriteJSON}}...)
 
 	cmd.RunE = func(cmd *cobra.Command, morePaths []string) error {
 		if len(paths) == 0 {
 			return errors.New("there are no pods to plan for; give --objects with what this prints: " + dumpObjects)
 		}
-		objects := new(dump.Objects)
-		for _, path := range slices.Concat(paths, morePaths) {
-			if err := env.read(fileFlag(path), objects.Read); err != nil {
-				return err
-			}
+		objects, err := env.readObjects(slices.Concat(paths, morePaths))
+		if err != nil {
+			return err
 		}
-		for _, doubt := range objects.Doubts() {
-			env.console.warn("%s", doubt)
-		}
-		if len(objects.Pods()) == 0 {
+		if len(objects.Pods) == 0 && len(options.ForNodes) == 0 {
 			return errors.New("the objects hold no pod; want what this prints: " + dumpObjects)
 		}
 		flags.liveNode = plan.Nodes(objects, flags.classifier)
@@ -56,16 +51,17 @@ func newPlanCommand(env *environment) *cobra.Command {
 			return err
 		}
 		options.Classifier, options.Namespaces = flags.classifier, flags.prometheus.config.Namespaces
+		options.Now = h.notes.Clock.asOf()
 		planned, err := plan.Make(cmd.Context(), objects, h.Recommender, options)
 		if err != nil {
 			return err
 		}
-		if len(planned.Pods) == 0 {
+		if len(planned.Pods)+len(planned.NodeTypes) == 0 {
 			return fmt.Errorf("the objects hold no pod in the namespace %s", strings.Join(options.Namespaces, " or "))
 		}
-		env.warnOfMisspellings(flags.policy, h.policy, slices.Concat(h.all, planned.Containers()))
+		env.warnOfMisspellings(flags.policy, h.policy, slices.Concat(h.all, planned.Containers))
 		warnOfGaps(env.console, planned, h, flags.classifier)
-		return output.write(planned.Pods, env.stdout)
+		return output.write(planned.Plan, env.stdout)
 	}
 	return cmd
 }
@@ -79,7 +75,7 @@ func warnOfGaps(console *console, planned *plan.Plan, h *history, classifier rec
 	case len(h.all) == 0:
 		console.warn("there is no history to size the pods by; give %s", sourceFlags)
 	case planned.Matched == 0:
-		console.warn("the history matches no pod: it has %s, while the pods have %s", someOf(planned.Unmatched), someOf(namesOf(planned.Containers())))
+		console.warn("the history matches no pod: it has %s, while the pods have %s", someOf(planned.Unmatched), someOf(namesOf(planned.Containers)))
 	case len(planned.Unmatched) > 0:
 		console.warn("some history matches no pod: %s", someOf(planned.Unmatched))
 	}

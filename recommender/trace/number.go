@@ -103,10 +103,10 @@ func (p *numberParser) parseNumber(col column, text string, line int) (float64, 
 }
 
 // likelyMark is the decimal mark to assume for digits that have two readings.
-// No container uses 1,125 cores, nor 524.288 bytes.
+// No container uses 1,125 cores, nor 524.288 bytes, and uptimes are whole too.
 func (p *numberParser) likelyMark(col column, digits, unit string) byte {
-	hasComma, wholeBytes := strings.Contains(digits, ","), unit == "" && col.inBytes()
-	if hasComma && !wholeBytes && (col != colUptime || p.semicolons) || !hasComma && wholeBytes && p.semicolons {
+	hasComma, whole := strings.Contains(digits, ","), unit == "" && !col.inCores()
+	if hasComma && !whole || !hasComma && whole && p.semicolons {
 		return ','
 	}
 	return '.'

@@ -7,7 +7,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/podfit/podfit/target/sizer"
 )
 
 var documents = []string{`
@@ -67,18 +71,20 @@ func forms(tb testing.TB) map[string]string {
 	}
 }
 
-func assertShop(t *testing.T, objects *Objects) {
+func assertShop(t *testing.T, objects *Objects) *Cluster {
 	t.Helper()
-	pods := objects.Pods()
-	require.Len(t, pods, 1)
-	assert.Equal(t, "500m", pods[0].Spec.Containers[0].Resources.Requests.Cpu().String())
-	assert.Len(t, objects.LimitRanges(), 1)
-	assert.Len(t, objects.Quotas(), 1)
-	resolver := objects.Resolver()
-	resolved, err := resolver.Resolve(t.Context(), &pods[0])
+	c := objects.Cluster()
+	require.Len(t, c.Pods, 1)
+	assert.Equal(t, "500m", c.Pods[0].Spec.Containers[0].Resources.Requests.Cpu().String())
+	require.NoError(t, c.Snapshot.Get(t.Context(), "shop", "range", new(corev1.LimitRange)))
+	require.NoError(t, c.Snapshot.Get(t.Context(), "shop", "quota", new(corev1.ResourceQuota)))
+	s, err := sizer.New(sizer.Config{Cluster: &c.Snapshot, Partial: true})
 	require.NoError(t, err)
-	assert.Equal(t, "shop/Deployment/web", resolved.Workload.String())
-	assert.Equal(t, "m.large", resolved.Node().Class)
+	pod, err := s.ResolveWith(t.Context(), c.Pods[0], sizer.Settings{Mode: sizer.ModeCreate})
+	require.NoError(t, err)
+	assert.Equal(t, "shop/Deployment/web", pod.Target.Workload.String())
+	assert.Equal(t, "m.large", pod.Target.Node().Class)
+	return c
 }
 
 func TestEveryFormGivesTheSameObjects(t *testing.T) {
@@ -137,9 +143,10 @@ func TestOlderAPIVersionsAreReadAndNamed(t *testing.T) {
 {apiVersion: longhorn.io/v1beta2, kind: Node, metadata: {name: n1}}
 ---
 {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: web}, spec: {targetCPUUtilizationPercentage: 60}}`)))
-	assertShop(t, &objects)
+	var hpa autoscalingv2.HorizontalPodAutoscaler
+	require.NoError(t, assertShop(t, &objects).Snapshot.Get(t.Context(), "default", "web", &hpa))
 	assert.Equal(t, []string{`the apiVersion "extensions/v1beta1" of a ReplicaSet is not one that Kubernetes serves, so it is read as apps/v1 (objects like it: 1)`}, objects.Doubts())
-	assert.EqualValues(t, 60, *objects.Autoscalers()[0].Spec.Metrics[0].Resource.Target.AverageUtilization)
+	assert.EqualValues(t, 60, *hpa.Spec.Metrics[0].Resource.Target.AverageUtilization)
 }
 
 func TestTheLimitCountsWhatIsKeptOfEachObjectOnce(t *testing.T) {
@@ -161,10 +168,9 @@ func FuzzRead(f *testing.F) {
 		if objects.Read(strings.NewReader(text)) != nil {
 			return
 		}
-		resolver := objects.Resolver()
-		for _, pod := range objects.Pods() {
-			resolved, err := resolver.Resolve(t.Context(), &pod)
-			require.Equal(t, err == nil, resolved.Workload.Name != "")
+		for _, pod := range objects.Cluster().Pods {
+			require.NotEmpty(t, pod.Namespace)
+			require.NotEmpty(t, pod.Name)
 		}
 	})
 }

@@ -8,16 +8,16 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/podspec"
+	"github.com/podfit/podfit/target/sizer"
 )
 
 const kindAutoscaler = "HorizontalPodAutoscaler"
 
 // object is any of the API's types.
 type object interface {
-	metav1.Object
+	sizer.Object
 	Marshal() ([]byte, error)
 	Unmarshal([]byte) error
 }
@@ -106,8 +106,7 @@ func trim(o object) {
 func trimSpec(spec *corev1.PodSpec) {
 	spec.Volumes = nil
 	for c := range podspec.Containers(spec) {
-		c.Command, c.Args, c.EnvFrom, c.Ports, c.VolumeMounts = nil, nil, nil, nil, nil
+		c.Command, c.Args, c.Env, c.EnvFrom, c.Ports, c.VolumeMounts = nil, nil, nil, nil, nil, nil
 		c.LivenessProbe, c.ReadinessProbe, c.StartupProbe, c.Lifecycle, c.SecurityContext = nil, nil, nil, nil, nil
-		c.Env = slices.DeleteFunc(c.Env, func(v corev1.EnvVar) bool { return v.ValueFrom == nil || v.ValueFrom.ResourceFieldRef == nil })
 	}
 }

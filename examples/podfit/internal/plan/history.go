@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 )
 
@@ -33,40 +36,50 @@ func (n name) covers(other name) bool {
 // such a name serves only where it fits one container, and no other name does.
 type history struct {
 	*recommender.Recommender
-	// stored is the recommender's name for each of the pods' containers that has history.
+	// wanted is the pods' containers, each once, and roles has the role of each.
+	wanted []name
+	roles  map[name]podspec.Role
+	// known is the recommender's containers.
+	known []name
+	// stored is the known name of each wanted one that has history.
 	stored map[name]name
-	// policies holds each pod's policy, since the recommender's are changed.
-	policies map[recommender.Workload]*recommender.Policy
 	// doubts says why a container has no history although some fits it.
 	doubts map[name]string
-	known  []name
 }
 
-func newHistory(r *recommender.Recommender, containers []name) (*history, error) {
-	h := &history{Recommender: r, stored: map[name]name{}, policies: map[recommender.Workload]*recommender.Policy{}, doubts: map[name]string{}}
-	byWorkloadName := map[string][]name{}
-	for _, c := range containers {
-		byWorkloadName[c.workload.Name] = append(byWorkloadName[c.workload.Name], c)
-		h.policies[c.workload] = r.Policy(c.workload)
-	}
+func newHistory(r *recommender.Recommender) *history {
+	h := &history{Recommender: r, roles: map[name]podspec.Role{}, stored: map[name]name{}, doubts: map[name]string{}}
 	for _, series := range r.Series() {
 		if series.Level == recommender.LevelWorkload {
 			h.known = append(h.known, name{series.Container.Workload, series.Container.Name})
 		}
 	}
-	h.match(byWorkloadName)
-	for _, c := range containers {
-		if _, err := h.prepare(c.key()); err != nil {
-			return nil, err
-		}
-	}
-	return h, nil
+	return h
 }
 
-func (h *history) match(byWorkloadName map[string][]name) {
+// want adds a pod's containers to those to match.
+func (h *history) want(w recommender.Workload, spec *corev1.PodSpec) {
+	for container, role := range podspec.Containers(spec) {
+		n := name{w, container.Name}
+		if _, seen := h.roles[n]; !seen {
+			h.wanted, h.roles[n] = append(h.wanted, n), role
+		}
+	}
+}
+
+// match finds the history of the wanted containers, and returns them.
+func (h *history) match() (series []recommender.Series) {
+	byWorkloadName := map[string][]name{}
+	for _, c := range h.wanted {
+		byWorkloadName[c.workload.Name] = append(byWorkloadName[c.workload.Name], c)
+		series = append(series, recommender.Series{Container: c.key()})
+	}
 	candidates := map[name][]name{}
 	for _, known := range h.known {
-		covered := slices.DeleteFunc(slices.Clone(byWorkloadName[known.workload.Name]), func(c name) bool { return !known.covers(c) })
+		covered := slices.DeleteFunc(slices.Clone(byWorkloadName[known.workload.Name]), func(c name) bool {
+			// History that names no container is not that of an init container.
+			return !known.covers(c) || known.container == "" && h.roles[c] == podspec.Init
+		})
 		for _, c := range covered {
 			if c == known || len(covered) == 1 {
 				candidates[c] = append(candidates[c], known)
@@ -86,6 +99,16 @@ func (h *history) match(byWorkloadName map[string][]name) {
 		h.stored[c] = fitting[0]
 		delete(h.doubts, c)
 	}
+	return series
+}
+
+func (h *history) doubtsOf(w recommender.Workload, spec *corev1.PodSpec) (doubts []string) {
+	for container := range podspec.Containers(spec) {
+		if doubt := h.doubts[name{w, container.Name}]; doubt != "" && !slices.Contains(doubts, doubt) {
+			doubts = append(doubts, doubt)
+		}
+	}
+	return doubts
 }
 
 func (h *history) tally() (matched int, unmatched []string) {
@@ -101,25 +124,28 @@ func (h *history) tally() (matched int, unmatched []string) {
 	return len(used), unmatched
 }
 
-// prepare returns the recommender's key for c, and gives that key c's policy.
-func (h *history) prepare(c recommender.Container) (recommender.Container, error) {
-	policy := *h.policies[c.Workload]
-	own := policy.ForContainer(c.Name)
-	policy.CPU, policy.Memory, policy.Containers = own.CPU, own.Memory, nil
+func (h *history) storedAs(c recommender.Container) recommender.Container {
 	if stored, found := h.stored[name{c.Workload, c.Name}]; found {
 		c.Workload, c.Name = stored.workload, stored.container
 	}
-	return c, h.SetPolicy(c.Workload, &policy)
+	return c
 }
 
-func (h *history) Policy(w recommender.Workload) *recommender.Policy { return h.policies[w] }
+// Ask keeps the policy of the pod's own name, whatever name its history has.
+func (h *history) Ask(q recommender.Query) (recommender.Recommendation, error) {
+	if stored := h.storedAs(q.Container); stored != q.Container {
+		policy := *cmp.Or(q.Policy, h.Policy(q.Container.Workload))
+		own := policy.ForContainer(q.Container.Name)
+		policy.CPU, policy.Memory, policy.Containers = own.CPU, own.Memory, nil
+		q.Container, q.Policy = stored, &policy
+	}
+	return h.Recommender.Ask(q)
+}
 
-func (h *history) Recommend(c recommender.Container) recommender.Recommendation {
-	c, _ = h.prepare(c) // newHistory has tried each container.
-	return h.Recommender.Recommend(c)
+func (h *history) Observe(c recommender.Container, s recommender.Sample) error {
+	return h.Recommender.Observe(h.storedAs(c), s)
 }
 
 func (h *history) ObserveOOM(c recommender.Container, kill recommender.OOMKill) error {
-	c, _ = h.prepare(c)
-	return h.Recommender.ObserveOOM(c, kill)
+	return h.Recommender.ObserveOOM(h.storedAs(c), kill)
 }

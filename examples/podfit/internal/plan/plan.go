@@ -1,14 +1,19 @@
-// Package plan tells what each pod of a kubectl dump would be created with.
+// Package plan asks the sizer what each pod of a kubectl dump would be created with.
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/examples/podfit/internal/dump"
 	"github.com/podfit/podfit/examples/podfit/internal/report"
@@ -16,20 +21,29 @@ import (
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
 	"github.com/podfit/podfit/target/fit"
+	"github.com/podfit/podfit/target/sizer"
 )
 
 // Options adjusts [Make]. The zero value works.
 type Options struct {
-	// Classifier and GroupBy are those of a [target.Resolver].
+	// Classifier and GroupBy are those of a [sizer.Config].
 	Classifier recommender.Classifier
 	GroupBy    []string
 	// Namespaces is those whose pods are planned for. Empty means all.
 	Namespaces []string
+	// ForNodes is the types of node to size the DaemonSets for.
+	ForNodes []recommender.Node
+	// Now is when the pods would be created.
+	Now time.Time
 }
 
-// Plan is the answer for each pod, and what the inputs lacked.
+func (o *Options) includes(namespace string) bool {
+	return len(o.Namespaces) == 0 || slices.Contains(o.Namespaces, namespace)
+}
+
+// Plan is the answer for each pod and type of node, and what the inputs lacked.
 type Plan struct {
-	Pods report.Plan
+	report.Plan
 	// MissingKinds is the kinds, as kubectl get takes them, of the objects that
 	// pods name and the dump lacks.
 	MissingKinds []string
@@ -37,139 +51,127 @@ type Plan struct {
 	// Unmatched names the others.
 	Matched   int
 	Unmatched []string
-
-	containers []name
+	// Containers is those of the workloads, as series without history.
+	Containers []recommender.Series
 }
 
-// resolved is a pod with its target, or with what was found of it before err.
+// planner is one call of Make.
+type planner struct {
+	Plan
+	Options
+	cluster *cluster
+	history *history
+	sizer   *sizer.Sizer
+}
+
+// resolved is a pod with its subject, or with the reason why it has none.
 type resolved struct {
 	*corev1.Pod
-	target target.Target
-	err    error
+	subject *sizer.Subject
+	err     error
 }
 
-// Make uses r up: it adds the OOM kills that the pods show, and changes policies.
-func Make(ctx context.Context, objects *dump.Objects, r *recommender.Recommender, options Options) (*Plan, error) {
-	resolver := objects.Resolver()
-	resolver.Classifier, resolver.GroupBy = options.Classifier, options.GroupBy
-	all := objects.Pods()
-	var pods []resolved
-	for i := range all {
-		if pod := &all[i]; len(options.Namespaces) == 0 || slices.Contains(options.Namespaces, pod.Namespace) {
-			t, err := resolver.Resolve(ctx, pod)
-			pods = append(pods, resolved{pod, t, err})
-		}
-	}
-	plan := &Plan{containers: containersOf(pods)}
-	history, err := newHistory(r, plan.containers)
+// Make adds to r the kills and evictions that the pods show.
+func Make(ctx context.Context, objects *dump.Cluster, r *recommender.Recommender, options Options) (_ *Plan, err error) {
+	p := &planner{Options: options, cluster: newCluster(objects), history: newHistory(r)}
+	p.sizer, err = sizer.New(sizer.Config{Recommender: p.history, Cluster: p.cluster, Partial: true, Classifier: p.Classifier, GroupBy: p.GroupBy})
 	if err != nil {
 		return nil, err
 	}
-	plan.Matched, plan.Unmatched = history.tally()
+	var pods []resolved
+	for _, pod := range objects.Pods {
+		if p.includes(pod.Namespace) {
+			pods = append(pods, p.resolve(ctx, pod))
+		}
+	}
+	sets := p.daemonSets(objects)
+	p.Containers = p.history.match()
+	p.Matched, p.Unmatched = p.history.tally()
 	for _, pod := range pods {
 		if pod.err != nil {
 			continue
 		}
-		if err := pod.target.ObserveOOMKills(history, pod.Pod); err != nil {
+		if err := pod.subject.ObserveStatus(); err != nil {
 			return nil, fmt.Errorf("the status of pod %s/%s: %w", pod.Namespace, pod.Name, err)
 		}
 	}
-	around := newSurroundings(objects, all, options.Classifier)
 	for _, pod := range pods {
-		plan.Pods = append(plan.Pods, plan.fit(&pod, history, around))
+		p.Pods = append(p.Pods, p.admit(ctx, pod))
 	}
-	slices.Sort(plan.MissingKinds)
-	return plan, nil
+	slices.Sort(p.MissingKinds)
+	return &p.Plan, p.sizeNodeTypes(ctx, sets, objects.Nodes)
 }
 
-// Containers returns the containers of the pods' workloads, as series without history.
-func (p *Plan) Containers() []recommender.Series {
-	series := make([]recommender.Series, len(p.containers))
-	for i, c := range p.containers {
-		series[i].Container = c.key()
+// resolve takes every pod as opted in, since a plan is what people look at before they opt in.
+func (p *planner) resolve(ctx context.Context, pod *corev1.Pod) resolved {
+	// By its phase the sizer knows a pod that exists, and so has a share of a quota to hand on.
+	pod.Status.Phase = cmp.Or(pod.Status.Phase, corev1.PodPending)
+	subject, err := p.sizer.Resolve(ctx, pod)
+	if errors.Is(err, sizer.ErrNotOptedIn) || err == nil && subject.Mode != sizer.ModeInPlace {
+		subject, err = p.sizer.ResolveWith(ctx, pod, sizer.Settings{Mode: sizer.ModeCreate})
 	}
-	return series
+	if err == nil {
+		p.history.want(subject.Target.Workload, &pod.Spec)
+	}
+	return resolved{pod, subject, err}
 }
 
-// containersOf returns each sized container of each workload once.
-func containersOf(pods []resolved) []name {
-	var names []name
-	seen := map[name]bool{}
-	for _, pod := range pods {
-		for container, role := range podspec.Containers(&pod.Spec) {
-			if n := (name{pod.target.Workload, container.Name}); pod.err == nil && role != podspec.Init && !seen[n] {
-				names, seen[n] = append(names, n), true
-			}
-		}
-	}
-	return names
-}
-
-func (p *Plan) fit(pod *resolved, history *history, around *surroundings) report.PlannedPod {
-	out := report.PlannedPod{Pod: pod.Pod, Workload: pod.target.Workload, Nodes: pod.target.Nodes}
-	if node := pod.target.Node().Name; node != "" && around.nodes[node] == nil {
-		p.lacks("Node")
-		out.Reasons = append(out.Reasons, "its node "+node+" is not among the objects")
-	}
+func (p *planner) admit(ctx context.Context, pod resolved) report.PlannedPod {
+	out := report.PlannedPod{Pod: pod.Pod}
 	if pod.err != nil {
-		p.explain(pod, &out)
-		return out
-	}
-	advice := pod.target.Recommend(history, pod.Pod)
-	result, err := fit.Pod(pod.Pod, advice, around.options(pod))
-	if result.Changed() {
-		out.Fitted = result.Containers
-	}
-	if err != nil {
-		out.Reasons = append(out.Reasons, err.Error())
-		return out
-	}
-	out.Advice = advice.Containers
-	for _, c := range advice.Containers {
-		if doubt := history.doubts[name{pod.target.Workload, c.Name}]; doubt != "" && !slices.Contains(out.Reasons, doubt) {
-			out.Reasons = append(out.Reasons, doubt)
+		p.explain(ctx, pod.err, &out)
+	} else {
+		out.Workload, out.Nodes = pod.subject.Target.Workload, pod.subject.Target.Nodes
+		p.cluster.movable = !comesWithNode(pod.Pod)
+		decision, err := pod.subject.Admit(ctx, p.Now)
+		out.Notes = p.history.doubtsOf(out.Workload, &pod.Spec)
+		if err != nil {
+			out.Notes = append(out.Notes, err.Error())
+		} else {
+			out.Advice, out.Reasons, out.Constraints = decision.Advice.Containers, decision.Reasons, decision.Constraints
+		}
+		if slices.ContainsFunc(decision.Containers, func(c fit.Container) bool { return differs(podspec.Find(&pod.Spec, c.Name).Resources, c.Resources) }) {
+			out.Fitted = decision.Containers
 		}
 	}
-	out.Reasons = append(out.Reasons, inWords(result.Reasons, len(advice.Containers))...)
+	if len(out.Nodes) == 1 && out.Nodes[0].Name != "" && p.cluster.node(ctx, out.Nodes[0].Name) == nil {
+		p.lacks("Node")
+		out.Notes = slices.Insert(out.Notes, 0, "its node "+out.Nodes[0].Name+" is not among the objects")
+	}
 	return out
 }
 
-// explain shows the last owner that is known in place of the workload.
-func (p *Plan) explain(pod *resolved, out *report.PlannedPod) {
-	reason := pod.err.Error()
-	if owners := pod.target.Owners; len(owners) > 0 {
-		last := owners[len(owners)-1]
-		out.Workload = recommender.Workload{Namespace: pod.Namespace, Kind: last.Kind, Name: last.Name}
-		if errors.Is(pod.err, target.ErrOwnerNotFound) {
-			p.lacks(last.Kind)
-			reason = "its " + last.Kind + " is not among the objects, so its workload is not known"
-		}
+// differs does not count a missing request that becomes its limit, as it does without podfit.
+func differs(before, after corev1.ResourceRequirements) bool {
+	effective := func(r corev1.ResourceRequirements) [2]corev1.ResourceList {
+		requests := corev1.ResourceList{}
+		maps.Copy(requests, r.Limits)
+		maps.Copy(requests, r.Requests)
+		return [...]corev1.ResourceList{requests, r.Limits}
 	}
-	out.Reasons = append(out.Reasons, reason)
+	return !equality.Semantic.DeepEqual(effective(before), effective(after))
 }
 
-func (p *Plan) lacks(kind string) {
+// explain shows a pod that the sizer cannot resolve, with its own owner in place of the workload.
+func (p *planner) explain(ctx context.Context, cause error, out *report.PlannedPod) {
+	if name := out.Spec.NodeName; name != "" {
+		out.Nodes = []recommender.Node{{Name: name}}
+		if node := p.cluster.node(ctx, name); node != nil {
+			out.Nodes[0] = (&target.Resolver{Classifier: p.Classifier}).Describe(node)
+		}
+	}
+	out.Notes = []string{cause.Error()}
+	if owner := metav1.GetControllerOfNoCopy(out.Pod); owner != nil {
+		out.Workload = recommender.Workload{Namespace: out.Namespace, Kind: owner.Kind, Name: owner.Name}
+		if errors.Is(cause, sizer.ErrOwnerNotFound) {
+			p.lacks(owner.Kind)
+			out.Notes[0] = "its " + owner.Kind + " is not among the objects, so its workload is not known"
+		}
+	}
+}
+
+func (p *planner) lacks(kind string) {
 	if plural := strings.ToLower(kind) + "s"; !slices.Contains(p.MissingKinds, plural) {
 		p.MissingKinds = append(p.MissingKinds, plural)
 	}
-}
-
-// inWords leaves out rounding, and says once what holds for both resources of every container.
-func inWords(reasons []fit.Reason, containers int) []string {
-	skips := map[fit.Cause]int{}
-	for _, reason := range reasons {
-		if reason.Container != "" && reason.Wanted == nil {
-			skips[reason.Cause]++
-		}
-	}
-	var words []string
-	for _, reason := range reasons {
-		if skips[reason.Cause] == 2*containers {
-			reason = fit.Reason{Cause: reason.Cause}
-		}
-		if reason.Cause != fit.CauseRounded {
-			words = append(words, reason.String())
-		}
-	}
-	return slices.Compact(words)
 }

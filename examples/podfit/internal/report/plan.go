@@ -7,15 +7,20 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
 	"github.com/podfit/podfit/target/fit"
+	"github.com/podfit/podfit/target/sizer"
 )
 
 // Plan is what each pod would be created with.
-type Plan []PlannedPod
+type Plan struct {
+	Pods      []PlannedPod
+	NodeTypes []NodeType
+}
 
 // PlannedPod is one pod as it is, and what would become of it.
 type PlannedPod struct {
@@ -25,8 +30,11 @@ type PlannedPod struct {
 	Nodes  []recommender.Node
 	Advice []target.ContainerAdvice
 	// Fitted is nil for a pod that is left alone.
-	Fitted  []fit.Container
-	Reasons []string
+	Fitted []fit.Container
+	// Reasons is the sizer's, Constraints those of package fit, and Notes what the dump lacks.
+	Reasons     []sizer.Reason
+	Constraints []fit.Reason
+	Notes       []string
 }
 
 // change is one container's resources before and after.
@@ -36,21 +44,20 @@ type change struct {
 	basis         recommender.Basis
 }
 
-// changes has the native sidecars and then the ordinary containers.
+// changes has the init containers that change, the native sidecars and the ordinary containers.
 func (p *PlannedPod) changes() []change {
 	var changes []change
 	for container, role := range podspec.Containers(&p.Spec) {
-		if role == podspec.Init {
-			continue
-		}
 		c := change{name: container.Name, before: container.Resources, after: container.Resources}
-		if p.Fitted != nil {
-			c.after = p.Fitted[len(changes)].Resources
+		if i := slices.IndexFunc(p.Fitted, func(f fit.Container) bool { return f.Name == c.name }); i >= 0 {
+			c.after = p.Fitted[i].Resources
 		}
-		if p.Advice != nil {
-			c.basis = basisOf(&p.Advice[len(changes)].Recommendation)
+		if i := slices.IndexFunc(p.Advice, func(a target.ContainerAdvice) bool { return a.Name == c.name }); i >= 0 {
+			c.basis = basisOf(&p.Advice[i].Recommendation)
 		}
-		changes = append(changes, c)
+		if role != podspec.Init || !equality.Semantic.DeepEqual(c.before, c.after) {
+			changes = append(changes, c)
+		}
 	}
 	return changes
 }
@@ -63,10 +70,34 @@ func (p *PlannedPod) classes() []string {
 	return classes
 }
 
-// reasons adds the bounds that changed a target before it was fitted, and the
+// constraints leaves out rounding, and says once what holds for both resources of every container.
+func (p *PlannedPod) constraints() []string {
+	skips := map[fit.Cause]int{}
+	for _, reason := range p.Constraints {
+		if reason.Container != "" && reason.Wanted == nil {
+			skips[reason.Cause]++
+		}
+	}
+	var words []string
+	for _, reason := range p.Constraints {
+		if skips[reason.Cause] == 2*len(p.Advice) {
+			reason = fit.Reason{Cause: reason.Cause}
+		}
+		if reason.Cause != fit.CauseRounded {
+			words = append(words, reason.String())
+		}
+	}
+	return slices.Compact(words)
+}
+
+// reasons adds each target's warnings, the bounds that changed it before it was fitted, and the
 // targets of a static pod, for whoever edits its manifest.
 func (p *PlannedPod) reasons() []string {
-	reasons := append([]string{}, p.Reasons...)
+	reasons := append([]string{}, p.Notes...)
+	for _, reason := range p.Reasons {
+		reasons = append(reasons, reason.String())
+	}
+	reasons = append(reasons, p.constraints()...)
 	for _, c := range p.Advice {
 		var targets []string
 		for res := range resourceCount {
@@ -75,6 +106,9 @@ func (p *PlannedPod) reasons() []string {
 				continue
 			}
 			targets = append(targets, name+" "+res.quantity(estimate.Target))
+			for _, f := range flagsOf(estimate) {
+				reasons = append(reasons, fmt.Sprintf("%s: %s %s", c.Name, name, f.words))
+			}
 			for _, words := range boundsInWords(res, estimate) {
 				reasons = append(reasons, fmt.Sprintf("%s: %s target is %s", c.Name, name, words))
 			}
@@ -93,13 +127,20 @@ func (p Plan) WriteTable(w io.Writer) error {
 		{"CPU", true}, {"CPU limit", true}, {"Memory", true}, {"Memory limit", true}, {Title: "Basis"}, {Title: "Reasons"},
 	}}
 	changed := 0
-	for _, pod := range p {
+	for _, pod := range p.Pods {
 		if pod.Fitted != nil {
 			changed++
 		}
 		g.Rows = append(g.Rows, pod.rows(len(g.Columns))...)
 	}
-	_, err := fmt.Fprintf(w, "%s\n%d of %s would change (now → planned).\n", g.tidy(), changed, count(len(p), "pod"))
+	var tables []string
+	if len(p.Pods) > 0 {
+		tables = append(tables, fmt.Sprintf("%s\n%d of %s would change (now → planned).\n", g.tidy(), changed, count(len(p.Pods), "pod")))
+	}
+	if len(p.NodeTypes) > 0 {
+		tables = append(tables, "On a new node, the DaemonSets would be admitted with:\n\n"+nodeTypesGrid(p.NodeTypes).String())
+	}
+	_, err := io.WriteString(w, strings.Join(tables, "\n"))
 	return err
 }
 

@@ -9,6 +9,11 @@ import (
 	"github.com/podfit/podfit/recommender"
 )
 
+type jsonPlan struct {
+	Pods      []jsonPod      `json:"pods"`
+	NodeTypes []jsonNodeType `json:"nodeTypes,omitempty"`
+}
+
 type jsonPod struct {
 	Namespace           string          `json:"namespace"`
 	Pod                 string          `json:"pod"`
@@ -28,10 +33,10 @@ type jsonContainer struct {
 	Basis    recommender.Basis   `json:"basis,omitempty"`
 }
 
-// WriteJSON writes a row for each pod. No list or map in it is null.
+// WriteJSON writes a row for each pod and type of node. No list or map in it is null.
 func (p Plan) WriteJSON(w io.Writer) error {
-	pods := []jsonPod{}
-	for _, pod := range p {
+	out := jsonPlan{Pods: []jsonPod{}}
+	for _, pod := range p.Pods {
 		row := jsonPod{
 			Namespace: pod.Namespace, Pod: pod.Name, Kind: pod.Workload.Kind, Workload: pod.Workload.Name,
 			Changed: pod.Fitted != nil, Reasons: pod.reasons(), Containers: []jsonContainer{},
@@ -42,12 +47,19 @@ func (p Plan) WriteJSON(w io.Writer) error {
 			row.PossibleNodeClasses = classes
 		}
 		for _, c := range pod.changes() {
-			container := jsonContainer{c.name, corev1.ResourceList{}, corev1.ResourceList{}, c.basis}
-			maps.Copy(container.Requests, c.after.Requests)
-			maps.Copy(container.Limits, c.after.Limits)
-			row.Containers = append(row.Containers, container)
+			row.Containers = append(row.Containers, c.json())
 		}
-		pods = append(pods, row)
+		out.Pods = append(out.Pods, row)
 	}
-	return writeJSON(w, map[string][]jsonPod{"pods": pods})
+	for _, t := range p.NodeTypes {
+		out.NodeTypes = append(out.NodeTypes, t.json())
+	}
+	return writeJSON(w, out)
+}
+
+func (c *change) json() jsonContainer {
+	container := jsonContainer{c.name, corev1.ResourceList{}, corev1.ResourceList{}, c.basis}
+	maps.Copy(container.Requests, c.after.Requests)
+	maps.Copy(container.Limits, c.after.Limits)
+	return container
 }

@@ -1,0 +1,65 @@
+package plan
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podfit/podfit/examples/podfit/internal/dump"
+	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target"
+	"github.com/podfit/podfit/target/sizer"
+)
+
+// cluster is the dump as the sizer reads it.
+type cluster struct {
+	*sizer.Snapshot
+	// movable is set while a pod is planned whose successor may go to any node.
+	// Its present neighbours then take no room from it, but for the residents.
+	movable   bool
+	residents sizer.Snapshot
+}
+
+func newCluster(objects *dump.Cluster) *cluster {
+	c := &cluster{Snapshot: &objects.Snapshot}
+	for _, pod := range objects.Pods {
+		if comesWithNode(pod) {
+			c.residents.Set(pod)
+		}
+	}
+	return c
+}
+
+func (c *cluster) List(ctx context.Context, scope sizer.Scope, into sizer.ObjectList) error {
+	if c.movable && scope.Node != "" {
+		return c.residents.List(ctx, scope, into)
+	}
+	return c.Snapshot.List(ctx, scope, into)
+}
+
+// node returns nil for one that the dump lacks.
+func (c *cluster) node(ctx context.Context, name string) *corev1.Node {
+	node := new(corev1.Node)
+	if c.Get(ctx, "", name, node) != nil {
+		return nil
+	}
+	return node
+}
+
+func comesWithNode(pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node")
+}
+
+// Nodes returns a look-up of the dump's nodes, for a source of history that lacks their labels.
+func Nodes(objects *dump.Cluster, classifier recommender.Classifier) func(name string) (recommender.Node, bool) {
+	resolver, nodes := target.Resolver{Classifier: classifier}, map[string]recommender.Node{}
+	for _, n := range objects.Nodes {
+		nodes[n.Name] = resolver.Describe(n)
+	}
+	return func(name string) (recommender.Node, bool) {
+		n, found := nodes[name]
+		return n, found
+	}
+}

@@ -1,0 +1,93 @@
+package report
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/sizer"
+)
+
+// NodeType is what the DaemonSets would be admitted with on an empty node.
+type NodeType struct {
+	Node recommender.Node
+	Pods []sizer.DaemonPod
+	// Absent is the DaemonSets that would not run there.
+	Absent []recommender.Workload
+}
+
+// reserved is what the scheduler counts for all the pods, as quantities.
+func (t *NodeType) reserved() map[string]string {
+	var cores, bytes float64
+	for _, pod := range t.Pods {
+		cores += pod.CPU
+		bytes += pod.Memory
+	}
+	return map[string]string{cpu.key(): cpu.quantity(cores), memory.key(): memory.quantity(bytes)}
+}
+
+func nodeTypesGrid(types []NodeType) grid {
+	g := grid{Columns: []column{
+		{Title: "Node class"}, {Title: "DaemonSet"}, {Title: "Container"},
+		{"CPU", true}, {"CPU limit", true}, {"Memory", true}, {"Memory limit", true}, {Title: "Reasons"},
+	}}
+	for _, t := range types {
+		add := func(cells ...string) {
+			row := gridRow{Cells: make([]string, len(g.Columns))}
+			copy(row.Cells, append([]string{t.Node.Class}, cells...))
+			g.Rows = append(g.Rows, row)
+		}
+		for _, pod := range t.Pods {
+			for _, container := range pod.Containers {
+				c := change{before: container.Resources, after: container.Resources}
+				forCPU, forMemory := c.cells(corev1.ResourceCPU), c.cells(corev1.ResourceMemory)
+				add(pod.Workload.Namespace+"/"+pod.Workload.Name, container.Name, forCPU[0], forCPU[1], forMemory[0], forMemory[1], textOf(pod.Err))
+			}
+		}
+		for _, w := range t.Absent {
+			add(w.Namespace+"/"+w.Name, "", "", "", "", "", "would not run on a node with these labels and taints")
+		}
+		reserved := t.reserved()
+		add(fmt.Sprintf("(all %d)", len(t.Pods)), "", reserved[cpu.key()], "", reserved[memory.key()])
+	}
+	return g.tidy()
+}
+
+func textOf(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}
+
+type jsonNodeType struct {
+	NodeClass  string            `json:"nodeClass"`
+	NodeCPU    float64           `json:"nodeCPU"`
+	NodeMemory float64           `json:"nodeMemory"`
+	Requests   map[string]string `json:"requests"`
+	DaemonSets []jsonDaemonSet   `json:"daemonSets"`
+	Absent     []string          `json:"absent,omitempty"`
+}
+
+type jsonDaemonSet struct {
+	Namespace  string          `json:"namespace"`
+	Workload   string          `json:"workload"`
+	Reason     string          `json:"reason,omitempty"`
+	Containers []jsonContainer `json:"containers"`
+}
+
+func (t *NodeType) json() jsonNodeType {
+	out := jsonNodeType{NodeClass: t.Node.Class, NodeCPU: t.Node.CPU, NodeMemory: t.Node.Memory, Requests: t.reserved(), DaemonSets: []jsonDaemonSet{}}
+	for _, pod := range t.Pods {
+		set := jsonDaemonSet{Namespace: pod.Workload.Namespace, Workload: pod.Workload.Name, Reason: textOf(pod.Err), Containers: []jsonContainer{}}
+		for _, c := range pod.Containers {
+			set.Containers = append(set.Containers, (&change{name: c.Name, after: c.Resources}).json())
+		}
+		out.DaemonSets = append(out.DaemonSets, set)
+	}
+	for _, w := range t.Absent {
+		out.Absent = append(out.Absent, w.Namespace+"/"+w.Name)
+	}
+	return out
+}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/document"
+)
+
+func TestAnAutoscalerAndAWorkloadsPolicyAmongTheObjectsCount(t *testing.T) {
+	trace, db := inShop("StatefulSet,db,app,1,1Gi"), pod("db-0", "StatefulSet/db", app("requests: {cpu: 4}"))
+	cores := func(objects ...string) float64 {
+		return planWith(t, trace, "{}", append(objects, db)).pods(t)["db-0"].Containers[0].Requests.Cpu().AsApproximateFloat64()
+	}
+	assert.Less(t, cores(), 1.5)
+	assert.InDelta(t, 2.5, cores(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {namespace: shop, name: db}, spec: {maxReplicas: 5,
+		scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: db}, metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 40}}}]}}`), 0.3)
+	assert.Equal(t, 3.0, cores(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {namespace: shop, name: db, annotations: {podfit.io/policy: "cpu: {min: 3}"}}}`))
+}
+
+func TestAPodThatMustStayOnItsNodeMakesRoomForAllOthers(t *testing.T) {
+	got := planWith(t, inShop("DaemonSet,logs,app,1,7Gi"), exact, []string{
+		node("n1", "m", "8", "8Gi"), pod("logs", "DaemonSet/logs", "nodeName: n1, "+app("")), pod("other", "", "nodeName: n1, "+app("requests: {memory: 2Gi}")),
+	}).pods(t)["logs"]
+	assert.Equal(t, 6.0*1024, got.Containers[0].mebibytes())
+}
+
+func TestANodeTypeGetsWhatAPodOnSuchANodeWould(t *testing.T) {
+	const spec = "nodeSelector: {kubernetes.io/os: linux}, containers: [{name: agent, resources: {requests: {cpu: 1}}}]"
+	trace := strings.ReplaceAll(fleet(72), ",mon,", ",shop,")
+	want := planWith(t, trace, "{}", []string{node("n", "c96", "96", "192Gi"), pod("p", "DaemonSet/logs", boundFor("n")+spec)}).pods(t)["p"].Containers[0]
+	require.Greater(t, want.mebibytes(), 4000.0)
+
+	gpu := object("DaemonSet", "gpu", "", "spec: {template: {spec: {nodeSelector: {gpu: a100}, "+app("")+"}}}")
+	for name, logs := range map[string]string{
+		"from its object": object("DaemonSet", "logs", "", "spec: {template: {spec: {"+spec+"}}}"),
+		"from its pod":    pod("p", "DaemonSet/logs", "nodeName: a, "+boundFor("a")+spec),
+	} {
+		objects := []string{node("a", "c2", "2", "16Gi"), logs, gpu}
+		var got struct {
+			NodeTypes []struct {
+				Requests   corev1.ResourceList
+				DaemonSets []plannedPod
+				Absent     []string
+			}
+		}
+		require.NoError(t, json.Unmarshal([]byte(planWith(t, trace, "{}", objects, "--for-node", "c96,96,192Gi").stdout), &got))
+		require.Len(t, got.NodeTypes[0].DaemonSets, 1, name)
+		assert.Equal(t, want.Requests, got.NodeTypes[0].DaemonSets[0].Containers[0].Requests, name)
+		assert.Equal(t, want.Requests, got.NodeTypes[0].Requests, name)
+		assert.Equal(t, []string{"shop/gpu"}, got.NodeTypes[0].Absent, name)
+		assert.Regexp(t, `c96 +shop/logs +agent +`+want.Requests.Cpu().String(), planWith(t, trace, "{}", objects, "--for-node", "c96,96,192Gi", "-o", "table").stdout)
+	}
+	podfit(t, pod("a", "", app("")), "plan", "--objects", "-", "--for-node", "c96,96,192Gi").requireFailure(t, "the objects hold none")
+}
+
+func TestAFileOverTheLimitIsRefusedUnread(t *testing.T) {
+	path := tempFile(t, "cluster.yaml", "")
+	require.NoError(t, os.Truncate(path, document.MaxSize+1))
+	podfit(t, "", "plan", "--objects", path).requireFailure(t, "it is over 1 GiB")
+}
