@@ -28,9 +28,9 @@ func TestReplayScoresThePolicyGiven(t *testing.T) {
 	}
 	args := []string{"replay", "--trace", "-", "--policy", tempFile(t, "policy.json", `{"cpu": {"max": "250m"}, "memory": {"min": "4Gi"}}`)}
 	result := succeed(t, trace, append(args, "-o", "json")...).scores(t)
-	assert.Equal(t, replay.Figures{Samples: 2, Reserved: 0.5, Over: 1}, result.CPU)
+	assert.Equal(t, replay.Figures{Samples: 2, Reserved: 0.5, Over: 1, Short: 0.5}, result.CPU)
 	assert.Equal(t, replay.Figures{Samples: 2, Reserved: 4}, result.Memory)
-	assert.Regexp(t, `\(all\) +0.500 +100.00% +0.00 +4.000 +0.00% +0.00\n`, succeed(t, trace, args...).stdout)
+	assert.Regexp(t, `\(all\) +0.500 +100.00% +0.00 +4.000 +0.00% +0.00 +50.00%\n`, succeed(t, trace, args...).stdout)
 }
 
 func TestDecisionsHoldEachQuestionWithNamesAsInTheTrace(t *testing.T) {

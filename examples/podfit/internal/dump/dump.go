@@ -26,6 +26,7 @@ type Objects struct {
 type key struct{ kind, namespace, name string }
 
 // Cluster is all the objects, and some of them again, sorted by namespace and name.
+// The pods share their lists of resources, which must not be changed.
 type Cluster struct {
 	Snapshot   sizer.Snapshot
 	Pods       []*corev1.Pod
@@ -35,15 +36,17 @@ type Cluster struct {
 
 // Cluster moves the objects out of o.
 func (o *Objects) Cluster() *Cluster {
-	c := new(Cluster)
+	c, lists := new(Cluster), sharedLists{}
 	for _, k := range slices.SortedFunc(maps.Keys(o.encoded), func(a, b key) int {
 		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
 	}) {
 		decoded := kindNamed(k.kind).empty()
 		_ = decoded.Unmarshal(o.encoded[k]) // Marshal wrote it.
+		delete(o.encoded, k)
 		c.Snapshot.Set(decoded)
 		switch decoded := decoded.(type) {
 		case *corev1.Pod:
+			lists.shareIn(decoded)
 			c.Pods = append(c.Pods, decoded)
 		case *corev1.Node:
 			c.Nodes = append(c.Nodes, decoded)

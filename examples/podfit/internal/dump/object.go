@@ -93,8 +93,11 @@ func trim(o object) {
 		o.Status.Images = nil
 	case *corev1.Pod:
 		trimSpec(&o.Spec)
-		for i := range o.Status.ContainerStatuses {
-			o.Status.ContainerStatuses[i].VolumeMounts = nil
+		o.Status.HostIPs, o.Status.PodIPs = nil, nil
+		for _, statuses := range [][]corev1.ContainerStatus{o.Status.InitContainerStatuses, o.Status.ContainerStatuses} {
+			for i := range statuses {
+				statuses[i].VolumeMounts, statuses[i].User, statuses[i].ImageID = nil, nil, ""
+			}
 		}
 	default:
 		if template := templateOf(o); template != nil {

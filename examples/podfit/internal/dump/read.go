@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// maxKept is the most bytes that the trimmed objects may take, which is some 250,000 ordinary pods.
+	// maxKept is the most bytes that the trimmed objects may take.
 	maxKept = 256 << 20
 	// entrySize is about what an object's key and its place in the map take.
 	entrySize = 256

@@ -2,7 +2,6 @@ package report
 
 import (
 	"io"
-	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -58,8 +57,11 @@ func (p Plan) WriteJSON(w io.Writer) error {
 }
 
 func (c *change) json() jsonContainer {
-	container := jsonContainer{c.name, corev1.ResourceList{}, corev1.ResourceList{}, c.basis}
-	maps.Copy(container.Requests, c.after.Requests)
-	maps.Copy(container.Limits, c.after.Limits)
-	return container
+	orEmpty := func(list corev1.ResourceList) corev1.ResourceList {
+		if list == nil {
+			return corev1.ResourceList{}
+		}
+		return list
+	}
+	return jsonContainer{c.name, orEmpty(c.after.Requests), orEmpty(c.after.Limits), c.basis}
 }

@@ -18,6 +18,7 @@ const replayKey = `reserved: requests divided by usage.
 over: share of CPU samples, or of container-days for memory, above the request.
 changes: changes of request per container-day.
 cold: memory samples in the first hour of a new node class.
+short: share of all CPU usage that lay above the request.
 `
 
 // WriteJSON writes the figures.
@@ -36,19 +37,23 @@ func (r Replay) WriteTable(w io.Writer) error {
 func (r Replay) grid() grid {
 	g := grid{Columns: []column{
 		{Title: "Workload"}, {"CPU reserved", true}, {"over", true}, {"changes", true},
-		{"Memory reserved", true}, {"over", true}, {"changes", true}, {"Cold reserved", true}, {"over", true},
+		{"Memory reserved", true}, {"over", true}, {"changes", true}, {"Cold reserved", true}, {"over", true}, {"CPU short", true},
 	}}
 	add := func(name string, score replay.Score, starts bool) {
 		cells := append([]string{name}, figureCells(score.CPU)...)
 		cells = append(append(cells, figureCells(score.Memory)...), figureCells(score.Cold)[:2]...)
-		g.Rows = append(g.Rows, gridRow{Cells: cells, Starts: starts})
+		short := ""
+		if score.CPU.Samples > 0 {
+			short = percent(score.CPU.Short)
+		}
+		g.Rows = append(g.Rows, gridRow{Cells: append(cells, short), Starts: starts})
 	}
 	for _, w := range r.Result.Workloads {
 		add(w.Workload.String(), w.Score, false)
 	}
 	if len(g.Rows) > 0 {
 		add("(all)", r.Result.Score, true)
-		g.Rows = append(g.Rows, gridRow{Cells: []string{"(median)", ratio(r.Result.Median.CPU), "", "", ratio(r.Result.Median.Memory), "", "", "", ""}})
+		g.Rows = append(g.Rows, gridRow{Cells: []string{"(median)", ratio(r.Result.Median.CPU), "", "", ratio(r.Result.Median.Memory), "", "", "", "", ""}})
 	}
 	return g.tidy()
 }
@@ -57,8 +62,10 @@ func figureCells(f replay.Figures) []string {
 	if f.Samples == 0 {
 		return []string{"", "", ""}
 	}
-	return []string{ratio(f.Reserved), fmt.Sprintf("%.2f%%", 100*f.Over), fmt.Sprintf("%.2f", f.Changes)}
+	return []string{ratio(f.Reserved), percent(f.Over), fmt.Sprintf("%.2f", f.Changes)}
 }
+
+func percent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
 
 // ratio is empty for zero, which stands for no usage.
 func ratio(value float64) string {
@@ -75,7 +82,7 @@ func (r Replay) figures() []figure {
 			figures = append(figures, figure{name, fmt.Sprintf("%.2f × usage", f.Reserved), fmt.Sprintf("over in %.2f%% of %s", 100*f.Over, of)})
 		}
 	}
-	add("CPU reserved", r.Result.CPU, "samples")
+	add("CPU reserved", r.Result.CPU, "samples, and short by "+percent(r.Result.CPU.Short)+" of usage")
 	add("Memory reserved", r.Result.Memory, "container-days")
 	add("Memory in a new node class's first hour", r.Result.Cold, "samples")
 	return figures
