@@ -1,6 +1,7 @@
 package storage_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -27,4 +28,24 @@ func Example() {
 	// Output:
 	// <nil>
 	// true
+}
+
+// To move to another store, stop the writer and copy the records.
+func Example_copy() {
+	ctx, from, to := context.Background(), memory.New(), memory.New()
+	if _, err := from.Write(ctx, []storage.Change{{Key: "size", Value: []byte("100m")}}); err != nil {
+		log.Fatal(err)
+	}
+
+	var changes []storage.Change
+	err := from.Scan(ctx, func(record storage.Record) error {
+		changes = append(changes, storage.Change{Key: record.Key, Value: bytes.Clone(record.Value)})
+		return nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	results, err := to.Write(ctx, changes)
+	fmt.Println(err, results[0].Err)
+	// Output: <nil> <nil>
 }
