@@ -36,15 +36,14 @@ type Query struct {
 
 // Recommend asks about the containers that the pod has now, and no others.
 // Where several classes are possible, each resource is sized for the most
-// demanding. A target without a workload gets no data, and so does a pod
-// whose resources are out of range.
+// demanding. A target without a workload gets no data.
 func (t *Target) Recommend(rec Recommender, pod *corev1.Pod) Advice {
 	q := podQuery{target: t, rec: rec, pod: pod}
 	// A type that embeds a Recommender has its Ask too, which would bypass that type's own Recommend.
 	if own, is := rec.(*recommender.Recommender); is {
 		q.asker = own
 	}
-	advice, _ := q.advice()
+	advice, _ := q.advice() // only a Query can be invalid
 	return advice
 }
 
@@ -99,16 +98,18 @@ func (q *podQuery) aboutContainer(container *corev1.Container) (recommender.Reco
 	}
 	answer, err := q.mostDemanding(query)
 	ceiling, created := answer.Memory.Ceiling, q.pod.UID != "" || q.pod.Status.Phase != ""
-	if q.asker == nil || query.Template != (recommender.Resources{}) || !answer.Memory.Known() || created && ceiling > 0 {
+	if err != nil || q.asker == nil || query.Template != (recommender.Resources{}) || !answer.Memory.Known() || created && ceiling > 0 {
 		return answer, err
 	}
 	// The pod may have been sized already. If it could raise the ceiling, each step would allow the next.
 	query.Template = resourcesOf(container)
-	byPod, err := q.mostDemanding(query)
-	if ceiling == 0 || byPod.Memory.Ceiling <= ceiling {
-		return byPod, err
+	if ceiling > 0 && query.Template.MemoryLimit == 0 {
+		return answer, nil // a LimitRange may yet give it a limit
 	}
-	return answer, err
+	if byPod, err := q.mostDemanding(query); err == nil && (ceiling == 0 || byPod.Memory.Ceiling <= ceiling) {
+		return byPod, nil
+	}
+	return answer, nil
 }
 
 // templateOf returns zero where the template is not what the container started from:

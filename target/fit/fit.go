@@ -45,6 +45,7 @@ type Options struct {
 // Pod fits a pod that is being created.
 func Pod(pod *corev1.Pod, advice target.Advice, opts Options) (Result, error) {
 	p := newProblem(pod, &advice, &opts, false)
+	defer p.release()
 	return p.fit()
 }
 
@@ -58,6 +59,7 @@ func Template(template *corev1.PodTemplateSpec, advice target.Advice, opts Optio
 // the pod's "resize" subresource.
 func Resize(pod *corev1.Pod, advice target.Advice, opts Options) (Result, error) {
 	p := newProblem(pod, &advice, &opts, true)
+	defer p.release()
 	result, err := p.fit()
 	if pod.UID != "" && result.Changed() {
 		result.uid = pod.UID

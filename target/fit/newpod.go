@@ -38,7 +38,8 @@ func (p *problem) needsNewPod(resized *Result) bool {
 	if !slices.ContainsFunc(resized.Reasons, func(r Reason) bool { return r.Cause.onlyInPlace() }) {
 		return false
 	}
-	next := newProblem(successor(p.pod, resized), p.advice, p.opts, false)
+	next := newProblem(successor(p.pod, resized), &p.advice, &p.opts, false)
+	defer next.release()
 	for i := range next.resources {
 		old, r := &p.resources[i], &next.resources[i]
 		r.quota = old.quota // it has this pod's share back

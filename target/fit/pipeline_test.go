@@ -156,3 +156,14 @@ func BenchmarkResolveRecommendFit(b *testing.B) {
 		}
 	}
 }
+
+func BenchmarkFitOneContainer(b *testing.B) {
+	pod := app("cpu=500m memory=512Mi", "memory=1Gi")
+	advice := advise(pod, "cpu=120m memory=300000000")
+	b.ReportAllocs()
+	for b.Loop() {
+		if result, err := fit.Pod(pod, advice, fit.Options{}); err != nil || !result.Changed() {
+			b.Fatal(result, err)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"cmp"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -14,8 +15,8 @@ import (
 // problem is one pod to fit, read into numbers.
 type problem struct {
 	pod      *corev1.Pod
-	advice   *target.Advice
-	opts     *Options
+	advice   target.Advice
+	opts     Options
 	resizing bool
 	// class is the pod's QoS class as it came, and keepsClass whether it must stay so.
 	class      corev1.PodQOSClass
@@ -24,8 +25,13 @@ type problem struct {
 	resources  [2]podResource // CPU, then memory
 }
 
+// problems spares half of a fit's garbage. A Result refers to nothing in its problem.
+var problems = sync.Pool{New: func() any { return new(problem) }}
+
+// newProblem reads a pod. The caller releases the problem.
 func newProblem(pod *corev1.Pod, advice *target.Advice, opts *Options, resizing bool) *problem {
-	p := &problem{pod: pod, advice: advice, opts: opts, resizing: resizing}
+	p := problems.Get().(*problem)
+	p.pod, p.advice, p.opts, p.resizing = pod, *advice, *opts, resizing
 	policy := advice.Policy
 	if policy == nil {
 		policy = new(recommender.Policy)
@@ -51,6 +57,14 @@ func newProblem(pod *corev1.Pod, advice *target.Advice, opts *Options, resizing 
 	return p
 }
 
+func (p *problem) release() {
+	cpu, memory := p.resources[0].containers, p.resources[1].containers
+	clear(cpu)
+	clear(memory)
+	*p = problem{resources: [2]podResource{{containers: cpu[:0]}, {containers: memory[:0]}}}
+	problems.Put(p)
+}
+
 func (p *problem) recommendation(container string, role podspec.Role) *recommender.Recommendation {
 	advice := p.advice.Containers
 	if role == podspec.Init {
@@ -74,7 +88,7 @@ func (p *problem) readPodResource(r *podResource, name corev1.ResourceName, u un
 	*r = podResource{
 		name:          name,
 		unit:          u,
-		containers:    make([]containerResource, 0, len(spec.InitContainers)+len(spec.Containers)),
+		containers:    r.containers,
 		containerRule: p.readRule(corev1.LimitTypeContainer, name),
 		podRule:       p.readRule(corev1.LimitTypePod, name),
 		hasPodLevel:   hasPodLevel(spec),
@@ -103,14 +117,14 @@ func (r *podResource) readQuota(p *problem) {
 }
 
 func (p *problem) readContainerResource(r *podResource, container *corev1.Container, role podspec.Role, estimate *recommender.Estimate, policy *recommender.ResourcePolicy) {
-	c := containerResource{
-		name: container.Name, role: role, estimate: estimate, mode: policy.Limit, lowerLimit: policy.LowerLimit,
-		inStatus: pair{absent, absent}, wantedLimit: absent,
-	}
+	r.containers = append(r.containers, containerResource{})
+	c := &r.containers[len(r.containers)-1]
+	c.name, c.role, c.estimate, c.mode, c.lowerLimit = container.Name, role, estimate, policy.Limit, policy.LowerLimit
+	c.inStatus, c.wantedLimit = pair{absent, absent}, absent
 	c.original = r.withDefaults(pairIn(&container.Resources, r.name), p.resizing)
 	c.value = c.original
 	c.target = r.unit.fromFloat(estimate.Target)
-	c.skipped = whySkipped(&c, policy)
+	c.skipped = whySkipped(c, policy)
 
 	// Upper respects the policy's bounds, which rounding must not cross.
 	c.rounded = r.unit.readableUpTo(c.target, r.unit.fromFloat(estimate.Upper))
@@ -121,11 +135,10 @@ func (p *problem) readContainerResource(r *podResource, container *corev1.Contai
 		c.policyMax = r.unit.down(min(amountOf(policy.Max, absent), largest))
 	}
 	c.policy.atMost(c.policyMax, CausePolicyMax)
-	p.readTemplate(r, &c, policy.MaxTemplate != nil && *policy.MaxTemplate)
+	p.readTemplate(r, c, policy.MaxTemplate != nil && *policy.MaxTemplate)
 	if p.resizing {
 		c.readStatus(podspec.Status(&p.pod.Status, container.Name), r.name)
 	}
-	r.containers = append(r.containers, c)
 }
 
 // withDefaults fills in what the API server will. It does so again after a

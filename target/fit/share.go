@@ -57,6 +57,9 @@ func (r *podResource) scaleDown(side side, most bound, total func(side) amount, 
 
 // raise adds the same to each value, up to its ceiling, until the total reaches least.
 func (r *podResource) raise(side side, least bound, total func(side) amount, ceiling func(*containerResource) amount) {
+	if least.amount == absent {
+		return
+	}
 	if now := total(side); now == absent || now >= least.amount {
 		return
 	}

@@ -5,7 +5,10 @@ import "github.com/podfit/podfit/internal/podspec"
 // solve chooses one resource's values: each container's on its own, then within
 // what holds for their sum, first for the requests and then for the limits.
 func (r *podResource) solve() {
-	charged := pair{r.charged(request), r.charged(limit)}
+	var charged pair
+	if r.quota != (pair{absent, absent}) {
+		charged = pair{r.charged(request), r.charged(limit)}
+	}
 	for c := range r.movable {
 		r.chooseRequest(c)
 	}
@@ -42,9 +45,12 @@ func (r *podResource) solve() {
 func (r *podResource) scheduled(side side) amount { return r.podTotal(side).plus(r.overhead) }
 
 func (r *podResource) lowerToNode() {
+	if r.room == absent {
+		return
+	}
 	room := bound{r.room, CauseNode}
 	held := func(c *containerResource) amount { return c.inStatus[request].or(c.current[request]) }
-	if has := r.combine(held).plus(r.overhead); r.onNode && r.room != absent && has > r.room {
+	if has := r.combine(held).plus(r.overhead); r.onNode && has > r.room {
 		// A pod never has to give up what it already holds there.
 		if r.scheduled(request) > has {
 			r.stopGrowth(request, CauseNode, held)
