@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
 )
 
@@ -34,4 +37,31 @@ func Example() {
 	}
 	fmt.Println(resolved.Workload, "on", resolved.Node().Class)
 	// Output: shop/CronJob/backup on m.large
+}
+
+func ExampleNewSample() {
+	rec, err := recommender.New(recommender.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "tool"},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "tool:1.4"}}},
+	}
+	resolved, err := new(target.Resolver).Resolve(context.Background(), pod)
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	// These come from the metrics API, for each container.
+	at, usage := time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC), corev1.ResourceList{"cpu": resource.MustParse("120m")}
+	sample := target.NewSample(pod, "app", at, time.Minute, usage)
+	if err := rec.Observe(resolved.Container(pod, "app"), sample); err != nil {
+		log.Fatal(err)
+	}
+	if err := resolved.ObserveOOMKills(rec, pod); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(rec.Workloads(), sample.Revision)
+	// Output: [shop/Pod/tool] tool:1.4
 }

@@ -70,27 +70,47 @@ func (c *cluster) kill(pod *corev1.Pod) {
 // appliers are the ways in which a caller gets from one pod to the next.
 var appliers = map[string]func(c *cluster, template, pod *corev1.Pod) *corev1.Pod{
 	"in place": func(c *cluster, _, pod *corev1.Pod) *corev1.Pod {
-		c.resize(pod, fit.Options{})
+		c.resize(pod, keepQoS)
 		return pod
 	},
-	"from the template": func(c *cluster, template, _ *corev1.Pod) *corev1.Pod { return c.start(template, fit.Options{}) },
-	"from the last pod": func(c *cluster, _, pod *corev1.Pod) *corev1.Pod { return c.start(pod, fit.Options{}) },
+	"from the template": func(c *cluster, template, _ *corev1.Pod) *corev1.Pod { return c.start(template, keepQoS) },
+	"from the last pod": func(c *cluster, _, pod *corev1.Pod) *corev1.Pod { return c.start(pod, keepQoS) },
 }
 
 func TestOneKillOfACacheCostsOneStep(t *testing.T) {
-	for name, apply := range appliers {
-		t.Run(name, func(t *testing.T) {
-			c, template := newCluster(t, recommender.Policy{}), app("memory=1Gi", "memory=2Gi")
-			pod := c.start(template, fit.Options{})
-			c.run(pod, 1, usingMi(1843))
-			c.kill(pod)
-			for range 48 {
-				pod = apply(c, template, pod)
-				_, limit := memoryOf(pod)
-				require.Equal(t, int64(2560), limit)
-				c.run(pod, 1, usingMi(limit*9/10))
-			}
-		})
+	for class, template := range map[string]*corev1.Pod{"Burstable": app("memory=1Gi", "memory=2Gi"), "Guaranteed": app("cpu=1 memory=2Gi", "cpu=1 memory=2Gi")} {
+		for name, apply := range appliers {
+			t.Run(class+" "+name, func(t *testing.T) {
+				c := newCluster(t, recommender.Policy{})
+				pod := c.start(template, keepQoS)
+				c.run(pod, 1, usingMi(1843))
+				c.kill(pod)
+				for range 48 {
+					pod = apply(c, template, pod)
+					_, limit := memoryOf(pod)
+					require.Equal(t, int64(2560), limit)
+					c.run(pod, 1, usingMi(limit*9/10))
+				}
+			})
+		}
+	}
+}
+
+func TestHeapThatFollowsItsRequestIsNotChased(t *testing.T) {
+	for class, template := range map[string]*corev1.Pod{"Burstable": app("memory=1Gi", ""), "Guaranteed": app("cpu=1 memory=1Gi", "cpu=1 memory=1Gi")} {
+		for name, apply := range appliers {
+			t.Run(class+" "+name, func(t *testing.T) {
+				c := newCluster(t, recommender.Policy{})
+				pod := c.start(template, keepQoS)
+				for range 14 {
+					request, _ := memoryOf(pod)
+					require.Less(t, request, int64(2048))
+					c.run(pod, 24, usingMi(request*97/100))
+					pod = apply(c, template, pod)
+				}
+				assert.False(t, new(c.resize(pod, keepQoS)).Changed())
+			})
+		}
 	}
 }
 
@@ -164,12 +184,12 @@ func TestKillFarAboveAnyPeakRaisesTheRequestLittle(t *testing.T) {
 func TestNextStartOfAGuaranteedPodSurvives(t *testing.T) {
 	for _, lowerLimit := range []*bool{nil, new(true)} {
 		c := newCluster(t, recommender.Policy{Memory: recommender.ResourcePolicy{LowerLimit: lowerLimit}})
-		template, opts := app("", guaranteed4Gi), fit.Options{KeepQoS: true}
-		pod := c.start(template, opts)
+		template := app("", guaranteed4Gi)
+		pod := c.start(template, keepQoS)
 		c.now = c.now.Add(5 * time.Minute)
 		require.NoError(t, c.rec.Observe(c.resolve(pod).Container(pod, "app"), target.NewSample(pod, "app", c.now, 5*time.Minute, usingMi(3000))))
 		c.run(pod, 30*24, usingMi(1000))
-		_, limit := memoryOf(c.start(template, opts))
+		_, limit := memoryOf(c.start(template, keepQoS))
 		assert.Greater(t, limit, int64(3000))
 		assert.Equal(t, lowerLimit != nil, limit < 4096)
 	}

@@ -94,8 +94,9 @@ func (p *problem) boundMemoryGrowth(c *containerResource, ceiling amount) {
 		return
 	}
 	switch {
-	case e.FollowsBound:
-		c.limitCeiling = bound{0, CauseFollowsBound}
+	case e.FollowsBound && c.rounded < ceiling:
+		// The target is a size that the container has had, so a new pod may go back up to it.
+		c.limitCeiling = bound{c.rounded, CauseFollowsBound}
 	case c.policyMax == absent:
 		// A policy's maximum bounds the request, and through it a limit that follows.
 		c.limitCeiling = bound{ceiling, CauseCeiling}
@@ -120,7 +121,13 @@ func (p *problem) neededLimit(c *containerResource) bound {
 	if killed > 0 && !p.runs(c) && wholeByte.fromFloat(e.Lower) > needed.amount {
 		needed = bound{c.rounded, CauseOOM}
 	}
-	if start := wholeByte.fromFloat(e.StartupPeak); start > needed.amount && (killed > 0 || p.limitFollowsUp(c)) {
+	// Headroom is added only where the start would not fit, or a heap that is filled
+	// at the start would grow by it with each new pod.
+	start, mayRaise := wholeByte.fromFloat(e.StartupPeak), killed > 0
+	if p.limitFollowsUp(c) {
+		mayRaise = start > c.target
+	}
+	if mayRaise && start > needed.amount && !e.FollowsBound {
 		needed = bound{withHeadroom(start), CauseStartup}
 	}
 	if needed.cause == "" {

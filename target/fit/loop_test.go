@@ -12,6 +12,8 @@ import (
 
 const guaranteed4Gi = "cpu=500m memory=4Gi"
 
+var keepQoS = fit.Options{KeepQoS: true}
+
 func raiseOnly(e *recommender.Estimate)    { e.RaiseOnly = true }
 func followsBound(e *recommender.Estimate) { e.FollowsBound = true }
 
@@ -34,7 +36,7 @@ func TestKillsRaiseALimitAsFarAsTheCeiling(t *testing.T) {
 		"the limit steps further than the request": {
 			pod: app("memory=200Mi", "memory=8Gi"), targets: "memory=400Mi oom=400Mi oomLimit=10Gi", want: "400Mi / 10Gi", cause: fit.CauseOOM},
 		"a Guaranteed request steps with it": {
-			pod: app("", guaranteed4Gi), targets: "memory=400Mi oom=400Mi oomLimit=5Gi", opts: fit.Options{KeepQoS: true}, want: "5Gi / 500m 5Gi"},
+			pod: app("", guaranteed4Gi), targets: "memory=400Mi oom=400Mi oomLimit=5Gi", opts: keepQoS, want: "5Gi / 500m 5Gi"},
 		"a limit that equals the request does not fall under the step": {
 			pod: app("", "memory=16Gi"), targets: "memory=400Mi oom=400Mi oomLimit=10Gi", policy: equal, want: "400Mi / 10Gi"},
 		"the estimate's ceiling": {
@@ -60,7 +62,7 @@ func TestKillsRaiseALimitAsFarAsTheCeiling(t *testing.T) {
 func TestNoLimitGoesUnderAStart(t *testing.T) {
 	runAll(t, fit.Pod, map[string]example{
 		"memory": {
-			pod: app("", guaranteed4Gi), targets: "memory=1071Mi start=3000Mi", policy: mayLower, opts: fit.Options{KeepQoS: true},
+			pod: app("", guaranteed4Gi), targets: "memory=1071Mi start=3000Mi", policy: mayLower, opts: keepQoS,
 			want: "3300Mi / 500m 3300Mi", cause: fit.CauseStartup},
 		"CPU": {
 			pod: app("cpu=1", "cpu=2"), targets: "cpu=20m cpuStart=800m", want: "20m / 800m", cause: fit.CauseStartup,
@@ -76,6 +78,8 @@ func TestLimitDoesNotChaseUsageThatFollowsIt(t *testing.T) {
 	runAll(t, fit.Pod, map[string]example{
 		"up":   {pod: app("memory=1Gi", "memory=2Gi"), targets: "memory=1800Mi", mark: followsBound, policy: ratio, want: "1800Mi / 2Gi", cause: fit.CauseFollowsBound},
 		"down": {pod: app("memory=2Gi", "memory=2Gi"), targets: "memory=1Gi", mark: followsBound, policy: equal, want: "1Gi / 2Gi", cause: fit.CauseFollowsBound},
+		"a new pod goes back to the held size": {
+			pod: app("", "memory=1Gi"), targets: "memory=1200Mi", mark: followsBound, policy: equal, want: "1200Mi / 1200Mi"},
 		"a kill still counts": {
 			pod: app("memory=2Gi", "memory=2Gi"), targets: "memory=2560Mi oom=2560Mi", mark: followsBound, policy: equal, want: "2560Mi / 2560Mi"},
 	})
@@ -86,7 +90,6 @@ func TestLimitDoesNotChaseUsageThatFollowsIt(t *testing.T) {
 
 func TestGuaranteedContainerKeepsWholeCores(t *testing.T) {
 	const four = "cpu=4 memory=1Gi"
-	keepQoS := fit.Options{KeepQoS: true}
 	runAll(t, fit.Pod, map[string]example{
 		"they rise by whole cores":    {pod: app("", four), targets: "cpu=4800m", opts: keepQoS, want: "5 / 5 1Gi", cause: fit.CauseWholeCores},
 		"they stay while near enough": {pod: app("", four), targets: "cpu=4100m", opts: keepQoS, want: "/ 4 1Gi", cause: fit.CauseWholeCores},

@@ -58,8 +58,12 @@ const (
 	CauseOutOfRange          Cause = "OutOfRange"
 	CauseContainerDown       Cause = "ContainerDown"
 	CauseInitContainerResize Cause = "InitContainerResize"
-	CauseResizeMissed        Cause = "ResizeMissed"
-	CauseLargeInitContainer  Cause = "LargeInitContainer"
+)
+
+// Causes that tell of trouble with one resource of one container.
+const (
+	CauseResizeMissed       Cause = "ResizeMissed"
+	CauseLargeInitContainer Cause = "LargeInitContainer"
 )
 
 // Causes that move a value away from its target.
