@@ -151,14 +151,10 @@ func (p *Subject) awaitsClassLabel(ctx context.Context, advice *target.Advice) (
 	}) {
 		return false, nil
 	}
-	labelled, err := p.sizer.hasClassLabel(ctx, name)
-	return !labelled, err
+	node, err := p.sizer.node(ctx, name)
+	return err == nil && !hasClassLabel(p.sizer.config.Classifier, node), err
 }
 
-func (s *Sizer) hasClassLabel(ctx context.Context, name string) (bool, error) {
-	node, err := s.node(ctx, name)
-	if err != nil {
-		return false, err
-	}
-	return s.config.Classifier.Node(name, func(key string) string { return node.Labels[key] }, 0, 0).Class != "", nil
+func hasClassLabel(classifier recommender.Classifier, node *corev1.Node) bool {
+	return classifier.Node("", func(key string) string { return node.Labels[key] }, 0, 0).Class != ""
 }

@@ -196,7 +196,7 @@ func TestAnInitContainerThatHoldsThePodsSizeUpIsNamed(t *testing.T) {
 
 func TestAStartThatItsLimitHeldBackIsBoostedUntilThePodIsReady(t *testing.T) {
 	for template, want := range map[[2]string][2]string{
-		{"cpu=100m", "cpu=200m"}:                       {"599m/600m 0/0", "50m/200m 0/0"},
+		{"cpu=100m", "cpu=200m"}:                       {"600m/600m 0/0", "50m/200m 0/0"},
 		{"cpu=100m", ""}:                               {"200m/0 0/0", "50m/0 0/0"},
 		{"cpu=200m memory=1Gi", "cpu=200m memory=1Gi"}: {"600m/600m 1Gi/1Gi", "200m/200m 1Gi/1Gi"},
 	} {
@@ -214,7 +214,7 @@ func TestAStartThatItsLimitHeldBackIsBoostedUntilThePodIsReady(t *testing.T) {
 		w.setReady(w.start(pod), false)
 		w.wait(3 * time.Hour)
 		w.reconcile(pod)
-		assert.Contains(t, []string{want[0], "600m/600m 0/0"}, sizeOf(pod))
+		assert.Equal(t, want[0], sizeOf(pod))
 
 		w.setReady(pod, true)
 		w.elect()

@@ -1,6 +1,7 @@
 package sizer
 
 import (
+	"context"
 	"slices"
 
 	"github.com/podfit/podfit/internal/podspec"
@@ -75,4 +76,40 @@ func startingCPU(e *recommender.Estimate, steady pair) (float64, recommender.Lim
 		return e.StartupPeak, recommender.LimitKeep
 	}
 	return 0, ""
+}
+
+// endBoost gives the start-up boost back once the pod is ready.
+func (r *review) endBoost(ctx context.Context) (bool, error) {
+	var containers []fit.Container
+	var reasons []Reason
+	for container := range podspec.Containers(&r.pod.Spec) {
+		record := r.state.Containers[container.Name]
+		if !record.boosted() || !isReady(r.pod) {
+			continue
+		}
+		to := record.Given
+		if to[cpu] = record.Steady[cpu]; to == record.Given {
+			record.Steady, r.stateChanged = size{}, true
+			r.state.Containers[container.Name] = record
+			continue
+		}
+		containers = append(containers, to.onto(container.Name, &container.Resources))
+		reasons = append(reasons, Reason{CauseBoostEnded, container.Name, cpu.name()})
+	}
+	if len(containers) == 0 {
+		return false, nil
+	}
+	if !r.resizable() || !r.keepsClass(containers) {
+		return false, nil
+	}
+	if err := r.resize(ctx, containers, reasons...); err != nil || r.d.Action != ActionResize {
+		return true, err
+	}
+	for _, c := range containers {
+		r.stopWatching(c.Name, cpu)
+		record := r.state.Containers[c.Name]
+		record.Steady = size{}
+		r.state.Containers[c.Name] = record
+	}
+	return true, nil
 }

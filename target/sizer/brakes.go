@@ -1,7 +1,6 @@
 package sizer
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -35,7 +34,7 @@ func (m *move) reason(cause Cause) Reason { return Reason{cause, m.container.Nam
 // killsRaise reports whether kills call for a higher limit.
 func (m *move) killsRaise() bool {
 	e := m.estimate
-	return m.has.limit > 0 && e.OOMFloor > 0 && m.kind.amount(max(e.OOMFloor, e.OOMLimit, e.Lower)) > m.has.limit
+	return m.has.limit > 0 && e.OOMFloor > 0 && m.kind.amount(max(e.OOMFloor, e.OOMLimit, e.StartupPeak)) > m.has.limit
 }
 
 func (m *move) rises() bool {
@@ -54,16 +53,14 @@ func (r *review) fitWithin(allows brake) (fit.Result, error) {
 	advice := r.d.Advice
 	advice.Containers = slices.Clone(advice.Containers)
 	for container, role := range podspec.Containers(&r.pod.Spec) {
-		for i := range advice.Containers {
-			if advice.Containers[i].Name != container.Name || role == podspec.Init {
-				continue
-			}
-			has := sizeOf(&container.Resources)
-			for k := range kinds {
-				m := move{container, k, has[k], k.estimate(&advice.Containers[i].Recommendation)}
-				if m.estimate.Status == recommender.StatusReady && !allows(&m) {
-					*m.estimate = recommender.Estimate{}
-				}
+		if role == podspec.Init {
+			continue
+		}
+		has, wanted := sizeOf(&container.Resources), adviceFor(&advice, container.Name)
+		for k := range kinds {
+			m := move{container, k, has[k], k.estimate(&wanted.Recommendation)}
+			if m.estimate.Status == recommender.StatusReady && !allows(&m) {
+				*m.estimate = recommender.Estimate{}
 			}
 		}
 	}
@@ -129,7 +126,7 @@ func (r *review) limitStep(m *move) {
 	if has == 0 {
 		return
 	}
-	least := math.Min(has/r.brakes.MaxStep, has-smallStep[m.kind])
+	least := min(has/r.brakes.MaxStep, has-smallStep[m.kind])
 	most := max(has*r.brakes.MaxStep, has+smallStep[m.kind], e.OOMFloor)
 	if target := min(max(e.Target, least), most); target != e.Target {
 		scale := target / e.Target
@@ -151,43 +148,4 @@ func (r *review) waitsUntil(t time.Time) bool {
 // lastChange is when the pod got the size that it has.
 func (r *review) lastChange() time.Time {
 	return slices.MaxFunc([]time.Time{r.pod.CreationTimestamp.Time, r.state.ResizedAt, r.state.ByHandAt}, time.Time.Compare)
-}
-
-func (r *review) heldByHand() bool { return r.within(r.state.ByHandAt, r.brakes.Hold) }
-
-// noteResizeByHand takes a size that the sizer did not give as the pod's new one.
-func (r *review) noteResizeByHand() {
-	// The first generation has never been resized, though another webhook may have changed it.
-	resized := r.pod.Generation != 1
-	if !r.hadState && resized {
-		r.state.ByHandAt = r.firstSeenResize()
-		r.stateChanged = r.state.ByHandAt.Equal(r.now)
-	}
-	for container := range podspec.Containers(&r.pod.Spec) {
-		if was, has := r.state.Containers[container.Name], sizeOf(&container.Resources); has != was.Given {
-			r.state.Containers[container.Name] = record{Template: was.Template, ZeroRequest: was.ZeroRequest, Given: has}
-			if resized {
-				r.state.ByHandAt, r.stateChanged = r.now, true
-			}
-		}
-	}
-}
-
-// firstSeenResize returns when a pod without state was last resized, or zero.
-func (r *review) firstSeenResize() (at time.Time) {
-	for _, entry := range r.pod.ManagedFields {
-		if entry.Subresource == "resize" && entry.Time != nil && entry.Time.After(at) {
-			at = entry.Time.Time
-		}
-	}
-	if len(r.pod.ManagedFields) > 0 || r.pod.Generation == 0 {
-		return at
-	}
-	// A cache has dropped the managedFields, so only the template can tell.
-	for _, record := range r.state.Containers {
-		if record.Given != record.Template {
-			return r.now
-		}
-	}
-	return at
 }

@@ -97,6 +97,7 @@ func TestResizesInFlightAreCappedAcrossAChangeOfLeader(t *testing.T) {
 		w.elect()
 		w.requireCause(w.send(third), sizer.ActionNone, cause)
 		w.settle(first)
+		w.wait(time.Second)
 		assert.Equal(t, sizer.ActionResize, w.send(third).Action)
 		w.requireCause(w.send(fourth), sizer.ActionNone, cause)
 		w.wait(30 * time.Minute)

@@ -1,7 +1,6 @@
 package sizer
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -138,19 +137,21 @@ func (r *review) makeSchedulable(ctx context.Context) error {
 		return nil
 	}
 	result, err := r.fitTargets(ctx)
-	if err != nil || !result.Worthwhile {
-		r.leave(&result)
+	if err != nil {
 		return err
+	}
+	if !result.Worthwhile {
+		return r.leave(ctx, &result)
 	}
 	return r.resize(ctx, result.Containers, Reason{Cause: CauseUnschedulable})
 }
 
 // correctClass resizes a pod once, in any mode that sizes, when its node has got its class label.
 func (r *review) correctClass(ctx context.Context) (bool, error) {
-	if !r.state.Unlabelled || r.heldByHand() {
+	if !r.state.Unlabelled || r.Target.Allocatable == nil || r.heldByHand() {
 		return false, nil
 	}
-	if labelled, err := r.sizer.hasClassLabel(ctx, r.pod.Spec.NodeName); !labelled {
+	if node, err := r.sizer.node(ctx, r.pod.Spec.NodeName); err != nil || !hasClassLabel(r.sizer.config.Classifier, node) {
 		return false, err
 	}
 	result, err := r.fitTargets(ctx)
@@ -160,23 +161,28 @@ func (r *review) correctClass(ctx context.Context) (bool, error) {
 	if err != nil {
 		return true, err
 	}
-	if !result.Worthwhile {
-		r.leave(&result)
-	} else if err := r.resize(ctx, result.Containers, Reason{Cause: CauseNodeLabelled}); err != nil || r.d.Action != ActionResize {
-		return true, err
+	var done bool
+	if result.Worthwhile {
+		err = r.resize(ctx, result.Containers, Reason{Cause: CauseNodeLabelled})
+		done = r.d.Action == ActionResize
+	} else {
+		err = r.leave(ctx, &result)
+		done = r.d.Action == ActionNone && !r.d.Has(CauseContainerDown)
 	}
-	if r.d.Action != ActionNewPod {
+	if done {
 		r.state.Unlabelled, r.stateChanged = false, true
 	}
-	return true, nil
+	return true, err
 }
 
 // followTargets is the ordinary resize, under all the brakes.
 func (r *review) followTargets(ctx context.Context) error {
 	result, err := r.fitTargets(ctx)
-	if err != nil || !result.Worthwhile {
-		r.leave(&result)
+	if err != nil {
 		return err
+	}
+	if !result.Worthwhile {
+		return r.leave(ctx, &result)
 	}
 	braked, err := r.fitWithin(r.allBrakes)
 	switch {
@@ -185,119 +191,9 @@ func (r *review) followTargets(ctx context.Context) error {
 	case braked.Worthwhile:
 		return r.resize(ctx, braked.Containers)
 	case result.NeedsNewPod:
-		r.leave(&result)
-		return nil
+		return r.leave(ctx, &result)
 	}
 	return r.askForNewPodIfRefused(ctx)
-}
-
-// leave explains a result that is not sent.
-func (r *review) leave(result *fit.Result) {
-	switch {
-	case result.NeedsNewPod && !r.heldByHand():
-		r.d.Action = ActionNewPod
-		r.d.because(CauseNotInPlace)
-	case result.Changed():
-		r.d.because(CauseNearEnough)
-	}
-}
-
-// fitTargets fits the pod to its targets as they are.
-func (r *review) fitTargets(ctx context.Context) (result fit.Result, err error) {
-	options := &r.options
-	// A quota must keep room for the replicas that are missing, and for one more.
-	options.Peers = 1 + max(0, int(r.owner.want-r.owner.have))
-	options.KeepQoS = keepsQoS(r.state.Containers, r.d.Advice.Policy) || r.pod.Status.QOSClass == corev1.PodQOSGuaranteed
-	options.Template = r.template
-	options.Usage = r.memoryInUse()
-	if r.pod.Spec.NodeName != "" {
-		// Neighbours only hold back growth, and most pods want no change, so most need not read them.
-		result, err = fit.Resize(r.pod, r.d.Advice, *options)
-	}
-	if err == nil && (r.pod.Spec.NodeName == "" || result.Worthwhile) {
-		if options.Reserved, err = r.reserved(ctx); err == nil {
-			result, err = fit.Resize(r.pod, r.d.Advice, *options)
-		}
-	}
-	r.d.Constraints = result.Reasons
-	return result, err
-}
-
-func (r *review) templateSpec() *corev1.PodSpec {
-	spec := &corev1.PodSpec{Containers: make([]corev1.Container, 0, len(r.state.Containers))}
-	for container := range podspec.Containers(&r.pod.Spec) {
-		from := container
-		if r.owner.template != nil { // mostly it has the very size, which spares a copy
-			from = cmp.Or(podspec.Find(r.owner.template, container.Name), container)
-		}
-		record := r.state.Containers[container.Name]
-		original := record.template(container.Name, &from.Resources)
-		spec.Containers = append(spec.Containers, corev1.Container{Name: original.Name, Resources: original.Resources})
-	}
-	return spec
-}
-
-// memoryInUse leaves out the containers whose limit cannot fall, which are most.
-func (r *review) memoryInUse() map[string]corev1.ResourceList {
-	var inUse map[string]corev1.ResourceList
-	for _, usage := range r.usage {
-		container := podspec.Find(&r.pod.Spec, usage.Container)
-		if container == nil || !usage.Memory.Valid || !(usage.Memory.Value >= 0) {
-			continue
-		}
-		has, mode := sizeOf(&container.Resources)[memory], r.Policy.ForContainer(usage.Container).Memory.Limit
-		if has.request != has.limit && mode != recommender.LimitRatio && mode != recommender.LimitRequest {
-			continue
-		}
-		if inUse == nil {
-			inUse = map[string]corev1.ResourceList{}
-		}
-		inUse[usage.Container] = with(nil, memory, *memory.quantity(memory.amount(usage.Memory.Value)))
-	}
-	return inUse
-}
-
-// resize decides on the given resources, unless a container is down or other resizes come first.
-func (r *review) resize(ctx context.Context, containers []fit.Container, reasons ...Reason) error {
-	f := r.newFlight()
-	for c := range changes(r.pod, containers) {
-		if f.placed && !isRunning(r.status(c.container.Name)) {
-			r.hold(Reason{Cause: CauseContainerDown, Container: c.container.Name}, 0)
-			return nil
-		}
-		for k := range kinds {
-			f.restarts = f.restarts || f.placed && c.from[k] != c.to[k] && restartsFor(c.container, k)
-		}
-	}
-	cause, err := r.sizer.whyWait(ctx, f)
-	if cause != "" || err != nil {
-		r.hold(Reason{Cause: cause}, retrySoon)
-		return err
-	}
-	r.commit(f, containers, reasons)
-	return nil
-}
-
-// commit makes the decision a resize, and notes it in the state.
-func (r *review) commit(f *flight, containers []fit.Container, reasons []Reason) {
-	for c := range changes(r.pod, containers) {
-		record := r.state.Containers[c.container.Name]
-		for k := range kinds {
-			if c.from[k] != c.to[k] {
-				record.Previous[k] = c.from[k]
-			}
-		}
-		if from, to := c.from[memory], c.to[memory]; from != to {
-			record.Unproven = from.limit > 0 && to.limit > from.limit && killedSince(r.status(c.container.Name), r.now.Add(-provenAfter))
-		}
-		record.Given = c.to
-		r.state.Containers[c.container.Name] = record
-	}
-	r.state.ResizedAt, r.state.Restarted, r.state.Restored = f.at, f.restarts, r.Mode == ModeRestore
-	r.stateChanged = true
-	r.d.setContainers(layered(r.pod, containers))
-	r.d.Reasons = append(r.d.Reasons, reasons...)
-	r.d.Restarts, r.d.flight = f.restarts, f
 }
 
 // hold notes a brake, and when it may let go if that is known.
@@ -312,21 +208,4 @@ func (r *review) hold(reason Reason, wait time.Duration) {
 
 func (r *review) status(container string) *corev1.ContainerStatus {
 	return podspec.Status(&r.pod.Status, container)
-}
-
-func condition(pod *corev1.Pod, kind corev1.PodConditionType) *corev1.PodCondition {
-	for i := range pod.Status.Conditions {
-		if c := &pod.Status.Conditions[i]; c.Type == kind {
-			return c
-		}
-	}
-	return nil
-}
-
-// isReady goes by the phase for a pod that has no such condition.
-func isReady(pod *corev1.Pod) bool {
-	if ready := condition(pod, corev1.PodReady); ready != nil {
-		return ready.Status == corev1.ConditionTrue
-	}
-	return pod.Status.Phase == corev1.PodRunning
 }

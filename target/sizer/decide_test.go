@@ -77,14 +77,16 @@ func TestAnOOMLoopIsWarnedOfInEveryModeAndEndedByANewPod(t *testing.T) {
 			}
 			w.wait(time.Second)
 			w.kill(status)
-			assert.Empty(t, w.decide(pod).Warnings, "one kill is no loop")
+			first := w.decide(pod)
+			assert.Empty(t, first.Warnings, "one kill is no loop")
+			assert.Equal(t, sizer.ActionNone, first.Action, "it is back in a moment")
 			w.restart(pod)
 			w.wait(10 * time.Second)
 			w.kill(status)
 			d := w.reconcile(pod)
 			assert.Equal(t, want, d.Action, "%s, %s: %v", mode, name, d)
 			require.Equal(t, []sizer.WarningKind{sizer.WarningOOMLoop}, warningKinds(d))
-			assert.Equal(t, name, d.Warnings[0].Container)
+			assert.Equal(t, name+": it runs out of memory and restarts, over and over", d.Warnings[0].String())
 
 			w.restart(pod)
 			w.wait(10 * time.Minute)

@@ -9,7 +9,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/podtest"
@@ -102,8 +101,9 @@ func ExampleSizer_ResolveTemplate() {
 		log.Fatal(err)
 	}
 	decision.Apply(&job.Spec.Template.ObjectMeta, &job.Spec.Template.Spec)
-	fmt.Println(job.Spec.Template.Spec.Containers[0].Resources.Requests.Memory().Cmp(resource.MustParse("1600Mi")) > 0)
-	// Output: true
+	request := job.Spec.Template.Spec.Containers[0].Resources.Requests.Memory()
+	fmt.Printf("about %.0fGi\n", request.AsApproximateFloat64()/(1<<30))
+	// Output: about 2Gi
 }
 
 func ExampleSizer_Daemons() {

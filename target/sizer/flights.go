@@ -7,9 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -54,6 +52,8 @@ type flights struct {
 	mu sync.Mutex
 	// byPod is nil until those of an earlier process have been looked for.
 	byPod map[types.NamespacedName]*flight
+	// fullAt is when the cluster's cap was last found to be reached.
+	fullAt time.Time
 }
 
 func (fs *flights) find(pod *corev1.Pod) (flight, bool) {
@@ -106,7 +106,12 @@ func (s *Sizer) takeOff(ctx context.Context, f *flight) error {
 }
 
 func (s *Sizer) whyWaitLocked(ctx context.Context, f *flight) (Cause, error) {
-	if err := s.refreshFlights(ctx, f.at); err != nil || f.exempt || !f.placed {
+	waits := f.placed && !f.exempt
+	// Otherwise each of the pods that wait would read all those in flight.
+	if waits && f.at.Sub(s.flights.fullAt).Abs() < time.Second {
+		return CauseClusterCap, nil
+	}
+	if err := s.refreshFlights(ctx, f.at); err != nil || !waits {
 		return "", err
 	}
 	budgets, err := s.budgetsOf(ctx, f)
@@ -135,10 +140,11 @@ func (s *Sizer) whyWaitLocked(ctx context.Context, f *flight) (Cause, error) {
 		}
 	}
 	switch {
+	case inCluster >= s.config.Brakes.MaxPerCluster:
+		s.flights.fullAt = f.at
+		return CauseClusterCap, nil
 	case inWorkload >= s.config.Brakes.MaxPerWorkload:
 		return CauseWorkloadCap, nil
-	case inCluster >= s.config.Brakes.MaxPerCluster:
-		return CauseClusterCap, nil
 	}
 	return "", nil
 }
@@ -224,39 +230,4 @@ func sameSize(held, wanted *corev1.ResourceRequirements) bool {
 	near := func(x, y int64) bool { return max(x-y, y-x) < mebibyte }
 	return near(a[memory].request, b[memory].request) && near(a[memory].limit, b[memory].limit) &&
 		max(a[cpu].request, 2) == max(b[cpu].request, 2) && max(a[cpu].limit, 10) == max(b[cpu].limit, 10)
-}
-
-// budget is a PodDisruptionBudget that covers a pod.
-type budget struct {
-	selector labels.Selector
-	allows   bool
-}
-
-// budgetsOf returns none for a resize that restarts nothing.
-func (s *Sizer) budgetsOf(ctx context.Context, f *flight) ([]budget, error) {
-	if !f.restarts {
-		return nil, nil
-	}
-	var all policyv1.PodDisruptionBudgetList
-	if err := s.config.Cluster.List(ctx, Scope{Namespace: f.pod.Namespace}, &all); err != nil {
-		return nil, fmt.Errorf("list PodDisruptionBudgets: %w", err)
-	}
-	var covering []budget
-	for i := range all.Items {
-		b := &all.Items[i]
-		// The disruption controller also passes over a selector that it cannot read.
-		if selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector); err == nil && selector.Matches(f.labels) {
-			covering = append(covering, budget{selector, b.Status.DisruptionsAllowed > 0 && b.Status.ObservedGeneration >= b.Generation})
-		}
-	}
-	return covering, nil
-}
-
-func sharesBudget(budgets []budget, f, other *flight) bool {
-	for _, b := range budgets {
-		if other.pod.Namespace == f.pod.Namespace && b.selector.Matches(other.labels) {
-			return true
-		}
-	}
-	return false
 }

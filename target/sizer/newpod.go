@@ -2,9 +2,13 @@ package sizer
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/podfit/podfit/internal/podspec"
+	"github.com/podfit/podfit/target/fit"
 )
 
 // provenAfter is how long a container must stay up to show that a raised limit has reached it.
@@ -39,7 +43,8 @@ func (r *review) endOOMLoop(ctx context.Context) (bool, error) {
 			if err != nil {
 				return true, err
 			}
-			if has, gets := sizeOf(&container.Resources)[memory], successor.sizeAfter(container)[memory]; gets.limit <= has.limit && (has.limit > 0 || gets.request <= has.request) {
+			has, gets := sizeOf(&container.Resources)[memory], successor.sizeAfter(container)[memory]
+			if gets.limit <= has.limit && (has.limit > 0 || gets.request <= has.request) {
 				continue
 			}
 			cause = CauseKillsGoOn
@@ -48,6 +53,35 @@ func (r *review) endOOMLoop(ctx context.Context) (bool, error) {
 		r.d.Reasons = append(r.d.Reasons, Reason{cause, container.Name, memory.name()})
 	}
 	return r.d.Action == ActionNewPod, nil
+}
+
+// leave explains a result that is not sent, and asks for a new pod if that would really differ.
+func (r *review) leave(ctx context.Context, result *fit.Result) error {
+	if !result.NeedsNewPod {
+		if result.Changed() {
+			r.d.because(CauseNearEnough)
+		}
+		return nil
+	}
+	for container := range podspec.Containers(&r.pod.Spec) {
+		// After one kill it is back in a moment. endOOMLoop deals with more.
+		status := r.status(container.Name)
+		if lastKill(status) != nil && podspec.Down(status) && !inOOMLoop(status, r.now) && r.pod.Spec.RestartPolicy != corev1.RestartPolicyNever {
+			r.hold(Reason{Cause: CauseContainerDown, Container: container.Name}, retrySoon)
+			return nil
+		}
+	}
+	missed := slices.ContainsFunc(result.Reasons, func(reason fit.Reason) bool { return reason.Cause == fit.CauseResizeMissed })
+	if r.heldByHand() && !missed {
+		r.d.because(CauseResizedByHand)
+		return nil
+	}
+	successor, err := r.Admit(ctx, r.now)
+	if missed || successor.Action == ActionResize {
+		r.d.Action = ActionNewPod
+		r.d.because(CauseNotInPlace)
+	}
+	return err
 }
 
 // askForNewPodIfRefused does so where the node has turned down a rise that a new pod would get.

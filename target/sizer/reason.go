@@ -1,6 +1,7 @@
 package sizer
 
 import (
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,11 +17,8 @@ type Reason struct {
 
 // String returns a line such as "app: cpu: the pod was resized a short while ago".
 func (r Reason) String() string {
-	return joinSubject(r.Container, r.Resource, explanations[r.Cause])
-}
-
-func joinSubject(container string, resource corev1.ResourceName, text string) string {
-	return strings.TrimLeft(strings.ReplaceAll(container+": "+string(resource)+": ", ": : ", ": "), ": ") + text
+	parts := []string{r.Container, string(r.Resource), explanations[r.Cause]}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
 }
 
 // Cause is the kind of a [Reason]. Its value suits an event's reason or a metric's label.

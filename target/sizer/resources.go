@@ -88,3 +88,29 @@ func layered(from *corev1.Pod, layers ...[]fit.Container) []fit.Container {
 	}
 	return containers
 }
+
+// keepsClass reports whether the pod's QoS class stays, as a resize requires.
+func (r *review) keepsClass(containers []fit.Container) bool {
+	return qosClass(r.pod, containers) == qosClass(r.pod, nil)
+}
+
+func qosClass(pod *corev1.Pod, changed []fit.Container) corev1.PodQOSClass {
+	anySet, allEqual := false, true
+	for container := range podspec.Containers(&pod.Spec) {
+		resources := &container.Resources
+		if i := slices.IndexFunc(changed, func(c fit.Container) bool { return c.Name == container.Name }); i >= 0 {
+			resources = &changed[i].Resources
+		}
+		for _, p := range sizeOf(resources) {
+			anySet = anySet || p != pair{}
+			allEqual = allEqual && p.limit > 0 && p.request == p.limit
+		}
+	}
+	switch {
+	case !anySet:
+		return corev1.PodQOSBestEffort
+	case allEqual:
+		return corev1.PodQOSGuaranteed
+	}
+	return corev1.PodQOSBurstable
+}

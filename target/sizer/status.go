@@ -65,8 +65,7 @@ type ResourceStatus struct {
 // Status returns the decision's targets, savings and warnings.
 func (d *Decision) Status() Status {
 	status := Status{Warnings: slices.Clone(d.Warnings)}
-	for i := range d.Advice.Containers {
-		advice := &d.Advice.Containers[i]
+	for _, advice := range slices.Concat(d.Advice.InitContainers, d.Advice.Containers) {
 		template, has := d.records[advice.Name].Template, d.sizeAfter(podspec.Find(&d.pod.Spec, advice.Name))
 		status.Containers = append(status.Containers, ContainerStatus{
 			Name:   advice.Name,

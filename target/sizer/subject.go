@@ -83,10 +83,8 @@ func (s *Sizer) Resolve(ctx context.Context, pod *corev1.Pod) (*Subject, error) 
 // ResolveWith is [Sizer.Resolve] for a caller that has the settings from
 // elsewhere, such as its own custom resource.
 func (s *Sizer) ResolveWith(ctx context.Context, pod *corev1.Pod, settings Settings) (*Subject, error) {
-	workload, err := s.resolver.Workload(ctx, pod)
-	if errors.Is(err, target.ErrNoWorkload) {
-		return nil, fmt.Errorf("%w: %w", ErrNotOptedIn, err)
-	} else if err != nil {
+	workload, err := workloadOf(ctx, &s.resolver, pod)
+	if err != nil {
 		return nil, err
 	}
 	p := &Subject{Settings: settings, sizer: s, pod: pod}
@@ -107,6 +105,14 @@ func (s *Sizer) ResolveWith(ctx context.Context, pod *corev1.Pod, settings Setti
 func (p *Subject) Update(pod *corev1.Pod) {
 	p.pod = pod
 	p.streams = p.streams[:0]
+}
+
+func workloadOf(ctx context.Context, resolver *target.Resolver, pod *corev1.Pod) (recommender.Workload, error) {
+	workload, err := resolver.Workload(ctx, pod)
+	if errors.Is(err, target.ErrNoWorkload) {
+		err = fmt.Errorf("%w: %w", ErrNotOptedIn, err)
+	}
+	return workload, err
 }
 
 // objectOf returns the object that holds a workload's annotations and template. For

@@ -44,14 +44,14 @@ func reservedBy(pods []corev1.Pod, fitted *corev1.Pod, daemonsOnly bool) corev1.
 	if len(pods) == 0 {
 		return nil
 	}
-	var staying []corev1.Pod
+	counted := make([]corev1.Pod, 0, len(pods))
 	for i := range pods {
 		// Room that is about to come free is worth waiting for, rather than shrinking a pod for good.
-		if pod := &pods[i]; pod.DeletionTimestamp == nil && (!daemonsOnly || comesWithNode(pod)) {
-			staying = append(staying, *pod)
+		if pods[i].DeletionTimestamp == nil && (!daemonsOnly || comesWithNode(&pods[i])) {
+			counted = append(counted, pods[i])
 		}
 	}
-	return fit.Reserved(staying, fitted)
+	return fit.Reserved(counted, fitted)
 }
 
 func comesWithNode(pod *corev1.Pod) bool {

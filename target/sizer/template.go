@@ -81,7 +81,7 @@ func (s *Sizer) resolveTemplate(ctx context.Context, t *Template) (*Subject, tar
 		}
 		return s.ownerMeta(ctx, namespace, owner)
 	}
-	workload, err := resolver.Workload(ctx, pod)
+	workload, err := workloadOf(ctx, &resolver, pod)
 	if err != nil {
 		return nil, resolver, err
 	}
@@ -102,13 +102,13 @@ func resolveFlavor(ctx context.Context, resolver target.Resolver, pod *corev1.Po
 	if len(flavor.Capacity) == 0 {
 		return t, err
 	}
-	node := corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: flavor.Labels}, Status: corev1.NodeStatus{Capacity: flavor.Capacity}}
-	described := resolver.Describe(&node)
+	sized := target.Target{Workload: t.Workload, Owners: t.Owners, Nodes: t.Nodes, Allocatable: flavor.Capacity}
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: flavor.Labels}, Status: corev1.NodeStatus{Capacity: flavor.Capacity}}
 	// A flavor's labels may leave out the class, which its nodes in the cluster then give.
-	if len(t.Nodes) > 0 && resolver.Classifier.Node("", func(key string) string { return flavor.Labels[key] }, 0, 0).Class == "" && len(flavor.Labels) > 0 {
-		return target.Target{Workload: t.Workload, Owners: t.Owners, Nodes: t.Nodes, Allocatable: flavor.Capacity}, err
+	if len(t.Nodes) == 0 || len(flavor.Labels) == 0 || hasClassLabel(resolver.Classifier, node) {
+		sized.Nodes = []recommender.Node{resolver.Describe(node)}
 	}
-	return target.Target{Workload: t.Workload, Owners: t.Owners, Nodes: []recommender.Node{described}, Allocatable: flavor.Capacity}, err
+	return sized, err
 }
 
 // either returns the target of a pod that may run where a or b does.

@@ -39,7 +39,8 @@ const (
 )
 
 func warnings(pod *corev1.Pod, advice *target.Advice, usage []Usage, now time.Time) (all []Warning) {
-	for _, c := range advice.Containers {
+	for container := range podspec.Containers(&pod.Spec) {
+		c := adviceFor(advice, container.Name)
 		if c.Memory.AtCeiling {
 			all = append(all, Warning{WarningCeiling, c.Name, "it needs more memory than it may be given; raise the template's limit or the policy's memory.max"})
 		}
@@ -49,8 +50,6 @@ func warnings(pod *corev1.Pod, advice *target.Advice, usage []Usage, now time.Ti
 		if c.CPU.Throttled || usageOf(usage, c.Name).CPUThrottled >= heavyThrottling {
 			all = append(all, Warning{WarningThrottled, c.Name, "its CPU limit holds it back; raise or remove the limit, or let the policy's cpu.limit move it"})
 		}
-	}
-	for container := range podspec.Containers(&pod.Spec) {
 		if inOOMLoop(podspec.Status(&pod.Status, container.Name), now) {
 			all = append(all, Warning{WarningOOMLoop, container.Name, "it runs out of memory and restarts, over and over"})
 		}
@@ -58,43 +57,13 @@ func warnings(pod *corev1.Pod, advice *target.Advice, usage []Usage, now time.Ti
 	return all
 }
 
-// lastKill returns the container's latest run that has ended, if it ran out of memory.
-func lastKill(status *corev1.ContainerStatus) *corev1.ContainerStateTerminated {
-	if status == nil {
-		return nil
+func adviceFor(advice *target.Advice, container string) *target.ContainerAdvice {
+	for _, list := range [...][]target.ContainerAdvice{advice.Containers, advice.InitContainers} {
+		for i := range list {
+			if list[i].Name == container {
+				return &list[i]
+			}
+		}
 	}
-	run := status.State.Terminated
-	if run == nil {
-		run = status.LastTerminationState.Terminated
-	}
-	if run == nil || run.Reason != "OOMKilled" {
-		return nil
-	}
-	return run
-}
-
-func killedSince(status *corev1.ContainerStatus, since time.Time) bool {
-	// Some runtimes report no end for a container that died at once.
-	kill := lastKill(status)
-	return kill != nil && (kill.FinishedAt.After(since) || kill.StartedAt.After(since))
-}
-
-func inOOMLoop(status *corev1.ContainerStatus, now time.Time) bool {
-	kill := lastKill(status)
-	if kill == nil || status.RestartCount < 2 || uptime(status, now) >= shortRun {
-		return false
-	}
-	return kill.StartedAt.Unix() <= 0 || kill.FinishedAt.Sub(kill.StartedAt.Time) < shortRun
-}
-
-func isRunning(status *corev1.ContainerStatus) bool {
-	return status != nil && status.State.Running != nil
-}
-
-// uptime is zero for a container that is down.
-func uptime(status *corev1.ContainerStatus, now time.Time) time.Duration {
-	if !isRunning(status) {
-		return 0
-	}
-	return now.Sub(status.State.Running.StartedAt.Time)
+	return new(target.ContainerAdvice)
 }
