@@ -9,7 +9,10 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/inconshreveable/mousetrap v1.1.0 // indirect
+require (
+	github.com/fsnotify/fsnotify v1.9.0 // indirect
+	github.com/inconshreveable/mousetrap v1.1.0 // indirect
+)
 
 require (
 	github.com/beorn7/perks v1.0.1 // indirect
@@ -77,3 +80,5 @@ require (
 )
 
 replace github.com/podfit/podfit => ../..
+
+tool k8s.io/autoscaler/vertical-pod-autoscaler/pkg/admission-controller

@@ -2,6 +2,7 @@
 // which it imports as a Go module.
 //
 //	go -C examples/compare run . accuracy
+//	go -C examples/compare run . evictions
 //	go -C examples/compare run . speed
 package main
 
@@ -29,7 +30,7 @@ func newCommand() *cobra.Command {
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(newAccuracyCommand(), newSpeedCommand())
+	root.AddCommand(newAccuracyCommand(), newEvictionsCommand(), newSpeedCommand())
 	return root
 }
 

@@ -17,7 +17,11 @@ const VPAMargin = 0.15
 // VPAEstimator returns VPA's estimator with the given margin and otherwise its
 // default settings, except that the floors of 25m and 250Mi a pod are off.
 func VPAEstimator(margin float64) logic.PodResourceRecommender {
-	return logic.CreatePodResourceRecommender(logic.RecommendationConfig{
+	return logic.CreatePodResourceRecommender(vpaConfig(margin))
+}
+
+func vpaConfig(margin float64) logic.RecommendationConfig {
+	return logic.RecommendationConfig{
 		SafetyMarginFraction:       margin,
 		LowerBoundCPUPercentile:    0.5,
 		TargetCPUPercentile:        0.9,
@@ -27,7 +31,7 @@ func VPAEstimator(margin float64) logic.PodResourceRecommender {
 		TargetMemoryPercentile:     0.9,
 		UpperBoundMemoryPercentile: 0.95,
 		ConfidenceIntervalMemory:   24 * time.Hour,
-	})
+	}
 }
 
 // series is the containers that share one history.

@@ -145,7 +145,10 @@ func newController(ctx context.Context, o options) (*controller, error) {
 	if err == nil && o.prometheusURL != "" {
 		_, err = c.newSource(ctx, nil) // a bad URL or matcher shows now, not at the first backfill
 	}
-	return c, err
+	if err != nil {
+		return nil, err
+	}
+	return c, c.setUpVPA(ctx)
 }
 
 func (c *controller) checkLoaded(*http.Request) error {

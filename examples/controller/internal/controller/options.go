@@ -29,6 +29,7 @@ type options struct {
 	storage, boltFile, ownNamespace          string
 	prometheusURL, prometheusMatcher         string
 	prometheusHTTPConfig                     string
+	vpaRecommender                           string
 	webhookHost, certDir                     string
 	webhookPort                              int
 	metricsAddress, healthAddress            string
@@ -63,6 +64,7 @@ func parseOptions(args []string) (o options, err error) {
 	flags.StringVar(&o.prometheusURL, "prometheus", "", "the URL of a Prometheus to backfill from")
 	flags.StringVar(&o.prometheusMatcher, "prometheus-matcher", "", `matchers for every query, such as cluster="a"`)
 	flags.StringVar(&o.prometheusHTTPConfig, "prometheus-http-config", "", "a `file` of credentials, TLS settings and headers, in the form of Prometheus's http_config")
+	flags.StringVar(&o.vpaRecommender, "vpa-recommender", "", "answer the VerticalPodAutoscalers that name this recommender, such as podfit or default")
 	flags.StringVar(&o.webhookHost, "webhook-host", "", "the address that the webhook listens on (default all)")
 	flags.IntVar(&o.webhookPort, "webhook-port", 9443, "the webhook's port")
 	flags.StringVar(&o.certDir, "cert-dir", "/certs", "the folder of the webhook's tls.crt and tls.key")
