@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/sizer"
 )
 
 const (
@@ -49,7 +50,10 @@ type pod struct {
 	step    PodStep
 	sampled bool
 
-	watch
+	// subject is nil in mode off.
+	subject     *sizer.Subject
+	newPodAsked bool
+	queueEntry
 }
 
 func (p *pod) wanted() recommender.Resources { return sizeOf(&p.object.Spec.Containers[0].Resources) }
@@ -159,7 +163,7 @@ func (p *pod) allocate() {
 }
 
 func (w *world) landResize(p *pod, at time.Duration) {
-	p.resizeLandsAt = never
+	p.resizeLandsAt, p.reviewAt = never, at
 	p.deferred = !p.node.hasRoom(p.size, p.wanted())
 	switch {
 	case p.deferred:

@@ -83,6 +83,8 @@ type world struct {
 	options Options
 	cluster sizer.Snapshot
 	sizer   *sizer.Sizer
+	// policy is the one that the sizer last asked under; nil for the recommender's own.
+	policy *recommender.Policy
 
 	// from and to are the ends of the current step.
 	from, to time.Duration
@@ -153,12 +155,8 @@ func (w *world) step(ctx context.Context) error {
 		w.count(p)
 	}
 	// Only now have all pods been observed up to the same time.
-	for _, p := range w.pods {
-		if p != nil && w.needsReview(p) {
-			if err := w.review(ctx, p, w.to); err != nil {
-				return err
-			}
-		}
+	if err := w.reviewPods(ctx); err != nil {
+		return err
 	}
 	w.autoscale()
 	return nil
