@@ -36,7 +36,7 @@ func newDemoCommand(env *environment) *cobra.Command {
 			return err
 		}
 		agents, nodes, end := demoAgents(), demoNodes(), time.Date(2026, time.January, 12, 0, 0, 0, 0, time.UTC)
-		if err := simulate(r, agents, nodes, end); err != nil {
+		if err := simulateFleet(r, agents, nodes, end); err != nil {
 			return err
 		}
 		oneSize := report.Current{}
@@ -89,8 +89,8 @@ func demoNodes() []recommender.Node {
 	return nodes
 }
 
-// simulate gives each need a daily wave and noise, the same in every run.
-func simulate(into recommender.Observer, agents []agent, nodes []recommender.Node, end time.Time) error {
+// simulateFleet gives each need a daily wave and noise, the same in every run.
+func simulateFleet(into recommender.Observer, agents []agent, nodes []recommender.Node, end time.Time) error {
 	random := rand.New(rand.NewPCG(1, 2))
 	for ago := demoDays * 24 * time.Hour; ago >= 0; ago -= demoStep {
 		wave := math.Sin(2 * math.Pi * ago.Hours() / 24)

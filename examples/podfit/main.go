@@ -6,6 +6,7 @@
 //	podfit recommend --prometheus http://localhost:9090
 //	podfit plan --objects cluster.yaml --state history.db
 //	podfit replay --trace usage.csv.gz
+//	podfit simulate
 //
 // docs/cli.md describes the commands, and docs/traces.md their input.
 package main
@@ -40,7 +41,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newDemoCommand(env), newRecommendCommand(env), newPlanCommand(env), newReplayCommand(env))
+	root.AddCommand(newDemoCommand(env), newRecommendCommand(env), newPlanCommand(env), newReplayCommand(env), newSimulateCommand(env))
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

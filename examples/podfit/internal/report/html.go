@@ -34,8 +34,8 @@ type page struct {
 type legendEntry struct{ Style, Name string }
 
 type card struct {
-	Title  string
-	Charts []drawing
+	Title, Note string
+	Charts      []drawing
 }
 
 type drawing struct {
