@@ -3,6 +3,7 @@
 //
 //	go -C examples/compare run . accuracy
 //	go -C examples/compare run . evictions
+//	go -C examples/compare run . scenarios
 //	go -C examples/compare run . speed
 package main
 
@@ -30,7 +31,7 @@ func newCommand() *cobra.Command {
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(newAccuracyCommand(), newEvictionsCommand(), newSpeedCommand())
+	root.AddCommand(newAccuracyCommand(), newScenariosCommand(), newEvictionsCommand(), newSpeedCommand())
 	return root
 }
 

@@ -1,0 +1,114 @@
+// Package scenarios runs podfit and VPA through the simulator's built-in scenarios.
+package scenarios
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/podfit/podfit/examples/compare/internal/rival"
+	"github.com/podfit/podfit/target/simulate"
+	"github.com/podfit/podfit/target/sizer"
+)
+
+// Report is the comparison in every scenario.
+type Report struct {
+	Synthetic bool         `json:"synthetic"`
+	Scenarios []Comparison `json:"scenarios"`
+}
+
+// Comparison is one scenario under its template as it is, under VPA and under podfit.
+type Comparison struct {
+	Name     string  `json:"name"`
+	Template Figures `json:"template"`
+	VPA      Figures `json:"vpa"`
+	Podfit   Figures `json:"podfit"`
+}
+
+// Figures is the part of a [simulate.Result] that is compared, in cores and bytes.
+type Figures struct {
+	Kills              int     `json:"kills"`
+	MemoryReserved     float64 `json:"memoryReserved"`
+	HighestMemoryLimit float64 `json:"highestMemoryLimit"`
+	CPUReserved        float64 `json:"cpuReserved"`
+	Throttled          float64 `json:"throttled"`
+	Resizes            int     `json:"resizes"`
+}
+
+// Compare resizes in place, with the same sizer and brakes for VPA as for podfit.
+func Compare(ctx context.Context, seed uint64) (Report, error) {
+	report := Report{Synthetic: true}
+	for _, s := range simulate.BuiltIn() {
+		c := Comparison{Name: s.Name}
+		for figures, options := range map[*Figures]simulate.Options{
+			&c.Template: {Seed: seed, Mode: sizer.ModeOff},
+			&c.VPA:      {Seed: seed, Recommender: rival.NewAppliedVPA(s.Template)},
+			&c.Podfit:   {Seed: seed},
+		} {
+			r, err := simulate.Run(ctx, s, options)
+			if err != nil {
+				return Report{}, err
+			}
+			*figures = Figures{r.Kills, r.Memory.Reserved, r.Memory.HighestLimit, r.CPU.Reserved, r.Throttled, r.Resizes}
+		}
+		report.Scenarios = append(report.Scenarios, c)
+	}
+	return report, nil
+}
+
+var columns = []struct {
+	title string
+	cell  func(*Figures) string
+}{
+	{"Kills", func(f *Figures) string { return strconv.Itoa(f.Kills) }},
+	{"Memory reserved, Mi", func(f *Figures) string { return fmt.Sprintf("%.0f", f.MemoryReserved/(1<<20)) }},
+	{"Highest limit, Gi", func(f *Figures) string { return fmt.Sprintf("%.1f", f.HighestMemoryLimit/(1<<30)) }},
+	{"CPU reserved, cores", func(f *Figures) string { return fmt.Sprintf("%.2f", f.CPUReserved) }},
+	{"Throttled, %", func(f *Figures) string { return fmt.Sprintf("%.1f", 100*f.Throttled) }},
+	{"Resizes", func(f *Figures) string { return strconv.Itoa(f.Resizes) }},
+}
+
+// rows starts with the titles.
+func (r Report) rows() [][]string {
+	titles := []string{"Scenario (synthetic)"}
+	for _, column := range columns {
+		titles = append(titles, column.title)
+	}
+	rows := [][]string{titles}
+	for _, c := range r.Scenarios {
+		row := []string{c.Name}
+		for _, column := range columns {
+			row = append(row, column.cell(&c.Template)+" / "+column.cell(&c.VPA)+" / "+column.cell(&c.Podfit))
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+const key = "Each cell is template / VPA / podfit.\n\n"
+
+// WriteTable prints the comparison for a terminal.
+func (r Report) WriteTable(w io.Writer) error {
+	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
+	fmt.Fprint(table, key)
+	for _, row := range r.rows() {
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	return table.Flush()
+}
+
+// WriteMarkdown prints the table of docs/simulation.md.
+func (r Report) WriteMarkdown(w io.Writer) error {
+	text := []byte(key)
+	for i, row := range r.rows() {
+		text = fmt.Appendf(text, "| %s |\n", strings.Join(row, " | "))
+		if i == 0 {
+			text = fmt.Appendf(text, "%s|\n", strings.Repeat("|---", len(row)))
+		}
+	}
+	_, err := w.Write(text)
+	return err
+}
