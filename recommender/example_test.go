@@ -33,9 +33,10 @@ func Example() {
 			log.Fatal(err)
 		}
 	}
-	answer := rec.Recommend(web)
-	fmt.Printf("%.0fm, %.0fMi\n", answer.CPU.Target*1000, answer.Memory.Target/(1<<20))
-	// Output: 254m, 357Mi
+	if memory := rec.Recommend(web).Memory; memory.Status == recommender.StatusReady {
+		fmt.Printf("request %.0fMi\n", memory.Target/(1<<20))
+	}
+	// Output: request 357Mi
 }
 
 // An agent that has run on three sizes of node is sized for one that does not exist yet.

@@ -1,6 +1,7 @@
 package recommender_test
 
 import (
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"testing"
@@ -175,6 +176,19 @@ func TestMinutesOfHistoryMayRaiseButNotLower(t *testing.T) {
 	feed(t, r, 50*time.Minute, 70*time.Minute, pods{web: steady(0.01, 40*mi)})
 	got = r.Recommend(web)
 	assert.False(t, got.CPU.RaiseOnly || got.Memory.RaiseOnly)
+}
+
+func TestNeitherManyPodsNorTheirReplacementShortensTheFirstHour(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	for minute := 25; minute < 80; minute++ {
+		for n := range 50 {
+			s := sample(time.Duration(minute)*time.Minute, 0.01, 40*mi)
+			s.Uptime = time.Duration(1+minute%3) * 50 * time.Second
+			require.NoError(t, r.Observe(named(web, fmt.Sprint(minute/3, "-", n)), s))
+		}
+		got := r.Recommend(web).Memory
+		require.True(t, got.RaiseOnly || got.Status != recommender.StatusReady, "minute %d", minute)
+	}
 }
 
 func TestAStartsPeaksStayUntilLaterStartsReplaceThem(t *testing.T) {

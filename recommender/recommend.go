@@ -113,14 +113,16 @@ func (q *question) readiness(c *candidate) (status Status, raiseOnly bool) {
 	observed, needed := h.Workload.Tracks[q.res].Observed(), q.rules.minHistory
 	if h.Runs.Enough() {
 		// A job is watched for little of the time, so its minimum history counts the gaps too.
-		observed = max(observed, (h.Workload.LastSeen - h.FirstSeen).Seconds())
+		observed = max(observed, h.Span().Seconds())
 	} else if c.source.Tracks[q.res].Undersampled() {
 		return StatusInsufficient, false
 	}
 	if observed < needed || h.Runs.Ended == 0 && runsToCompletion(h.Key.Workload.Kind) {
 		return StatusInsufficient, false
 	}
-	return StatusReady, c.tentative || needed == 0 && observed < lowerAfter && !h.Runs.Enough()
+	// Observed counts whole periods, which many pods can fill within minutes.
+	young := needed == 0 && min(observed, h.Span().Seconds()) < lowerAfter && !h.Runs.Enough()
+	return StatusReady, young || c.tentative
 }
 
 func driverOf(d estimate.Driver) Driver {

@@ -23,6 +23,8 @@ type History struct {
 	mu    sync.Mutex
 	index *Index
 	pods  map[PodID]*Pod
+	// service is true for a workload whose runs are not counted.
+	service bool
 	// goneUntil is the latest time covered by any pod that has been folded.
 	goneUntil timeline.Instant
 	// changes counts the changes to any level, which outdate the models.
@@ -40,7 +42,7 @@ type Shared struct {
 	Clock Clock
 	// ResetAt is when the history was last reset. Input up to then is ignored.
 	ResetAt timeline.Instant
-	// FirstSeen is the time of the oldest sample; zero without any.
+	// FirstSeen is the earliest time that a sample or a summary covers; zero without any.
 	FirstSeen timeline.Instant
 	Origin    feedback.Origin
 	Runs      feedback.Runs
@@ -52,7 +54,7 @@ type Shared struct {
 }
 
 func (x *Index) newHistory(key *Key) *History {
-	h := &History{index: x, Key: key.cloned(), pods: map[PodID]*Pod{}}
+	h := &History{index: x, Key: key.cloned(), pods: map[PodID]*Pod{}, service: key.Workload.isService()}
 	h.Workload = Level{History: h, State: x.emptyState()}
 	return h
 }
@@ -76,6 +78,15 @@ func (h *History) Now() (now timeline.Instant) {
 		now = max(now, h.Workload.Tracks[res].Now())
 	}
 	return now
+}
+
+// Span is the time from the first sample to the last, gaps included.
+func (h *History) Span() timeline.Instant { return h.Workload.LastSeen - h.FirstSeen }
+
+func (h *History) noteStart(at timeline.Instant) {
+	if h.FirstSeen == 0 || at < h.FirstSeen {
+		h.FirstSeen = at
+	}
 }
 
 // Find returns the level that a path leads to or, if there is none, the nearest one above.

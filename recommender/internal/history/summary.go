@@ -29,6 +29,7 @@ func (h *History) ObserveSummary(from, to timeline.Instant, distributions *[esti
 		// Whatever kind of workload this is, the other tool has watched it run.
 		h.Runs.Ended = feedback.EnoughRuns
 		h.changes++
+		h.noteStart(whole.From)
 		level.describe(&Node{}, to)
 		level.Tracks[res].AddSummary(&h.index.Profiles[res], points, total, fresh, to)
 	}

@@ -8,12 +8,10 @@ import (
 
 // watch looks in a sample for what tells of more than usage. fresh is the time that it adds.
 func (h *History) watch(p *Pod, s *Sample, fresh timeline.Instant) {
-	if h.FirstSeen == 0 || s.At < h.FirstSeen {
-		h.FirstSeen = s.At
-	}
+	h.noteStart(s.At - fresh)
 	if sighting := (feedback.Sighting{Pod: uint64(p.ID), At: s.At, Covered: fresh, Uptime: s.Uptime}); s.WholeRun {
 		h.Runs.NoteWhole(sighting)
-	} else {
+	} else if !h.service {
 		h.Runs.Note(sighting)
 	}
 	if s.Revision != 0 {
