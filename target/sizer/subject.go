@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	// ModeAnnotation holds a [Mode], and PolicyAnnotation what [ParsePolicy] reads.
-	// The workload's counts before the pod's, because it can change without a rollout.
-	ModeAnnotation   = "podfit.io/mode"
+	// ModeAnnotation holds a [Mode]. The workload's counts before the pod's,
+	// because it can change without a rollout.
+	ModeAnnotation = "podfit.io/mode"
+	// PolicyAnnotation holds what [ParsePolicy] reads, and is found in the same way.
 	PolicyAnnotation = "podfit.io/policy"
 	// CreationAnnotation says in words what [Subject.Admit] changed, and why. A
 	// pod has no name then to put an event on.
