@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/podtest"
-	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/fit"
 	"github.com/podfit/podfit/target/sizer"
 )
@@ -127,7 +126,7 @@ func TestTheCeilingKeepsToTheSizeThatThePodCameWith(t *testing.T) {
 func TestAnAutoscalersTargetIsFoundAndHonoured(t *testing.T) {
 	w := newWorld(t, learning(t), app("cpu=50m", ""))
 	pod := w.run()
-	w.observe(pod, 2*day, sizer.Usage{Container: "app", CPU: recommender.Measured(0.006)})
+	w.observe(pod, 2*day, usingCPU(0.006))
 	request := func() float64 { return w.decide(pod).Advice.Containers[0].CPU.Target }
 	require.Greater(t, 0.006/request(), 0.66, "without it the autoscaler would add replicas")
 
@@ -234,10 +233,10 @@ func TestABoostIsLearnedFromStarts(t *testing.T) {
 		w.admit(pod)
 		limit := pod.Spec.Containers[0].Resources.Limits.Cpu().MilliValue()
 		limits = append(limits, limit)
-		w.observe(w.start(pod), time.Minute, sizer.Usage{Container: "app", CPU: recommender.Measured(min(float64(limit)/1000, 0.5))})
-		w.observe(pod, time.Minute, sizer.Usage{Container: "app", CPU: recommender.Measured(0.02)})
+		w.observe(w.start(pod), time.Minute, usingCPU(min(float64(limit)/1000, 0.5)))
+		w.observe(pod, time.Minute, usingCPU(0.02))
 		w.reconcile(pod)
-		w.observe(pod, 6*time.Hour, sizer.Usage{Container: "app", CPU: recommender.Measured(0.02)})
+		w.observe(pod, 6*time.Hour, usingCPU(0.02))
 		assert.Equal(t, "100m", pod.Spec.Containers[0].Resources.Limits.Cpu().String())
 		w.cluster.Delete(pod)
 	}

@@ -14,6 +14,8 @@ import (
 const (
 	// fallCoolDowns is how many cool-downs a fall waits. Too much does less harm than too little.
 	fallCoolDowns = 4
+	// riseMargin is about what the recommender settles on above a steady usage of CPU.
+	riseMargin = 1.25
 	// retrySoon is about the time that a kubelet and a cache take over a resize.
 	retrySoon = 10 * time.Second
 )
@@ -85,6 +87,9 @@ func (r *review) allBrakes(m *move) bool {
 	if !r.sparingRestarts(m) {
 		return false
 	}
+	if m.rises() {
+		r.completeRise(m)
+	}
 	r.limitStep(m)
 	return true
 }
@@ -118,6 +123,18 @@ func (r *review) whyHeld(m *move) (cause Cause, until time.Time) {
 		return CauseCoolDown, r.state.ResizedAt.Add(coolDown)
 	}
 	return "", until
+}
+
+// completeRise keeps a rise from taking anything away, as a higher limit with a
+// lower request would. It also takes CPU as far as the latest usage calls for, within
+// the estimate's range: history follows a step in stages, and each would cost a resize.
+func (r *review) completeRise(m *move) {
+	e := m.estimate
+	if usage := usageOf(r.usage, m.container.Name).CPU; m.kind == cpu && m.lacks() && usage.Valid && usage.Value*riseMargin > e.Target {
+		e.Target = min(usage.Value*riseMargin, e.Upper)
+	}
+	e.Target = max(e.Target, valueOf(m.has.request))
+	e.Upper = max(e.Upper, e.Target)
 }
 
 // limitStep brings the target within one step of the request. A kill's step is the recommender's to bound.

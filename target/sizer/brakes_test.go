@@ -50,20 +50,26 @@ func TestARiseWaitsLessThanAFall(t *testing.T) {
 }
 
 func TestAStepUpInUsageOnAYoungHistoryTakesOneOrTwoResizes(t *testing.T) {
-	for _, before := range []time.Duration{5 * time.Minute, 2 * time.Hour, 12 * time.Hour} {
-		w := newWorld(t, learning(t), app("cpu=20m", ""))
-		pod := w.run()
-		w.observe(pod, before, using(0.015, 0))
-		resizes := 0
-		for range 2 * day / (5 * time.Minute) {
-			w.observe(pod, 5*time.Minute, sizer.Usage{Container: "app", CPU: recommender.Measured(0.045)})
-			d := w.reconcile(pod)
-			if d.Action == sizer.ActionResize && pod.Spec.Containers[0].Resources.Requests.Memory().IsZero() {
-				resizes++
+	for _, before := range []time.Duration{2 * time.Minute, 20 * time.Minute, 2 * time.Hour, 12 * time.Hour} {
+		// The window in which the step falls has a part of it.
+		for _, first := range []float64{0.02, 0.03, 0.045} {
+			for _, coolDown := range []time.Duration{before / 24, 30 * time.Minute} {
+				w := newWorld(t, learning(t), app("cpu=18m", ""))
+				w.config.Brakes.CoolDown = coolDown
+				w.elect()
+				pod := w.run()
+				w.observe(pod, before, usingCPU(0.015))
+				var sizes []string
+				for usage := usingCPU(first); w.now.Sub(monday) < 3*before+3*time.Hour; usage = usingCPU(0.045) {
+					w.observe(pod, time.Minute, usage)
+					if w.reconcile(pod, usage).Action == sizer.ActionResize {
+						sizes = append(sizes, sizeOf(pod))
+					}
+				}
+				assert.LessOrEqual(t, len(sizes), 2, "after %v, from %v, cool-down %v: %v", before, first, coolDown, sizes)
+				assert.InDelta(t, 55, pod.Spec.Containers[0].Resources.Requests.Cpu().MilliValue(), 10, sizes)
 			}
 		}
-		assert.LessOrEqual(t, resizes, 2, "after %v", before)
-		assert.InDelta(t, 55, pod.Spec.Containers[0].Resources.Requests.Cpu().MilliValue(), 10, "after %v", before)
 	}
 }
 
@@ -156,6 +162,21 @@ func TestAKillAfterAShrinkBringsTheLastGoodSizeBackForLongerEachTime(t *testing.
 		w.requireCause(w.reconcile(pod, using(0.1, 150)), sizer.ActionNone, sizer.CauseSetback)
 		w.wait(time.Minute)
 	}
+}
+
+func TestAShrinkThatKillsAtOnceIsUndoneAndCountsAtTheLowerLimit(t *testing.T) {
+	rec := wanting(0, 74)
+	w := newWorld(t, rec, app("cpu=1 memory=256Mi", "cpu=1 memory=256Mi"))
+	w.set.Annotations[sizer.PolicyAnnotation] = "memory: {lowerLimit: true}"
+	pod := w.run()
+	w.wait(time.Hour + 300*time.Millisecond)
+	w.send(pod, using(0.1, 50))
+	require.Equal(t, "1/1 74Mi/74Mi", sizeOf(pod))
+	w.killAndRestart(pod, -300*time.Millisecond) // as a status has it
+	w.wait(2 * time.Second)
+	w.requireCause(w.reconcile(pod), sizer.ActionResize, sizer.CauseReverted)
+	assert.Equal(t, "1/1 256Mi/256Mi", sizeOf(pod))
+	assert.EqualValues(t, 74*mi, rec.kills[0].Limit)
 }
 
 func TestThrottlingAfterAShrinkBringsTheLastGoodSizeBack(t *testing.T) {

@@ -109,16 +109,19 @@ func (p *Subject) ObserveStatus() error {
 	return p.Target.ObserveOOMKills(killObserver{p.sizer.config.Recommender, p.pod}, p.pod)
 }
 
-// killObserver states a kill at the old limit while a raise is unproven: a resize
-// that lands as the container goes down shows in its status, but not in its cgroup.
+// killObserver states a kill at the lower of the limits around the last resize, where the
+// status may show the other. It lags behind a cut, and shows a raise that lands as
+// the container goes down although that never reaches the cgroup.
 type killObserver struct {
 	recommender.Observer
 	pod *corev1.Pod
 }
 
 func (o killObserver) ObserveOOM(c recommender.Container, kill recommender.OOMKill) error {
-	if r := readState(o.pod).Containers[c.Name]; r.Unproven {
-		kill.Limit = valueOf(r.Previous[memory].limit)
+	state := readState(o.pod)
+	r := state.Containers[c.Name]
+	if before, after := r.Previous[memory].limit, r.Given[memory].limit; r.Unproven || after < before && kill.Time.After(justBefore(state.ResizedAt)) {
+		kill.Limit = valueOf(min(before, after))
 	}
 	return o.Observer.ObserveOOM(c, kill)
 }

@@ -44,6 +44,10 @@ func killedSince(status *corev1.ContainerStatus, since time.Time) bool {
 	return kill != nil && (kill.FinishedAt.After(since) || kill.StartedAt.After(since))
 }
 
+// justBefore returns a time that a kill in t's own second comes after. A status has
+// whole seconds, and a limit that is too low often kills at once.
+func justBefore(t time.Time) time.Time { return t.Truncate(time.Second).Add(-time.Nanosecond) }
+
 func inOOMLoop(status *corev1.ContainerStatus, now time.Time) bool {
 	kill := lastKill(status)
 	if kill == nil || status.RestartCount < 2 || uptime(status, now) >= shortRun {

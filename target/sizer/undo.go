@@ -65,7 +65,7 @@ func (r *review) hurtByShrink(container string, k kind, before, after pair) bool
 	if k == memory {
 		// Without a limit it is the node that kills, and it picks those that are furthest above their request.
 		shrunk := after.limit < before.limit || after.limit == 0 && after.request < before.request
-		return shrunk && killedSince(r.status(container), r.lastChange())
+		return shrunk && killedSince(r.status(container), justBefore(r.lastChange()))
 	}
 	usage := usageOf(r.usage, container)
 	return after.limit < before.limit &&

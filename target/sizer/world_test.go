@@ -246,6 +246,10 @@ func using(cores, mebibytes float64) sizer.Usage {
 	return sizer.Usage{Container: "app", CPU: recommender.Measured(cores), Memory: recommender.Measured(mebibytes * mi)}
 }
 
+func usingCPU(cores float64) sizer.Usage {
+	return sizer.Usage{Container: "app", CPU: recommender.Measured(cores)}
+}
+
 func applyPatch[T any](object *T, patch []byte) error {
 	operations, err := jsonpatch.DecodePatch(patch)
 	if err != nil {
