@@ -30,7 +30,7 @@ func sizedPod(b *testing.B) (*world, *corev1.Pod, []sizer.Usage) {
 	return w, w.start(pod), usage
 }
 
-// BenchmarkAsk goes from a pod to its decision, Resolve included.
+// BenchmarkAsk goes from a pod to its decision, Resolve included but for "resolved".
 func BenchmarkAsk(b *testing.B) {
 	w, running, usage := sizedPod(b)
 	ctx, created := b.Context(), w.newPod()
@@ -42,6 +42,15 @@ func BenchmarkAsk(b *testing.B) {
 				_, err = subject.Decide(ctx, w.now, usage...)
 			}
 			if err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+	b.Run("resolved", func(b *testing.B) {
+		b.ReportAllocs()
+		subject := w.subject(running)
+		for b.Loop() {
+			if _, err := subject.Decide(ctx, w.now, usage...); err != nil {
 				b.Fatal(err)
 			}
 		}

@@ -239,6 +239,8 @@ func TestAPodThatKueueManagesIsNeverResized(t *testing.T) {
 
 func TestALostAnnotationIsWrittenAgainAndIsNoResizeByHand(t *testing.T) {
 	w := newWorld(t, wanting(0.5, 0), app("cpu=1", ""))
+	w.config.Brakes.CoolDown = time.Second
+	w.elect()
 	pod := w.run()
 	stale, d, failure := pod.DeepCopy(), w.decide(pod), errors.New("timeout")
 	require.ErrorIs(t, w.sizer.Send(t.Context(), &d, func(ctx context.Context, subresource string, patch []byte) error {
@@ -249,6 +251,7 @@ func TestALostAnnotationIsWrittenAgainAndIsNoResizeByHand(t *testing.T) {
 	}), failure)
 	w.requireCause(w.decide(stale), sizer.ActionNone, sizer.CauseInFlight)
 	w.wait(time.Minute)
+	w.reconcile(w.run()) // drops the resizes that are done
 	w.reconcile(pod)
 	assert.Equal(t, d.Annotations, pod.Annotations)
 	assert.Empty(t, w.reconcile(pod).Reasons)

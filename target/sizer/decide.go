@@ -120,7 +120,7 @@ func (r *review) whyLeftAlone() Cause {
 // sizer sent. If that lasts, the annotation was not written, and is asked for again.
 func (r *review) awaitsOwnWrite() bool {
 	sent, found := r.sizer.flights.find(r.pod)
-	if !found || !r.state.ResizedAt.Before(sent.at) || r.now.Sub(sent.at) > r.brakes.CoolDown {
+	if !found || !r.state.ResizedAt.Before(sent.at) || r.now.Sub(sent.at).Abs() >= writePatience {
 		return false
 	}
 	r.hold(Reason{Cause: CauseInFlight}, retrySoon)

@@ -15,9 +15,13 @@ import (
 	"github.com/podfit/podfit/recommender"
 )
 
-// readyFor is how long a restarted container must have run before the next pod's
-// turn. The pod's readiness and its budget's status both lag.
-const readyFor = 15 * time.Second
+const (
+	// readyFor is how long a restarted container must have run before the next pod's
+	// turn. The pod's readiness and its budget's status both lag.
+	readyFor = 15 * time.Second
+	// writePatience is how long a resize is remembered whose state the pod does not show.
+	writePatience = 30 * time.Minute
+)
 
 // flight is a resize that has been sent, or is about to be, and is not done.
 type flight struct {
@@ -205,11 +209,12 @@ func (s *Sizer) isDone(f *flight, pod *corev1.Pod, now time.Time) bool {
 	if f.restarts && !isReady(pod) {
 		return false
 	}
-	if now.Sub(f.at).Abs() >= s.config.Brakes.CoolDown && !f.restarts {
-		return true
+	age := now.Sub(f.at).Abs()
+	if readState(pod).ResizedAt.Before(f.at) {
+		return age >= writePatience
 	}
-	if state := readState(pod); state.ResizedAt.Before(f.at) {
-		return now.Sub(f.at).Abs() >= max(s.config.Brakes.CoolDown, shortRun)
+	if age >= s.config.Brakes.CoolDown && !f.restarts {
+		return true
 	}
 	for container, role := range podspec.Containers(&pod.Spec) {
 		status := podspec.Status(&pod.Status, container.Name)
@@ -217,7 +222,7 @@ func (s *Sizer) isDone(f *flight, pod *corev1.Pod, now time.Time) bool {
 		case role == podspec.Init || !f.placed:
 		case status == nil || status.Resources == nil || !sameSize(status.Resources, &container.Resources):
 			return false
-		case f.restarts && (uptime(status, now) < readyFor || now.Sub(f.at) < readyFor):
+		case f.restarts && (uptime(status, now) < readyFor || age < readyFor):
 			return false
 		}
 	}

@@ -54,7 +54,7 @@ func (r *record) fields() [7]field {
 }
 
 func (s *state) String() string {
-	var text []byte
+	text := make([]byte, 0, 256)
 	for _, f := range s.fields() {
 		text = f.appendTo(text, "")
 	}

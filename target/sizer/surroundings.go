@@ -3,6 +3,7 @@ package sizer
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,15 +42,18 @@ func (p *Subject) reserved(ctx context.Context) (corev1.ResourceList, error) {
 }
 
 func reservedBy(pods []corev1.Pod, fitted *corev1.Pod, daemonsOnly bool) corev1.ResourceList {
-	if len(pods) == 0 {
-		return nil
+	var counted []corev1.Pod
+	if !daemonsOnly {
+		counted = slices.Grow(counted, len(pods))
 	}
-	counted := make([]corev1.Pod, 0, len(pods))
 	for i := range pods {
 		// Room that is about to come free is worth waiting for, rather than shrinking a pod for good.
 		if pods[i].DeletionTimestamp == nil && (!daemonsOnly || comesWithNode(&pods[i])) {
 			counted = append(counted, pods[i])
 		}
+	}
+	if len(counted) == 0 {
+		return nil
 	}
 	return fit.Reserved(counted, fitted)
 }
