@@ -31,7 +31,7 @@ type Config struct {
 	// loads no others, and ignores their samples. Nil means all. It must not call the recommender.
 	Owns func(Workload) bool
 	// CPUHalfLife and MemoryHalfLife are how soon a sample's weight in a histogram halves,
-	// a minute or more. Zero means 2 days, and 5. Stored history takes on a new one as it loads.
+	// a minute or more. Zero means 40 hours, and 5 days. Stored history takes on a new one as it loads.
 	CPUHalfLife, MemoryHalfLife time.Duration
 	// Retention is how long Expire keeps an idle workload or class. Zero means 30 days.
 	Retention time.Duration

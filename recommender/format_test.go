@@ -94,7 +94,7 @@ func TestVersion1RecordsOpenWhole(t *testing.T) {
 
 // observeGolden2 adds something for each section that format 1 had no place for.
 func observeGolden2(t *testing.T, r *recommender.Recommender) {
-	require.NoError(t, r.SetPolicy(goldenPod.Workload, &policy{KeyBy: recommender.LevelPod}))
+	require.NoError(t, r.SetPolicy(goldenPod.Workload, &goldenPodPolicy))
 	_, err := r.Reset(goldenPod.Workload, monday)
 	require.NoError(t, err)
 	for since := step; since < 6*day; since += step {
@@ -119,7 +119,7 @@ func TestVersion2RecordsOpenWhole(t *testing.T) {
 		writeGolden(t, *newGolden)
 	}
 	r := loaded(t, storeOf(t, readGolden(t, goldenV2)))
-	require.NoError(t, r.SetPolicy(goldenPod.Workload, &policy{KeyBy: recommender.LevelPod}))
+	require.NoError(t, r.SetPolicy(goldenPod.Workload, &goldenPodPolicy))
 	assert.Len(t, r.Series(), 11)
 	assert.Equal(t, 500.0*mi, r.Recommend(web).Memory.Target)
 	assert.Equal(t, 3.0, r.Recommend(web).CPU.StartupPeak)
@@ -246,3 +246,5 @@ func FuzzRecord(f *testing.F) {
 		require.NoError(t, r.Save(t.Context()))
 	})
 }
+
+var goldenPodPolicy = policy{KeyBy: recommender.LevelPod, CPU: recommender.ResourcePolicy{FollowClock: new(true)}}

@@ -75,7 +75,7 @@ func (q *question) blend(c *candidate, level *history.Level, trust float64) {
 		return
 	}
 	track, above := &level.Tracks[q.res], c.Value
-	own := q.rule.Need(q.profile, track)
+	own := q.rule.NeedAt(q.profile, track, q.at)
 	if trust >= 0.5 || own.Value > above && !track.Undersampled() || c.source == nil {
 		*c = candidate{Need: own, basis: Basis(levelAt(level.Depth)), source: level}
 	}

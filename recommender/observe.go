@@ -34,7 +34,9 @@ func (r *Recommender) observe(c *Container, s *Sample, pod *history.Pod) (*histo
 		return nil, err
 	}
 	defer h.Unlock()
-	path, sample := c.path(r.policies.match(&c.Workload).keyBy), s.plain()
+	policy := r.policies.match(&c.Workload)
+	path, sample := c.path(policy.keyBy), s.plain()
+	sample.Usage[estimate.CPU].FollowClock = policy.rulesFor(c.Name).resources[estimate.CPU].FollowClock
 	pod, err := h.Observe(&path, pod, &sample)
 	return pod, r.explainCap(c, err)
 }

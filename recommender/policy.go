@@ -68,8 +68,8 @@ type ResourcePolicy struct {
 	// +kubebuilder:validation:Maximum=1000
 	MarginPercent int32 `json:"marginPercent,omitempty"`
 	// HPATargetPercent, from 1 to 1000, is the utilisation that a Horizontal Pod
-	// Autoscaler aims for. The request then puts typical usage at that share,
-	// without a margin, so that the two do not chase each other. Zero means no HPA.
+	// Autoscaler aims for. The request then puts a pod's usage in the busy hours at
+	// that share, without a margin, so that the two do not chase each other. Zero means no HPA.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000
 	HPATargetPercent int32 `json:"hpaTargetPercent,omitempty"`
@@ -80,7 +80,8 @@ type ResourcePolicy struct {
 	// a container from starting.
 	LowerLimit *bool `json:"lowerLimit,omitempty"`
 	// FollowClock, if true, lets the request follow the time of day, for a caller
-	// that gives the time. It is for CPU only.
+	// that gives the time. It is for CPU only, and has no effect beside a Percentile or
+	// an HPATargetPercent. The hours are learned only under a policy from SetPolicy or Config.
 	FollowClock *bool `json:"followClock,omitempty"`
 	// StartupBoost, if true, gives a new pod the CPU that its starts have needed
 	// until it is Ready. It is for CPU only. Package sizer applies it.

@@ -128,6 +128,6 @@ func (q *question) readiness(c *candidate) (status Status, raiseOnly bool) {
 func driverOf(d estimate.Driver) Driver {
 	return [...]Driver{
 		estimate.Usage: DriverUsage, estimate.Rise: DriverRise, estimate.Recurring: DriverRecurring,
-		estimate.Percentile: DriverPercentile, estimate.HPA: DriverHPA,
+		estimate.Percentile: DriverPercentile, estimate.HPA: DriverHPA, estimate.Clock: DriverClock,
 	}[d]
 }

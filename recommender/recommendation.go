@@ -133,7 +133,7 @@ const (
 	DriverRecurring Driver = "recurring"
 	// DriverPercentile is the policy's plain percentile.
 	DriverPercentile Driver = "percentile"
-	// DriverHPA is typical usage divided by the policy's HPA target.
+	// DriverHPA is a pod's usage in the busy hours, divided by the policy's HPA target.
 	DriverHPA Driver = "hpa"
 	// DriverOOM is an OOM kill.
 	DriverOOM Driver = "oom"

@@ -36,9 +36,10 @@ func newRules(p *Policy, container string) rules {
 func newRule(p *ResourcePolicy, profile *estimate.Profile) rule {
 	r := rule{
 		Rule: estimate.Rule{
-			Margin:    float64(p.MarginPercent) / 100,
-			Quantile:  float64(p.Percentile) / 100,
-			HPATarget: float64(p.HPATargetPercent) / 100,
+			Margin:      float64(p.MarginPercent) / 100,
+			Quantile:    float64(p.Percentile) / 100,
+			HPATarget:   float64(p.HPATargetPercent) / 100,
+			FollowClock: p.FollowClock != nil && *p.FollowClock,
 		},
 		uncontrolled: p.Controlled != nil && !*p.Controlled,
 		nodeShare:    float64(cmp.Or(p.MaxNodePercent, 100)) / 100,

@@ -10,6 +10,8 @@ const (
 	KeptDays = 15
 	// fortnight is a day short, so that what ends on one day is gone within two weeks.
 	fortnight = 13
+	// recentDays is today and a whole week.
+	recentDays = 8
 )
 
 // Days sums up the latest days that have samples, newest first. A day without
@@ -21,27 +23,10 @@ type Days struct {
 
 // DaySummary is one UTC day.
 type DaySummary struct {
-	// Stamp holds the day's number and the count of periods behind Mean.
-	// Sharing a word saves 120 bytes a level.
-	Stamp uint32
-	// High is the peak, or for a resource that is sized from its mean the highest sustained load.
+	Day int32
+	// High is the highest [Sample.High].
 	High float32
-	// Mean is zero for a resource that is sized by peaks.
-	Mean float32
 }
-
-// A day has 48 periods, but backfill can close each once for every pod.
-const (
-	dayPeriodBits = 10
-	maxDayPeriods = 1<<dayPeriodBits - 1
-)
-
-func stampOf(day int32, periods uint32) uint32 { return uint32(day)<<dayPeriodBits | periods }
-
-// Day is the day's number.
-func (e *DaySummary) Day() int32 { return int32(e.Stamp >> dayPeriodBits) }
-
-func (e *DaySummary) periods() uint32 { return e.Stamp & maxDayPeriods }
 
 // Latest returns up to n days, newest first.
 func (d *Days) Latest(n int32) []DaySummary { return d.Entries[:min(n, d.Count)] }
@@ -49,10 +34,10 @@ func (d *Days) Latest(n int32) []DaySummary { return d.Entries[:min(n, d.Count)]
 // entry returns a day's summary, made if need be, or nil if the day is too old.
 func (d *Days) entry(day int32) *DaySummary {
 	i := int32(0)
-	for i < d.Count && d.Entries[i].Day() > day {
+	for i < d.Count && d.Entries[i].Day > day {
 		i++
 	}
-	if i < d.Count && d.Entries[i].Day() == day {
+	if i < d.Count && d.Entries[i].Day == day {
 		return &d.Entries[i]
 	}
 	if d.Count == KeptDays {
@@ -63,7 +48,7 @@ func (d *Days) entry(day int32) *DaySummary {
 		d.remove(spare)
 	}
 	copy(d.Entries[i+1:], d.Entries[i:])
-	d.Entries[i] = DaySummary{Stamp: stampOf(day, 0)}
+	d.Entries[i] = DaySummary{Day: day}
 	d.Count++
 	return &d.Entries[i]
 }
@@ -79,8 +64,8 @@ func (d *Days) remove(place int32) {
 func (d *Days) spare() (place int32) {
 	var seen [7]int
 	for i, e := range d.Latest(KeptDays) {
-		seen[e.Day()%7]++
-		if seen[e.Day()%7] > 2 {
+		seen[e.Day%7]++
+		if seen[e.Day%7] > 2 {
 			place = int32(i)
 		}
 	}
@@ -106,17 +91,10 @@ func RoundedUp(value float64) float32 {
 	return short
 }
 
-func (d *Days) addPeriod(day int32, mean float32) {
-	if e := d.entry(day); e != nil {
-		e.Stamp = stampOf(day, min(e.periods()+1, maxDayPeriods))
-		e.Mean += (mean - e.Mean) / float32(e.periods())
-	}
-}
-
 // pullBack removes the days over a fortnight ahead, and gives today their highest value.
 // Nearer ones are left to be overtaken, as they may be right after all.
 func (d *Days) pullBack(today int32) {
-	for d.Count > 0 && d.Entries[0].Day() > today+fortnight {
+	for d.Count > 0 && d.Entries[0].Day > today+fortnight {
 		high := d.Entries[0].High
 		d.remove(0)
 		d.raise(today, float64(high))
@@ -138,7 +116,7 @@ func highest(days []DaySummary) float64 {
 func (d *Days) HighestAround(day int32) float64 {
 	var most float32
 	for _, e := range d.Latest(KeptDays) {
-		if e.Day() == day || e.Day() == day-1 {
+		if e.Day == day || e.Day == day-1 {
 			most = max(most, e.High)
 		}
 	}
@@ -148,51 +126,58 @@ func (d *Days) HighestAround(day int32) float64 {
 // recurring returns the highest value that has been coming back: on three of the
 // latest eight days, or weekly.
 func (d *Days) recurring() float64 {
-	const window, times = 8, 3
-	var highs [window]float32
-	for i, e := range d.Latest(window) {
-		highs[i] = e.High
-	}
-	slices.Sort(highs[:])
-	return float64(max(d.weekly(), highs[window-times]))
+	const times = 3
+	return float64(max(d.weekly(), d.sortedHighs()[recentDays-times]))
 }
 
 // weekly returns the highest value that a weekday has had both the last times that
 // it was observed. Today does not count against last week, as it is not over.
 func (d *Days) weekly() (most float32) {
 	const stale = 5 * 7
-	today := d.Entries[0].Day()
+	today := d.Entries[0].Day
 	var later [7]float32
 	var pairs [7]int
 	for _, e := range d.Latest(KeptDays) {
-		weekday := e.Day() % 7
-		if pairs[weekday] < 2 && e.Day() > today-stale {
+		weekday := e.Day % 7
+		if pairs[weekday] < 2 && e.Day > today-stale {
 			most = max(most, min(later[weekday], e.High))
 		}
 		later[weekday] = e.High
-		if e.Day() != today {
+		if e.Day != today {
 			pairs[weekday]++
 		}
 	}
 	return most
 }
 
-// variation says how unlike each other the days are: 0 where their means scatter
-// by 4% or less, and 1 from 14%. The newest and the oldest day are left out, as
-// they may be partial.
-func (d *Days) variation() float64 {
-	if d.Count < 4 {
+// median is the high of the median day among the latest eight, or of the lower of two.
+func (d *Days) median() float32 {
+	highs := d.sortedHighs()
+	return highs[len(highs)-1-int(min(d.Count, recentDays))/2]
+}
+
+// sortedHighs returns those of the latest eight days, after a zero for each that is missing.
+func (d *Days) sortedHighs() (highs [recentDays]float32) {
+	for i, e := range d.Latest(recentDays) {
+		highs[i] = e.High
+	}
+	slices.Sort(highs[:])
+	return highs
+}
+
+// growth says how far a day's high has tended to pass those of the two days before it:
+// the root mean square, as a share of the highest. A fall adds nothing.
+func (d *Days) growth() float64 {
+	const before = 2
+	all := d.Latest(KeptDays)
+	compared := min(len(all)-1, KeptDays-before-1)
+	var squares float64
+	for i := range compared {
+		rise := max(0, float64(all[i].High)-highest(all[i+1:min(len(all), i+1+before)]))
+		squares += rise * rise
+	}
+	if squares == 0 {
 		return 0
 	}
-	whole := d.Entries[1:min(fortnight, d.Count-1)]
-	var sum, squares float64
-	for _, e := range whole {
-		sum += float64(e.Mean)
-		squares += float64(e.Mean) * float64(e.Mean)
-	}
-	if sum == 0 {
-		return 0
-	}
-	scatter := math.Sqrt(max(0, squares*float64(len(whole))/(sum*sum)-1))
-	return min(1, max(0, scatter-0.04)/0.1)
+	return math.Sqrt(squares/float64(compared)) / highest(all)
 }

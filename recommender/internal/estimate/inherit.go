@@ -11,7 +11,7 @@ func (t *Track) Inherit(donor *Track, passOn bool) {
 	switch {
 	case donor == nil:
 	case donor.Days.Count > t.Days.Count:
-		load = max(donor.Days.recurring(), float64(donor.Inherited))
+		load = max(donor.recurring(), float64(donor.Inherited))
 	case passOn:
 		load = float64(donor.Inherited)
 	}
@@ -22,7 +22,7 @@ func (t *Track) Inherit(donor *Track, passOn bool) {
 	// The donor has often closed the period that this track is about to.
 	ahead := donor.Live.Period - t.Live.Period
 	var own, theirs float32
-	for i := int32(0); i+ahead < risePeriods && ahead >= 0 && t.Live.Recent[i] > 0; i++ {
+	for i := int32(0); i+ahead < recentPeriods && ahead >= 0 && t.Live.Recent[i] > 0; i++ {
 		own += t.Live.Recent[i]
 		theirs += donor.Live.Recent[i+ahead]
 	}

@@ -1,9 +1,6 @@
 package estimate
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // Driver names the part of a history that set a need. Records hold the numbers.
 type Driver uint8
@@ -16,6 +13,7 @@ const (
 	Recurring
 	Percentile
 	HPA
+	Clock
 )
 
 // Need is an amount of a resource, and what set it.
@@ -31,86 +29,69 @@ func (n *Need) AtLeast(value float64, driver Driver) {
 	}
 }
 
-const (
-	// At full day-to-day variation an overrun costs 1 + variationPrice times as much.
-	variationPrice = 20
-	// riseMargin is the room over a mean that has stayed up for risePeriods.
-	riseMargin = 1.1
-)
-
-// burstMargin is the room over a load that has recurred or is under way.
-func burstMargin(variation float64) float64 { return 1.05 + 0.1*variation }
+// recurringMargin is the room over a load that is expected back.
+const recurringMargin = 1.05
 
 // need is what the track's history calls for. It is worked out once a period.
+//
+// Less usage must never raise it. So each part grows with usage, and none looks at
+// its spread, which a fall widens as much as a rise.
 func (t *Track) need(p *Profile) Need {
+	margin := p.Margin + p.GrowthMargin*math.Sqrt(t.Days.growth()) + p.WarmUpMargin*min(1, 3*t.WarmUp())
+	n := Need{t.coveredLevel(p) * margin, Usage}
+	if p.MedianMargin > 0 {
+		n.AtLeast(t.Quantile(0.5)*p.MedianMargin, Usage)
+	}
+	n.AtLeast(t.recurring()*recurringMargin, Recurring)
+	n.AtLeast(t.present(p), Rise)
+	// An inherited load is a rough guess, and counts only if it is well above the rest.
+	if inherited := float64(t.Inherited); inherited > n.Value*p.InheritAbove {
+		n = Need{inherited * recurringMargin, Recurring}
+	}
+	return n
+}
+
+// recurring is the highest load that is expected back.
+func (t *Track) recurring() float64 {
+	return max(t.Days.recurring(), t.Spikes.scheduled(t.Live.start().Day()))
+}
+
+// present is what the latest usage calls for, whatever came before.
+func (t *Track) present(p *Profile) float64 {
+	return max(float64(t.Live.High), t.RecentPeak(p)) * p.RiseMargin
+}
+
+// coveredLevel returns the highest level r that usage reaches often enough to be worth its slack:
+//
+//	r/mean ≤ (OverrunPrice × share of the time at or above r) ^ TailPower
+//
+// Slack is counted against the container's own mean, so small and large
+// containers run the same risk. A tight distribution is covered whole, because
+// that is cheap, and a rare spike far above the rest is not. However dear it is
+// to cover, no more than MaxOverrun of the time is left above.
+func (t *Track) coveredLevel(p *Profile) (level float64) {
 	// A peak that has not returned for two weeks no longer counts, however much weight it has left.
 	top := math.Inf(1)
 	if p.ByPeaks && t.Days.Count >= fortnight {
 		top = t.Days.Highest(fortnight) * (1 + accuracy)
 	}
-	m := t.moments(top)
-	// Where days differ, tomorrow's tail is longer than the histogram's.
-	variation := t.Days.variation()
-	price := p.OverrunPrice * (1 + variationPrice*variation)
-	margin := p.Margin + p.VolatilityMargin*math.Sqrt(min(1, m.deviation/m.mean)) + p.WarmUpMargin*t.WarmUp()
-
-	n := Need{t.cheapestLevel(top, m, price, p.MaxOverrun) * margin, Usage}
-	if p.MedianMargin > 0 {
-		n.AtLeast(t.Quantile(0.5)*p.MedianMargin, Usage)
-	}
-	n.AtLeast(t.Days.recurring()*burstMargin(variation), Recurring)
-	if !p.ByPeaks {
-		n.AtLeast(float64(slices.Min(t.Live.Recent[:]))*riseMargin, Rise)
-	}
-	n.AtLeast(t.RecentPeak(p)*burstMargin(variation), Rise)
-	// An inherited load is a rough guess, and counts only if it is well above the rest.
-	if inherited := float64(t.Inherited); inherited > n.Value*p.InheritAbove {
-		n = Need{inherited * burstMargin(variation), Recurring}
-	}
-	return n
-}
-
-// moments describes the part of a histogram up to some value.
-type moments struct{ share, mean, deviation float64 }
-
-func (t *Track) moments(top float64) moments {
-	var total, sum, squares float64
+	var total, sum, reached float64
 	for value, share := range t.Values.Descending() {
 		if value <= top {
 			total += share
 			sum += share * value
-			squares += share * value * value
 		}
 	}
-	if total == 0 {
-		return moments{share: 1, mean: math.SmallestNonzeroFloat64}
-	}
-	mean := sum / total
-	return moments{total, mean, math.Sqrt(max(0, squares/total-mean*mean))}
-}
-
-// cheapestLevel returns the request r with the least cost of
-//
-//	(r/mean)³/3 + price × (share of the time above r)
-//
-// Slack is counted against the container's own mean, so small and large
-// containers run the same risk. A tight distribution is covered whole, because
-// that is cheap, and a rare spike far above the rest is not. However dear it is
-// to cover, no more than maxOverrun of the time is left above.
-func (t *Track) cheapestLevel(top float64, m moments, price, maxOverrun float64) (level float64) {
-	least, above := math.Inf(1), 0.0
 	for value, share := range t.Values.Descending() {
 		if value > top {
 			continue
 		}
-		overruns, relative := price*above/m.share, value/m.mean
-		if overruns >= least || above > maxOverrun*m.share {
-			break
+		reached += share / total
+		worth := sum / total * math.Pow(p.OverrunPrice*reached, p.TailPower)
+		if worth >= value || reached > p.MaxOverrun {
+			return max(level, value)
 		}
-		if cost := relative*relative*relative/3 + overruns; cost < least {
-			level, least = value, cost
-		}
-		above += share
+		level = worth
 	}
 	return level
 }

@@ -3,6 +3,7 @@
 //
 // Read track.go for what a sample changes, need.go for what a closed period makes
 // of it, held.go for the hysteresis, and rule.go for how a policy reads the result.
+// Each other file is one thing that a track keeps.
 package estimate
 
 import (
@@ -41,11 +42,13 @@ type Profile struct {
 	// Startup is for how long after a container's start its usage belongs to the start.
 	Startup time.Duration
 
-	// OverrunPrice weighs running over against slack, and MaxOverrun bounds it; see cheapestLevel.
-	OverrunPrice, MaxOverrun float64
-	// The cheapest level gets Margin, plus VolatilityMargin times the root of the
-	// values' relative deviation, plus WarmUpMargin times [Track.WarmUp].
-	Margin, VolatilityMargin, WarmUpMargin float64
+	// OverrunPrice and TailPower weigh running over against slack, and MaxOverrun bounds it; see coveredLevel.
+	OverrunPrice, TailPower, MaxOverrun float64
+	// That level gets Margin, plus GrowthMargin times the root of the days' growth,
+	// plus WarmUpMargin in the first four hours and ever less of it after them.
+	Margin, GrowthMargin, WarmUpMargin float64
+	// RiseMargin is the room over the latest usage.
+	RiseMargin float64
 	// MedianMargin times the median is what leaves a steady container room.
 	MedianMargin float64
 
@@ -65,17 +68,17 @@ type Profiles [ResourceCount]Profile
 func DefaultProfiles() Profiles {
 	return Profiles{
 		CPU: {
-			Least: 0.001, Unit: 1000, HalfLife: 48 * time.Hour, Startup: 2 * time.Minute,
-			OverrunPrice: 20, MaxOverrun: 0.08,
-			Margin: 1, MedianMargin: 1.25,
+			Least: 0.001, Unit: 1000, HalfLife: 40 * time.Hour, Startup: 2 * time.Minute,
+			OverrunPrice: 300, TailPower: 0.4, MaxOverrun: 0.025,
+			Margin: 1.03, RiseMargin: 1.1, MedianMargin: 1.2,
 			Headroom: 1, LeastStep: 1,
 			ClassTrust: 12, NodeTrust: 56, InheritAbove: 1.5,
 		},
 		Memory: {
 			ByPeaks: true,
 			Least:   4 << 20, Unit: 1, HalfLife: 120 * time.Hour, Startup: 15 * time.Minute,
-			OverrunPrice: 30, MaxOverrun: 1,
-			Margin: 1.04, VolatilityMargin: 0.3, WarmUpMargin: 0.15,
+			OverrunPrice: 37, TailPower: 0.7, MaxOverrun: 1,
+			Margin: 1.04, GrowthMargin: 0.28, WarmUpMargin: 0.2, RiseMargin: 1.05,
 			Headroom: 1.02, LeastStep: 1.11,
 			ClassTrust: 12, NodeTrust: 24, InheritAbove: 1.15,
 		},

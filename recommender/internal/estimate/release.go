@@ -15,6 +15,9 @@ const clearFall = 0.7
 // The last is that of the next release.
 const wholeWeek = 7
 
+// usualMargin is about how far an answer lies above the highs behind it.
+const usualMargin = 1.15
+
 // FollowRelease scales down what came before a release, if every day since has been
 // clearly lower than its like before. Call it when a day has just ended. previousDay
 // is that of the release before, or zero.
@@ -36,7 +39,7 @@ func (t *Track) FollowRelease(p *Profile, releaseDay, previousDay int32) {
 // ratioOf returns the most that any of the days since has reached of its like before.
 func ratioOf(since, before []DaySummary) (ratio float64) {
 	for _, day := range since {
-		ratio = max(ratio, float64(day.High)/ordinaryHigh(before, day.Day()))
+		ratio = max(ratio, float64(day.High)/ordinaryHigh(before, day.Day))
 	}
 	return ratio
 }
@@ -50,7 +53,7 @@ func lowest(days []DaySummary) float64 {
 func (t *Track) FollowRollback(p *Profile, rollbackDay int32, size float64) {
 	since, before := t.Days.split(rollbackDay)
 	// The size has a margin in it, which the estimator will add again.
-	top := max(highest(since), size/burstMargin(1))
+	top := max(highest(since), size/usualMargin)
 	if len(since) > 0 && top < clearFall*highest(before) {
 		t.lower(p, before, 1, top)
 	}
@@ -61,7 +64,7 @@ func (d *Days) split(day int32) (since, before []DaySummary) { return split(d.La
 // split returns the days after the given one, and the rest.
 func split(all []DaySummary, day int32) (since, before []DaySummary) {
 	n := 0
-	for n < len(all) && all[n].Day() > day {
+	for n < len(all) && all[n].Day > day {
 		n++
 	}
 	return all[:n], all[n:]
@@ -75,7 +78,7 @@ func ordinaryHigh(before []DaySummary, day int32) float64 {
 	// The day of the release is left out where possible, as both revisions ran on it.
 	for _, e := range before[min(1, len(before)-1):] {
 		highs = append(highs, e.High)
-		if (day-e.Day())%7 == 0 {
+		if (day-e.Day)%7 == 0 {
 			sameWeekday = append(sameWeekday, e.High)
 		}
 	}
@@ -88,9 +91,13 @@ func ordinaryHigh(before []DaySummary, day int32) float64 {
 
 // lower scales the given days, and brings them and the histogram down to top.
 func (t *Track) lower(p *Profile, days []DaySummary, scale, top float64) {
+	share := float32(top / max(top, highest(days), p.Least))
+	for i := range t.Spikes {
+		t.Spikes[i].High *= share
+	}
+	t.Busy.Value *= share
 	for i := range days {
 		days[i].High = RoundedUp(min(float64(days[i].High)*scale, top))
-		days[i].Mean = float32(min(float64(days[i].Mean)*scale, top))
 	}
 	top = p.bucketed(top)
 	var above []float64

@@ -1,5 +1,7 @@
 package estimate
 
+import "github.com/podfit/podfit/recommender/internal/timeline"
+
 // Risk is how readily usage may exceed the answer.
 type Risk int8
 
@@ -18,23 +20,31 @@ type Rule struct {
 	Margin float64
 	// Quantile and HPATarget are shares, and zero unless they replace the default estimator.
 	Quantile, HPATarget float64
+	// FollowClock lets the default estimator follow the time of day.
+	FollowClock bool
 }
 
 // IsDefaultEstimator reports whether nothing replaces the default estimator.
 func (r *Rule) IsDefaultEstimator() bool { return r.Quantile == 0 && r.HPATarget == 0 }
 
-// Need returns what a track with history calls for. It changes nothing.
-func (r *Rule) Need(p *Profile, t *Track) Need {
+// Need returns what a track with history calls for at all hours. It changes nothing.
+func (r *Rule) Need(p *Profile, t *Track) Need { return r.NeedAt(p, t, 0) }
+
+// NeedAt is Need from a given time on, for a rule that follows the clock. Zero is no time.
+func (r *Rule) NeedAt(p *Profile, t *Track, at timeline.Instant) Need {
 	var n Need
 	switch {
 	case r.HPATarget > 0:
-		n = Need{t.Quantile(0.5) / r.HPATarget, HPA}
+		n = Need{t.busy() / r.HPATarget, HPA}
 		n.AtLeast(t.RecentPeak(p), Rise)
 		return n
 	case r.Quantile > 0:
 		n = Need{t.Quantile(r.Quantile), Percentile}
 	default:
 		n = t.answer(p)
+		if r.FollowClock && at > 0 {
+			n = t.byClock(p, at, n)
+		}
 		n.Value = r.atRisk(p, t, n.Value)
 	}
 	n.Value *= 1 + r.Margin

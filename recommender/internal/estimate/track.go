@@ -26,12 +26,21 @@ type Track struct {
 	Held      Held
 	Days      Days
 	Late      Stream
+	Busy      Busy
+	Spikes    Spikes
+	// Hours is nil until a sample asks for it.
+	Hours *Hours
 }
 
 // Sample is the part of a pod's sample that has not been counted before.
 type Sample struct {
 	At             timeline.Instant
 	Value, Seconds float64
+	// High is what the sample shows that its pod must be given: its value for a resource
+	// that is sized by peaks, and for any other the [Load] that has lasted.
+	High float64
+	// FollowClock has the track keep its [Hours] from now on.
+	FollowClock bool
 	// First is true for a pod's first sample, unless that is all there is to know of the pod.
 	First bool
 	// Weight is what the sample puts into the histogram.
@@ -58,8 +67,14 @@ func (t *Track) Add(p *Profile, s *Sample) {
 	if !stream.takes(period) {
 		t.openPeriod(p, stream, s)
 	}
-	t.RaisePeak(p, s.At, s.Value)
-	stream.add(p, s)
+	t.raiseDay(s.At, s.High)
+	stream.add(s)
+	if s.FollowClock && t.Hours == nil {
+		t.Hours = new(Hours)
+	}
+	if t.Hours != nil {
+		t.addToHours(p, stream, s)
+	}
 	t.Seconds += s.Seconds
 	t.Samples++
 	if s.First {
@@ -74,14 +89,17 @@ func (t *Track) Opens(at timeline.Instant) bool { return at.Period() > t.Live.Pe
 func (t *Track) openPeriod(p *Profile, stream *Stream, first *Sample) {
 	next := first.At.Period()
 	if stream.Seconds > 0 {
-		stream.close(p)
-		if day := stream.start().Day(); !p.ByPeaks {
-			t.Days.raise(day, stream.sustained(next))
-			t.Days.addPeriod(day, stream.Recent[0])
+		mean := stream.close()
+		if stream == &t.Live {
+			t.Busy.add(mean)
+			t.Spikes.update(&t.Days, stream.start().Day())
 		}
 		t.Held.reconsider(p, t.need(p))
 	}
 	if stream == &t.Live {
+		if t.Hours != nil && hourOf(next) != hourOf(stream.Period) {
+			t.closeHour(hourOf(next))
+		}
 		t.movePresent(p, next)
 	}
 	*stream = Stream{Period: next, Recent: stream.Recent}
@@ -102,8 +120,12 @@ func (t *Track) Weigh(p *Profile, w *Weight, seconds float64) {
 // RaisePeak lifts a day's peak without adding weight, and reports whether that
 // changed anything. It does nothing for a resource that is sized from its mean.
 func (t *Track) RaisePeak(p *Profile, at timeline.Instant, value float64) bool {
+	return p.ByPeaks && t.raiseDay(at, value)
+}
+
+func (t *Track) raiseDay(at timeline.Instant, value float64) bool {
 	// Zero raises nothing, yet would push out the oldest day. A day far ahead has been pulled back.
-	return p.ByPeaks && value > 0 && at.Day() <= t.Live.start().Day()+fortnight && t.Days.raise(at.Day(), value)
+	return value > 0 && at.Day() <= t.Live.start().Day()+fortnight && t.Days.raise(at.Day(), value)
 }
 
 // Point is one point of a distribution. Weights are relative.
@@ -121,6 +143,7 @@ func (t *Track) AddSummary(p *Profile, points []Point, total float64, length, en
 	t.Samples += uint64(length / timeline.Minute)
 	t.Pods++
 	t.Periods += uint32(length/timeline.Period) + 1
+	t.SeedBusy()
 	t.restartHold(p)
 }
 

@@ -21,6 +21,8 @@ type Sample struct {
 // Usage is one resource's part of a sample.
 type Usage struct {
 	Valid bool
+	// FollowClock is true if the policy needs the usage of each hour of the week.
+	FollowClock bool
 	// Value is what was measured, and Need what the container would have used if let.
 	Value, Need float64
 	// Request and Limit are zero if none or unknown.
@@ -123,14 +125,18 @@ func (p *Pod) count(res estimate.Resource, s *Sample, share share) {
 	h, usage, covered := p.History, &s.Usage[res], &p.Covered.Usage[res]
 	profile := &h.index.Profiles[res]
 	sample := estimate.Sample{
-		At:      s.At,
-		Value:   usage.Need,
-		Seconds: share.fresh.Seconds(),
-		First:   covered.Empty() && !s.WholeRun,
-		Weight:  estimate.Weight{Value: usage.Need, At: h.Clock.date(s.At)},
+		At:          s.At,
+		Value:       usage.Need,
+		High:        usage.Need,
+		FollowClock: usage.FollowClock,
+		Seconds:     share.fresh.Seconds(),
+		First:       covered.Empty() && !s.WholeRun,
+		Weight:      estimate.Weight{Value: usage.Need, At: h.Clock.date(s.At)},
 	}
 	if profile.ByPeaks {
 		p.Peaks[res].raise(&sample)
+	} else {
+		sample.High = p.lastingLoad(res, &sample)
 	}
 	covered.Add(share.window, PodSpans)
 
@@ -146,6 +152,19 @@ func (p *Pod) count(res estimate.Resource, s *Sample, share share) {
 			level.Starts[res].Note(s.At.Day(), estimate.RoundedUp(usage.Value))
 		}
 	}
+}
+
+// lastingLoad adds a sample to the pod's load. The sample stands for all the time since
+// the one before, as the metrics API's windows are short however seldom it is read.
+func (p *Pod) lastingLoad(res estimate.Resource, s *estimate.Sample) float64 {
+	const longestGap = MaxWindow + 5*timeline.Minute
+	seconds, covered := s.Seconds, &p.Covered.Usage[res]
+	if gap := s.At - covered.End(); gap <= longestGap {
+		seconds = max(seconds, gap.Seconds())
+	} else if !covered.Empty() {
+		p.Loads[res], seconds = estimate.Load{}, firstWindow.Seconds()
+	}
+	return p.Loads[res].Add(s.Value, seconds)
 }
 
 // raise makes a sample's weight that of the pod's peak of the day.

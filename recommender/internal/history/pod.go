@@ -17,8 +17,9 @@ type Pod struct {
 	home    *Level
 	ID      PodID
 	Covered Covered
-	// Peaks is used for the resources that are sized by peaks.
+	// Peaks is used for the resources that are sized by peaks, and Loads for the others.
 	Peaks [estimate.ResourceCount]Peak
+	Loads [estimate.ResourceCount]estimate.Load
 	// MemoryLimit is that of its latest sample, in bytes.
 	MemoryLimit float64
 	Climb       feedback.Climb

@@ -63,7 +63,7 @@ func (l *Level) SizeOf(id feedback.RevisionID, res estimate.Resource) float64 {
 // its samples again must not undo that.
 func (l *Level) outdated(res estimate.Resource, at timeline.Instant) bool {
 	releases, days := &l.History.Releases, &l.Tracks[res].Days
-	return releases.Days != 0 && at.Day() <= releases.Since.Day() && at.Day() < days.Entries[0].Day()
+	return releases.Days != 0 && at.Day() <= releases.Since.Day() && at.Day() < days.Entries[0].Day
 }
 
 // followReleases lets a track forget what a release has outdated. It acts once a day.

@@ -20,9 +20,9 @@ func (d *decoder) format1(rec *Record) {
 	state, shared := &rec.State, &rec.Shared
 	cpu, memory := &state.Tracks[estimate.CPU], &state.Tracks[estimate.Memory]
 	rec.Node.CPU, rec.Node.Memory, state.LastSeen = d.amount(), d.amount(), d.instant()
-	d.track(cpu, false)
+	d.format1Track(cpu, false)
 	d.backlog(cpu)
-	d.track(memory, true)
+	d.format1Track(memory, true)
 	state.Kills, shared.UnplacedKills = d.kills(), d.kills()
 	startupCores, startupAt := d.amount(), d.instant()
 	state.Starts[estimate.CPU].Note(startupAt.Day(), estimate.RoundedUp(startupCores))
@@ -35,12 +35,46 @@ func (d *decoder) format1(rec *Record) {
 	state.SizeSeen = state.LastSeen
 	shared.Clock.Day = min(state.LastSeen, timeline.Last-1).Day()
 	for _, t := range []*estimate.Track{cpu, memory} {
+		t.SeedBusy()
 		observed := timeline.Instant(t.Observed()) * timeline.Second
 		shared.FirstSeen = max(1, state.LastSeen-observed)
 		if runs := max(t.Pods, uint64(t.Days.Count)); runs > 1 || !shared.Summarized.Empty() {
 			shared.Runs.Ended = feedback.EnoughRuns
 		}
 	}
+}
+
+func (d *decoder) format1Track(t *estimate.Track, byPeaks bool) {
+	d.counts(t)
+	t.Live, t.Late, t.Inherited = d.format1Stream(byPeaks), d.format1Stream(byPeaks), d.float32()
+	t.Held = d.held()
+	t.Days.Count = int32(d.count(estimate.KeptDays))
+	for i := range t.Days.Count {
+		// The low bits count the periods behind a daily mean, which nothing reads any more.
+		day := d.within(float64(d.fixed32()>>10), float64(timeline.Last.Day()-1))
+		t.Days.Entries[i] = estimate.DaySummary{Day: int32(day), High: d.float32()}
+		if !byPeaks {
+			d.float32()
+		}
+	}
+	d.histogram(t)
+}
+
+// format1Stream has the time into its period in place of a high, and a peak in place of a total.
+func (d *decoder) format1Stream(byPeaks bool) (s estimate.Stream) {
+	if open := d.flag(); !open {
+		return s
+	}
+	s.Period = d.period()
+	d.int32(int32(timeline.Period))
+	s.Total, s.Seconds = d.sum(), d.sum()
+	d.float32s(s.Recent[:])
+	if byPeaks {
+		s.High = estimate.RoundedUp(d.within(s.Total, estimate.MaxValue))
+		s.Total = d.within(s.Total*s.Seconds, maxSum)
+	}
+	d.checkStream(&s)
+	return s
 }
 
 // backlog reads CPU samples that had yet to enter the histogram, and adds them.

@@ -29,6 +29,7 @@ var sections = [...]section{
 	10: {write: encoder.shared, read: (*decoder).shared, shared: true},
 	11: {write: encoder.runs, read: (*decoder).runs, shared: true},
 	12: {write: encoder.releases, read: (*decoder).releases, shared: true},
+	13: {write: encoder.hours, read: (*decoder).hours},
 }
 
 // A section is its tag (1 byte), its payload's length (4) and its payload.

@@ -5,46 +5,56 @@ import (
 
 	"github.com/podfit/podfit/recommender/internal/estimate"
 	"github.com/podfit/podfit/recommender/internal/history"
-	"github.com/podfit/podfit/recommender/internal/timeline"
 )
 
-// trackSection is a track as format 1 had it, and then its leap.
 func trackSection(res estimate.Resource) section {
-	byPeaks := estimate.DefaultProfiles()[res].ByPeaks
 	return section{
 		write: func(e encoder, l *history.Level) encoder {
-			t := &l.Tracks[res]
-			if !t.Known() {
-				return e
+			if t := &l.Tracks[res]; t.Known() {
+				return e.track(t)
 			}
-			return e.track(t, byPeaks).int32(t.Leap.From).uint(uint64(t.Leap.Doubt))
+			return e
 		},
-		read: func(d *decoder, rec *Record) {
-			t := &rec.State.Tracks[res]
-			d.track(t, byPeaks)
-			t.Leap = estimate.Leap{From: d.period(), Doubt: uint8(d.uint(estimate.MaxDoubt))}
-		},
+		read: func(d *decoder, rec *Record) { d.track(&rec.State.Tracks[res]) },
 	}
 }
 
-func (e encoder) track(t *estimate.Track, byPeaks bool) encoder {
+func (e encoder) track(t *estimate.Track) encoder {
 	e = e.uint(uint64(t.Periods)).uint(t.Samples).uint(t.Pods).float(t.Seconds)
 	e = e.stream(&t.Live).stream(&t.Late).float32(t.Inherited)
 	e = e.float(t.Held.Value).uint(uint64(t.Held.Driver)).float32(t.Held.Waste).float(t.Held.Latest)
-	e = e.days(&t.Days, byPeaks).fixed32(0)
+	e = e.uint(uint64(t.Held.Backoff)).flag(t.Held.Cut)
+	e = e.days(t.Days.Latest(estimate.KeptDays)).days(t.Spikes).fixed32(0)
 	start := len(e)
 	e, _ = t.Values.AppendBinary(e) // it never fails
 	e.setLength(start)
-	return e
+	e = e.float32(t.Busy.Value).float32(t.Busy.Previous).float32(t.Busy.Next).uint(uint64(t.Busy.Quiet))
+	return e.int32(t.Leap.From).uint(uint64(t.Leap.Doubt))
 }
 
-func (d *decoder) track(t *estimate.Track, byPeaks bool) {
+func (d *decoder) track(t *estimate.Track) {
+	d.counts(t)
+	t.Live, t.Late, t.Inherited = d.stream(), d.stream(), d.float32()
+	t.Held = d.held()
+	t.Held.Backoff, t.Held.Cut = uint8(d.uint(estimate.MaxBackoff)), d.flag()
+	t.Days.Count = int32(len(d.appendDays(t.Days.Entries[:0], estimate.KeptDays)))
+	t.Spikes = d.appendDays(nil, estimate.MaxSpikes)
+	d.histogram(t)
+	t.Busy = estimate.Busy{Value: d.float32(), Previous: d.float32(), Next: d.float32(), Quiet: uint16(d.uint(math.MaxUint16))}
+	t.Leap = estimate.Leap{From: d.period(), Doubt: uint8(d.uint(estimate.MaxDoubt))}
+}
+
+func (d *decoder) counts(t *estimate.Track) {
 	t.Periods = uint32(d.uint(math.MaxUint32))
 	t.Samples, t.Pods, t.Seconds = d.uint(math.MaxInt64), d.uint(math.MaxInt64), d.sum()
-	t.Live, t.Late, t.Inherited = d.stream(byPeaks), d.stream(byPeaks), d.float32()
-	t.Held.Value, t.Held.Driver = d.sum(), estimate.Driver(d.uint(uint64(estimate.Recurring)))
-	t.Held.Waste, t.Held.Latest = d.float32(), d.sum()
-	d.days(&t.Days, byPeaks)
+}
+
+func (d *decoder) held() estimate.Held {
+	need := estimate.Need{Value: d.sum(), Driver: estimate.Driver(d.uint(uint64(estimate.Recurring)))}
+	return estimate.Held{Need: need, Waste: d.float32(), Latest: d.sum()}
+}
+
+func (d *decoder) histogram(t *estimate.Track) {
 	if err := t.Values.UnmarshalBinary(d.bytes(int(d.fixed32() & math.MaxInt32))); err != nil {
 		d.fail(err.Error())
 	}
@@ -60,57 +70,54 @@ func (d *decoder) checkTrack(t *estimate.Track) {
 	}
 }
 
-func (e encoder) days(all *estimate.Days, byPeaks bool) encoder {
-	e = e.count(int(all.Count))
-	for _, entry := range all.Latest(estimate.KeptDays) {
-		e = e.fixed32(entry.Stamp).float32(entry.High)
-		if !byPeaks {
-			e = e.float32(entry.Mean)
-		}
+func (e encoder) days(days []estimate.DaySummary) encoder {
+	e = e.count(len(days))
+	for _, day := range days {
+		e = e.int32(day.Day).float32(day.High)
 	}
 	return e
 }
 
-func (d *decoder) days(all *estimate.Days, byPeaks bool) {
-	all.Count = int32(d.count(estimate.KeptDays))
-	for i := range all.Count {
-		entry := &all.Entries[i]
-		entry.Stamp, entry.High = d.fixed32(), d.float32()
-		if !byPeaks {
-			entry.Mean = d.float32()
-		}
-		if entry.Day() > timeline.Last.Day() {
-			d.fail("a day is out of range")
-		}
+func (d *decoder) appendDays(days []estimate.DaySummary, most int) []estimate.DaySummary {
+	for range d.count(most) {
+		days = append(days, estimate.DaySummary{Day: d.day(), High: d.float32()})
 	}
+	return days
 }
 
 func (e encoder) stream(s *estimate.Stream) encoder {
 	if s.Seconds == 0 {
 		return e.flag(false)
 	}
-	e = e.flag(true).int32(s.Period).int32(s.Elapsed).float(s.Total).float(s.Seconds)
-	for _, figure := range s.Recent {
-		e = e.float32(figure)
-	}
-	return e
+	return e.flag(true).int32(s.Period).float32(s.High).float(s.Total).float(s.Seconds).float32s(s.Recent[:])
 }
 
-func (d *decoder) stream(byPeaks bool) (s estimate.Stream) {
-	if open := d.flag(); !open {
-		return s
-	}
-	s.Period, s.Elapsed = d.period(), d.int32(int32(timeline.Period))
-	s.Total, s.Seconds = d.sum(), d.sum()
-	for i := range s.Recent {
-		s.Recent[i] = d.float32()
-	}
-	figure := s.Total
-	if !byPeaks {
-		figure /= s.Seconds
-	}
-	if s.Seconds == 0 || figure > 2*estimate.MaxValue {
-		d.fail("a period's figure is out of range")
+func (d *decoder) stream() (s estimate.Stream) {
+	if open := d.flag(); open {
+		s = estimate.Stream{Period: d.period(), High: d.float32(), Total: d.sum(), Seconds: d.sum()}
+		d.float32s(s.Recent[:])
+		d.checkStream(&s)
 	}
 	return s
+}
+
+func (d *decoder) checkStream(s *estimate.Stream) {
+	if s.Seconds == 0 || s.Total/s.Seconds > 2*estimate.MaxValue {
+		d.fail("a period's figure is out of range")
+	}
+}
+
+func (e encoder) hours(l *history.Level) encoder {
+	h := l.Tracks[estimate.CPU].Hours
+	if h == nil {
+		return e
+	}
+	return e.float32s(h.Peaks[:]).float32(h.Peak).float32(h.Request).float32(h.Gain).float32(h.Loss)
+}
+
+func (d *decoder) hours(rec *Record) {
+	h := new(estimate.Hours)
+	d.float32s(h.Peaks[:])
+	h.Peak, h.Request, h.Gain, h.Loss = d.float32(), d.float32(), d.float32(), d.float32()
+	rec.State.Tracks[estimate.CPU].Hours = h
 }

@@ -23,6 +23,13 @@ func (e encoder) float32(x float32) encoder          { return e.fixed32(math.Flo
 func (e encoder) instant(i timeline.Instant) encoder { return e.fixed64(uint64(i)) }
 func (e encoder) text(s string) encoder              { return append(e.count(len(s)), s...) }
 
+func (e encoder) float32s(all []float32) encoder {
+	for _, x := range all {
+		e = e.float32(x)
+	}
+	return e
+}
+
 func (e encoder) flag(set bool) encoder {
 	if set {
 		return append(e, 1)
@@ -117,10 +124,18 @@ func (d *decoder) amount() float64 {
 }
 
 // sum reads a total, or an amount with a margin, which may be more than any amount.
-func (d *decoder) sum() float64 { return d.within(math.Float64frombits(d.fixed64()), 0x1p120) }
+func (d *decoder) sum() float64 { return d.within(math.Float64frombits(d.fixed64()), maxSum) }
+
+const maxSum = 0x1p120
 
 func (d *decoder) float32() float32 {
 	return float32(d.within(float64(math.Float32frombits(d.fixed32())), 2*estimate.MaxValue))
+}
+
+func (d *decoder) float32s(into []float32) {
+	for i := range into {
+		into[i] = d.float32()
+	}
 }
 
 func (d *decoder) within(x, most float64) float64 {

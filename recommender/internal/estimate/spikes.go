@@ -1,0 +1,128 @@
+package estimate
+
+import (
+	"iter"
+	"slices"
+)
+
+const (
+	// MaxSpikes is how many spikes a track keeps.
+	MaxSpikes = 8
+	// A day is a spike if its high is over distinct times the median day's. Two
+	// spikes are alike if neither is that far above the other.
+	distinct = 1.3
+	// spikeDays is how long one spike may last, as a month's end does.
+	spikeDays = 3
+	// spikeHorizon is the days after which a spike is forgotten: three months and a little.
+	spikeHorizon = 100
+)
+
+// Spikes is the days that were far above the others, oldest first. It remembers them
+// for longer than [Days] does, to find the loads that come back on a schedule.
+type Spikes []DaySummary
+
+// update takes in the spikes among the latest days. The same days again change nothing.
+func (s *Spikes) update(days *Days, today int32) {
+	// One that lies ahead came from a wrong clock.
+	*s = slices.DeleteFunc(*s, func(old DaySummary) bool { return old.Day > today || old.Day < today-spikeHorizon })
+	least := distinct * days.median()
+	for _, day := range slices.Backward(days.Latest(spikeDays)) {
+		if day.High > least && day.Day <= today && day.Day > today-spikeDays {
+			s.add(day)
+		}
+	}
+}
+
+func (s *Spikes) add(spike DaySummary) {
+	if n := len(*s); n > 0 && spike.Day < (*s)[n-1].Day+spikeDays {
+		if last := &(*s)[n-1]; spike.Day >= last.Day {
+			last.High = max(last.High, spike.High)
+		}
+		return
+	}
+	if len(*s) == MaxSpikes {
+		spare := s.spare()
+		*s = slices.Delete(*s, spare, spare+1)
+	}
+	*s = append(*s, spike)
+}
+
+// spare returns the place of the oldest spike that three later ones have matched, or
+// else of the lowest. So a weekly load does not crowd out a larger monthly one.
+func (s Spikes) spare() (lowest int) {
+	for i, spike := range s {
+		matched := 0
+		for _, later := range s[i+1:] {
+			if later.High*distinct >= spike.High {
+				matched++
+			}
+		}
+		if matched >= 3 {
+			return i
+		}
+		if spike.High < s[lowest].High {
+			lowest = i
+		}
+	}
+	return lowest
+}
+
+// schedule is a load that has come three times at even gaps.
+type schedule struct {
+	high float64
+	// gap is in days. It is next due on a day from first to last.
+	gap, first, last int32
+}
+
+// schedules yields those that are not overdue.
+func (s Spikes) schedules(today int32) iter.Seq[schedule] {
+	return func(yield func(schedule) bool) {
+		for i := range s {
+			if found, ok := s[:i+1].lastSchedule(); ok && today <= found.last && !yield(found) {
+				return
+			}
+		}
+	}
+}
+
+// lastSchedule tries the last spike with the two before it that were about as high, or higher.
+func (s Spikes) lastSchedule() (found schedule, ok bool) {
+	last := s[len(s)-1]
+	var three [3]DaySummary
+	n := 0
+	for i := len(s) - 1; i >= 0 && n < len(three); i-- {
+		if s[i].High*distinct >= last.High {
+			three[n] = s[i]
+			n++
+		}
+	}
+	if n < len(three) {
+		return found, false
+	}
+	later, earlier := three[0].Day-three[1].Day, three[1].Day-three[2].Day
+	// A load near midnight falls on either day, and months differ in length.
+	gap := (later + earlier) / 2
+	slack := 2 + gap/14
+	high := min(max(three[0].High, three[1].High, three[2].High), distinct*min(three[0].High, three[1].High, three[2].High))
+	found = schedule{high: float64(high), gap: gap, first: last.Day + gap - slack, last: last.Day + gap + slack}
+	return found, max(later-earlier, earlier-later) <= slack
+}
+
+// scheduled returns the highest load that is expected back.
+func (s Spikes) scheduled(today int32) (high float64) {
+	for found := range s.schedules(today) {
+		high = max(high, found.high)
+	}
+	return high
+}
+
+// due returns the highest load that may come back on the given day. It leaves out
+// weekly ones, whose hour is known.
+func (s Spikes) due(day int32) (high float64) {
+	for found := range s.schedules(day) {
+		if found.gap != weekDays && day >= found.first {
+			high = max(high, found.high)
+		}
+	}
+	return high
+}
