@@ -118,6 +118,15 @@ func TestAKillHoldsForAWeekAndThenFades(t *testing.T) {
 	assertSized(t, 100*mi, r.Recommend(web).Memory)
 }
 
+func TestARaisedLimitStaysWhileUsageIsAboveTheOldOne(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	kill(t, r, web, 0, 512*mi)
+	feed(t, r, 0, 40*day, pods{web: steady(1, 600*mi)})
+	assert.Equal(t, 640.0*mi, r.Recommend(web).Memory.OOMLimit)
+	feed(t, r, 40*day, 56*day, pods{web: steady(1, 300*mi)})
+	assert.Zero(t, r.Recommend(web).Memory.OOMLimit)
+}
+
 func TestAKillLiftsItsNodeClassAndWorkloadButNoSiblingClass(t *testing.T) {
 	hit, sibling := replica(logs, class(2, 8), 1), replica(logs, class(4, 16), 1)
 	young, unseen := replica(logs, class(8, 32), 1), on(logs, class(16, 64))

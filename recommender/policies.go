@@ -2,6 +2,7 @@ package recommender
 
 import (
 	"reflect"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -10,7 +11,8 @@ import (
 
 // SetPolicy sets the policy of the workloads that scope matches, or removes it if
 // p is nil. An empty field of scope matches anything. Where several scopes match,
-// one applies whole: a name counts for most, then a namespace, then a kind.
+// one applies whole: a name counts for most, then a namespace, then a kind. A name
+// also matches its roles, as "train" does "train:worker".
 //
 // The policy is copied, and applies at once to the history that is there. It is
 // not saved. Setting the same policy again is cheap.
@@ -93,8 +95,14 @@ func (ps *policies) match(w *Workload) *compiledPolicy {
 		if shapes>>s&1 == 0 {
 			continue
 		}
-		if p := ps.byScope[s.scopeOf(w)]; p != nil {
+		scope := s.scopeOf(w)
+		if p := ps.byScope[scope]; p != nil {
 			return p
+		}
+		if owner, _, isRole := strings.Cut(scope.Name, ":"); isRole && owner != "" {
+			if p := ps.byScope[Workload{scope.Namespace, scope.Kind, owner}]; p != nil {
+				return p
+			}
 		}
 	}
 	return ps.fallback

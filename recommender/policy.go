@@ -77,7 +77,8 @@ type ResourcePolicy struct {
 	Limit LimitMode `json:"limit,omitempty"`
 	// LowerLimit says whether LimitRatio and LimitRequest may lower a limit.
 	// Nil means true for memory, and false for CPU, where a low limit can keep
-	// a container from starting.
+	// a container from starting. To hold a Guaranteed pod's class under LimitAuto,
+	// a memory limit is lowered only if this is true.
 	LowerLimit *bool `json:"lowerLimit,omitempty"`
 	// FollowClock, if true, lets the request follow the time of day, for a caller
 	// that gives the time. It is for CPU only, and has no effect beside a Percentile or

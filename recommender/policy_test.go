@@ -68,6 +68,15 @@ func TestTheMostSpecificScopeWins(t *testing.T) {
 	assert.EqualValues(t, 100, r.Policy(web.Workload).MinHistorySeconds)
 }
 
+func TestAScopeCoversItsWorkloadsRoles(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	require.NoError(t, r.SetPolicy(recommender.Workload{Name: "train"}, &policy{MinHistorySeconds: 1}))
+	require.NoError(t, r.SetPolicy(recommender.Workload{Name: "train:leader"}, &policy{MinHistorySeconds: 2}))
+	for name, want := range map[string]int32{"train:worker": 1, "train:leader": 2, "trainer:worker": 0} {
+		assert.Equal(t, want, r.Policy(recommender.Workload{Kind: "JobSet", Name: name}).MinHistorySeconds, name)
+	}
+}
+
 func TestRiskOrdersTheAnswers(t *testing.T) {
 	at := func(risk recommender.Risk) recommender.Recommendation {
 		return under(t, policy{CPU: resourcePolicy{Risk: risk}, Memory: resourcePolicy{Risk: risk}}, web, sawtooth)

@@ -132,7 +132,7 @@ func TestLimitStaysRaisedAfterTheKillHasFadedIfUsageIsAboveIt(t *testing.T) {
 				require.NoError(t, err)
 				require.NoError(t, c.rec.ObserveOOM(resolved.Container(pod, "app"), recommender.OOMKill{Time: c.now, Limit: 512 << 20}))
 			}
-			c.run(app("memory=256Mi", "memory=2Gi"), 20*24, list(test.usage))
+			c.run(app("memory=256Mi", "memory=1Gi"), 20*24, list(test.usage))
 
 			result, err := c.size(pod, fit.Options{})
 			require.NoError(t, err)

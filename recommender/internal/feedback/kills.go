@@ -68,15 +68,18 @@ func (f Floor) Max(other Floor) Floor {
 // peak. A peak of zero is unknown.
 func (k Kills) Floor(now timeline.Instant, peak float64) (floor Floor) {
 	for _, kill := range k {
-		age := now - kill.At
-		if age >= killLifetime {
+		// While usage stays above the limit that was hit, going back to that would kill again.
+		age, borneOut := now-kill.At, peak > 0 && StepAbove(peak) > kill.Bytes
+		if borneOut {
+			floor.Limit = max(floor.Limit, kill.Bytes)
+		} else if age >= killLifetime {
 			continue
 		}
 		request := kill.Bytes
 		if peak > 0 && request > StepAbove(3*peak) {
 			request = 2 * peak
 		}
-		share := math.Exp2(-float64(max(0, age-killHold)) / float64(killHalfLife))
+		share := math.Exp2(-float64(min(max(0, age-killHold), killLifetime)) / float64(killHalfLife))
 		floor = floor.Max(Floor{request * share, kill.Bytes * share})
 	}
 	return floor
