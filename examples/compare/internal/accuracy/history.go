@@ -2,6 +2,7 @@ package accuracy
 
 import (
 	"hash/crc32"
+	"slices"
 	"time"
 
 	"github.com/podfit/podfit/recommender"
@@ -70,6 +71,10 @@ func (h *history) add(c *recommender.Container, at time.Time, e event) {
 	}
 	if shared != nil && h.part.hasOffset(at.Sub(h.start)) {
 		e.container = shared
+		if len(h.events) == cap(h.events) {
+			// append would grow it by a quarter at a time, and copy every event five times.
+			h.events = slices.Grow(h.events, len(h.events))
+		}
 		h.events = append(h.events, e)
 	}
 }
