@@ -150,3 +150,14 @@ func TestAWorkloadThatItsTemplateNeverKillsIsNeverKilled(t *testing.T) {
 		assert.Zero(t, run(t, s, oneOf(d, bothModes...)).Kills)
 	})
 }
+
+func TestWithoutALimitKillsRaiseNoRequestPastItsCeiling(t *testing.T) {
+	forRandomScenarios(t, func(t *testing.T, d draw) {
+		s := d.scenario(2 * day)
+		s.Template = recommender.Resources{CPURequest: s.Template.CPURequest, MemoryRequest: s.Template.MemoryRequest}
+		s.Need = func(m simulate.Moment) simulate.Need { return simulate.Need{Memory: 0.9 * m.Size.MemoryRequest} }
+		s.NodeKills = d.times(&s, 40)
+		o := run(t, s, oneOf(d, bothModes...))
+		assert.LessOrEqual(t, slices.Max(values(o.steps, memoryRequest)), 4*s.Template.MemoryRequest)
+	})
+}
