@@ -95,8 +95,8 @@ func (w *world) acceptResize(p *pod, at time.Duration, changesMemoryLimit bool) 
 	w.result.Resizes++
 	w.result.TimeToSettle = max(w.result.TimeToSettle, at)
 	p.object.Generation++
-	if fields := p.object.ManagedFields; changesMemoryLimit || len(fields) > 1 {
-		p.object.ManagedFields = append(fields[:1], metav1.ManagedFieldsEntry{Subresource: "resize", Time: new(metav1.NewTime(clock(at)))})
+	if changesMemoryLimit || len(p.object.ManagedFields) > 1 {
+		p.object.ManagedFields = append(p.object.ManagedFields[:1], metav1.ManagedFieldsEntry{Subresource: "resize", Time: new(metav1.NewTime(clock(at)))})
 	}
 	if p.node != nil {
 		p.resizeLandsAt = at + w.ResizeLag

@@ -40,6 +40,12 @@ func fallingUsage() simulate.Scenario {
 	}
 }
 
+func TestARequestNeverRisesAfterUsageHasFallen(t *testing.T) {
+	o := run(t, fallingUsage(), sizer.ModeInPlace)
+	requests := values(o.from(21*day), memoryRequest)
+	assert.IsDecreasing(t, requests)
+}
+
 func TestAReleaseThatNeedsLessIsFollowedWithinThreeDays(t *testing.T) {
 	s := fallingUsage()
 	s.Releases = []simulate.Release{{At: 21 * day, Revision: "v2"}}
@@ -148,4 +154,30 @@ func TestTheFirstMinutesLowerNothing(t *testing.T) {
 	s := plain()
 	s.Duration, s.Step, s.Lifetime = 25*time.Minute, time.Minute, 12*time.Minute
 	assert.Equal(t, s.Template, run(t, s, sizer.ModeInPlace).last().Size)
+}
+
+func TestOneKillAsksForNoNewPod(t *testing.T) {
+	assert.Zero(t, run(t, builtIn(t, "cache"), sizer.ModeInPlace).NewPods)
+}
+
+func TestAnAutoscalerKeepsRoomForTheBusyHours(t *testing.T) {
+	inBothModes(t, builtIn(t, "hpa"), func(t *testing.T, o outcome) {
+		requests := values(o.from(3*day), cpuRequest)
+		assert.GreaterOrEqual(t, slices.Min(requests), 0.4)
+		assert.Less(t, slices.Max(requests), 1.25*slices.Min(requests))
+	})
+}
+
+func TestRegularBurstsSettleOnOneValue(t *testing.T) {
+	o := run(t, simulate.Scenario{
+		Duration: 28 * day,
+		Template: recommender.Resources{CPURequest: 0.1, MemoryRequest: 120 * mi},
+		Need: func(m simulate.Moment) simulate.Need {
+			if (m.Elapsed+2*day)%(3*day) < 40*time.Minute {
+				return simulate.Need{CPU: 0.3, Memory: 100 * mi}
+			}
+			return simulate.Need{CPU: 0.002, Memory: 100 * mi}
+		},
+	}, sizer.ModeInPlace)
+	assert.Len(t, values(o.from(8*day), cpuRequest), 1)
 }

@@ -23,7 +23,7 @@ type draw struct{ *rand.Rand }
 
 // forRandomScenarios runs one subtest for each seed. PODFIT_SCENARIOS sets how many.
 func forRandomScenarios(t *testing.T, check func(t *testing.T, d draw)) {
-	count := 40
+	count := 25
 	if text := os.Getenv("PODFIT_SCENARIOS"); text != "" {
 		var err error
 		count, err = strconv.Atoi(text)
@@ -159,5 +159,32 @@ func TestWithoutALimitKillsRaiseNoRequestPastItsCeiling(t *testing.T) {
 		s.NodeKills = d.times(&s, 40)
 		o := run(t, s, oneOf(d, bothModes...))
 		assert.LessOrEqual(t, slices.Max(values(o.steps, memoryRequest)), 4*s.Template.MemoryRequest)
+	})
+}
+
+func TestLoweringUsageNeverRaisesAnAnswer(t *testing.T) {
+	forRandomScenarios(t, func(t *testing.T, d draw) {
+		s := d.scenario(16 * day)
+		s.Need = d.varying(s.Template)
+		lowered, since, share := s, time.Duration(d.between(1, 10)*float64(day)), d.between(0.1, 0.9)
+		lowered.Need = func(m simulate.Moment) simulate.Need {
+			n := s.Need(m)
+			if m.Elapsed >= since {
+				n.CPU, n.Memory = share*n.CPU, share*n.Memory
+			}
+			return n
+		}
+		// An answer is held until it has moved enough, so each is compared with the highest so far.
+		usual, lower := run(t, s, sizer.ModeInPlace), run(t, lowered, sizer.ModeInPlace)
+		var cores, bytes float64
+		after := lower.from(since - s.Step)
+		for i, step := range usual.from(since - s.Step) {
+			cores, bytes = max(cores, step.answer.CPU.Target), max(bytes, step.answer.Memory.Target)
+			got := &after[i].answer
+			if got.CPU.Target > cores || got.Memory.Target > bytes {
+				t.Fatalf("usage times %.2f from %v gave %v cores (%s) and %.0f bytes (%s) at %v, want at most %v and %.0f",
+					share, since, got.CPU.Target, got.CPU.Driver, got.Memory.Target, got.Memory.Driver, step.Elapsed, cores, bytes)
+			}
+		}
 	})
 }

@@ -68,16 +68,16 @@ func (s *Scenario) checkTimes() error {
 	for i, release := range s.Releases {
 		switch {
 		case !s.includes(release.At):
-			return fmt.Errorf("Releases[%d] is at %v, outside the Duration of %v", i, release.At, s.Duration)
+			return fmt.Errorf("its Releases[%d] is at %v, outside the Duration of %v", i, release.At, s.Duration)
 		case i > 0 && release.At <= s.Releases[i-1].At:
-			return fmt.Errorf("Releases[%d] is not after the one before it", i)
+			return fmt.Errorf("its Releases[%d] is not after the one before it", i)
 		case release.Revision == "":
-			return fmt.Errorf("Releases[%d] has no Revision", i)
+			return fmt.Errorf("its Releases[%d] has no Revision", i)
 		}
 	}
 	for i, at := range s.NodeKills {
 		if !s.includes(at) {
-			return fmt.Errorf("NodeKills[%d] is at %v, outside the Duration of %v", i, at, s.Duration)
+			return fmt.Errorf("its NodeKills[%d] is at %v, outside the Duration of %v", i, at, s.Duration)
 		}
 	}
 	return nil
@@ -135,9 +135,9 @@ func (s *Scenario) checkNodes() error {
 	for i, n := range s.Nodes {
 		switch {
 		case !isAmount(n.CPU) || !isAmount(n.Memory) || n.CPU == 0 || n.Memory < mi:
-			return fmt.Errorf("Nodes[%d] has %v cores and %v bytes, want some CPU and at least 1Mi", i, n.CPU, n.Memory)
+			return fmt.Errorf("its Nodes[%d] has %v cores and %v bytes, want some CPU and at least 1Mi", i, n.CPU, n.Memory)
 		case !s.includes(n.From) || n.Until != 0 && n.Until <= n.From:
-			return fmt.Errorf("Nodes[%d] never exists: it joins at %v and leaves at %v", i, n.From, n.Until)
+			return fmt.Errorf("its Nodes[%d] never exists: it joins at %v and leaves at %v", i, n.From, n.Until)
 		}
 	}
 	if len(s.Nodes) > 0 && !slices.ContainsFunc(s.Nodes, func(n Node) bool { return fitsIn(s.Template, n.CPU, n.Memory) }) {
