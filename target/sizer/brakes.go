@@ -15,7 +15,7 @@ const (
 	// fallCoolDowns is how many cool-downs a fall waits. Too much does less harm than too little.
 	fallCoolDowns = 4
 	// riseMargin is about what the recommender settles on above a steady usage of CPU.
-	riseMargin = 1.25
+	riseMargin = 1.2
 	// retrySoon is about the time that a kubelet and a cache take over a resize.
 	retrySoon = 10 * time.Second
 )

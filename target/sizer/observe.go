@@ -89,7 +89,7 @@ func (p *Subject) stream(container string, at time.Time) (*stream, error) {
 	if rec, ok := p.sizer.config.Recommender.(*recommender.Recommender); ok {
 		var err error
 		if p.ownPolicy && len(p.streams) == 0 {
-			err = p.sizer.policies.keepLevels(rec, p.Target.Workload, p.Policy.KeyBy)
+			err = p.sizer.policies.keepHistoryFor(rec, p.Target.Workload, keepingOf(p.Policy))
 		}
 		if err == nil {
 			s.handle, err = rec.Handle(s.key)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/podfit/podfit/internal/policyfile"
@@ -35,8 +36,27 @@ type policies struct {
 	mu sync.Mutex
 	// parsed is by an annotation's text, since parsing costs more than all the rest of an answer.
 	parsed map[string]parsedPolicy
-	// keyedBy is the KeyBy that a workload had in the recommender before keepLevels changed it.
-	keyedBy map[recommender.Workload]recommender.Level
+	// before is what a workload had in the recommender until keepHistoryFor changed it.
+	before map[recommender.Workload]keeping
+}
+
+// keeping is the fields of a policy that decide what history is kept. The recommender
+// must have them while it observes. The others can wait until it is asked.
+type keeping struct {
+	keyBy       recommender.Level
+	followClock bool
+}
+
+func keepingOf(policy *recommender.Policy) keeping {
+	inContainer := slices.ContainsFunc(policy.Containers, func(c recommender.ContainerPolicy) bool { return isTrue(c.CPU.FollowClock) })
+	return keeping{policy.KeyBy, isTrue(policy.CPU.FollowClock) || inContainer}
+}
+
+func (k keeping) setIn(policy *recommender.Policy) {
+	policy.KeyBy = k.keyBy
+	if keepingOf(policy) != k {
+		policy.CPU.FollowClock = &k.followClock
+	}
 }
 
 type parsedPolicy struct {
@@ -52,14 +72,14 @@ func (s *Sizer) policyOf(workload recommender.Workload, annotation string) (poli
 	}
 	ps := &s.policies
 	ps.mu.Lock()
-	level, rekeyed := ps.keyedBy[workload]
+	before, changed := ps.before[workload]
 	known := ps.parsed[annotation]
 	ps.mu.Unlock()
-	if rekeyed {
-		base.KeyBy = level
+	if changed {
+		before.setIn(base)
 	}
 	if annotation == "" {
-		return base, rekeyed, nil
+		return base, changed, nil
 	}
 	if !reflect.DeepEqual(known.base, base) {
 		known.base = base
@@ -80,23 +100,23 @@ func (ps *policies) remember(annotation string, parsed parsedPolicy) {
 	}
 }
 
-// keepLevels has the recommender keep a workload's history by the given level.
-// The rest of a policy can wait until it is asked under.
-func (ps *policies) keepLevels(rec *recommender.Recommender, workload recommender.Workload, level recommender.Level) error {
+// keepHistoryFor has the recommender keep what a workload's policy will ask about.
+func (ps *policies) keepHistoryFor(rec *recommender.Recommender, workload recommender.Workload, wanted keeping) error {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	policy := rec.Policy(workload)
-	if policy.KeyBy == level {
+	has := keepingOf(policy)
+	if has == wanted {
 		return nil
 	}
-	if ps.keyedBy == nil {
-		ps.keyedBy = map[recommender.Workload]recommender.Level{}
+	if ps.before == nil {
+		ps.before = map[recommender.Workload]keeping{}
 	}
-	if before, rekeyed := ps.keyedBy[workload]; !rekeyed {
-		ps.keyedBy[workload] = policy.KeyBy
-	} else if before == level {
-		delete(ps.keyedBy, workload)
+	if before, changed := ps.before[workload]; !changed {
+		ps.before[workload] = has
+	} else if before == wanted {
+		delete(ps.before, workload)
 	}
-	policy.KeyBy = level
+	wanted.setIn(policy)
 	return rec.SetPolicy(workload, policy)
 }

@@ -3,6 +3,7 @@ package sizer_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -68,4 +69,30 @@ func TestKeyByPodInAnAnnotationSizesEachPodOnItsOwn(t *testing.T) {
 	assert.Greater(t, target(), 3000.0)
 	require.NoError(t, w.subject(follower).Observe(w.now, 0, using(1, 1000)))
 	assert.Empty(t, rec.Policy(w.subject(follower).Target.Workload).KeyBy)
+}
+
+func TestFollowClockInAnAnnotationResizesByTheTimeOfDay(t *testing.T) {
+	for _, policy := range []string{"cpu: {followClock: true}", "containers: [{name: app, cpu: {followClock: true}}]"} {
+		w := newWorld(t, learning(t), app("cpu=2", ""))
+		w.set.Annotations[sizer.PolicyAnnotation] = policy
+		pod := w.run()
+		subject := w.subject(pod)
+		var requests [24]int64
+		for range 8 * day / (10 * time.Minute) {
+			usage := usingCPU(0.1)
+			if hour := w.now.Hour(); hour >= 9 && hour < 17 {
+				usage = usingCPU(1.5)
+			}
+			w.wait(10 * time.Minute)
+			require.NoError(t, subject.Observe(w.now, 10*time.Minute, usage))
+			w.reconcile(pod, usage)
+			subject.Update(pod)
+			requests[w.now.Hour()] = pod.Spec.Containers[0].Resources.Requests.Cpu().MilliValue()
+		}
+		assert.Less(t, 2*requests[2], requests[12], requests)
+		assert.GreaterOrEqual(t, requests[8], int64(1500), "it is raised before the load: %v", requests)
+
+		delete(w.set.Annotations, sizer.PolicyAnnotation)
+		assert.GreaterOrEqual(t, w.decide(pod).Advice.Containers[0].CPU.Target, 1.5, "one size for all hours again")
+	}
 }
