@@ -181,3 +181,18 @@ func TestRegularBurstsSettleOnOneValue(t *testing.T) {
 	}, sizer.ModeInPlace)
 	assert.Len(t, values(o.from(8*day), cpuRequest), 1)
 }
+
+func TestRoomGivenUpAtNightMayBeGoneByMorning(t *testing.T) {
+	results := func(name string) (flat, following outcome) {
+		s := builtIn(t, name)
+		following = run(t, s, sizer.ModeInPlace)
+		s.Policy = ""
+		return run(t, s, sizer.ModeInPlace), following
+	}
+	flat, following := results("clock")
+	assert.Less(t, following.CPU.Reserved, 0.8*flat.CPU.Reserved)
+	assert.Zero(t, following.Throttled)
+
+	flat, following = results("clock-full-node")
+	assert.Greater(t, following.Throttled, flat.Throttled+0.01)
+}

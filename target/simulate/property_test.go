@@ -188,3 +188,17 @@ func TestLoweringUsageNeverRaisesAnAnswer(t *testing.T) {
 		}
 	})
 }
+
+func TestAfterTwoDaysASteadyWorkloadTakesAtMostOneStepDownInMemory(t *testing.T) {
+	forRandomScenarios(t, func(t *testing.T, d draw) {
+		s := d.scenario(16 * day)
+		s.Need = d.steady(s.Template)
+		o := run(t, s, sizer.ModeInPlace)
+		assert.LessOrEqual(t, o.TimeToSettle, 4*day)
+		if o.TimeToSettle > 2*day {
+			memory := values(o.from(2*day), memoryRequest)
+			require.Len(t, memory, 2)
+			assert.Less(t, memory[1], memory[0])
+		}
+	})
+}
