@@ -170,12 +170,19 @@ func (s scenario) vpaForTwinCronJobs(t *testing.T) {
 	for name := range usage {
 		job := cronJob(namespace, name)
 		job.Annotations, job.Spec.JobTemplate.Spec.Template.Labels = nil, nil
-		s.create(t, job, vpaFor(t, namespace, name, "CronJob/"+name, "podfit"))
+		s.create(t, job)
 		for run := range runs {
 			s.create(t, runOf(job, fmt.Sprint(name, "-", run)))
 		}
 	}
 	s.running(t, namespace, 2*runs)
+	// Pods that were passed over at first are sampled once they have an object.
+	s.metrics.play(t, namespace, steady("cpu=8 memory=8Gi"))
+	for name := range usage {
+		object := vpaFor(t, namespace, name, "CronJob/"+name, "podfit")
+		s.create(t, object)
+		s.awaitCondition(t, object, "RecommendationProvided", "^False")
+	}
 	s.metrics.playSteps(t, namespace, func(pod *corev1.Pod, step int) string {
 		name, run, _ := strings.Cut(pod.Labels[batchv1.JobNameLabel], "-")
 		if run != fmt.Sprint(step*runs/steps) {
