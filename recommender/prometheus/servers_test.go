@@ -22,7 +22,7 @@ func TestVictoriaMetricsGivesWhatPrometheusGives(t *testing.T) {
 	t.Parallel()
 	now := start.Add(2*day + time.Hour)
 	read := func(t *testing.T, url string) ([]observation, []prometheus.RunningContainer) {
-		c := prometheus.Config{URL: url, History: 3 * day}
+		c := prometheus.Config{URL: url, History: 14 * time.Hour}
 		seen, result := syncAt(t, c, now)
 		assert.Zero(t, result.Dropped, "staleness markers are no bad values")
 		assert.Empty(t, result.Partial)
@@ -34,7 +34,7 @@ func TestVictoriaMetricsGivesWhatPrometheusGives(t *testing.T) {
 	require.Len(t, wantRunning, 3)
 
 	for _, limit := range []string{
-		"", "-search.maxSamplesPerQuery=6000", "-search.maxSamplesPerSeries=1000", "-search.maxPointsPerTimeseries=100", "-search.maxUniqueTimeseries=7",
+		"", "-search.maxSamplesPerQuery=6000", "-search.maxSamplesPerSeries=500", "-search.maxPointsPerTimeseries=100", "-search.maxUniqueTimeseries=7",
 	} {
 		t.Run("with the limit "+limit, func(t *testing.T) {
 			var refusals atomic.Int32

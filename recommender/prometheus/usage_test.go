@@ -236,7 +236,7 @@ func TestScrapeIntervals(t *testing.T) {
 func TestAJobOfSecondsIsReadyAfterAFewRuns(t *testing.T) {
 	runs := func(scrape time.Duration, count int, want recommender.Status) scenario {
 		cluster := twoHours()
-		cluster.To, cluster.Scrape = start.Add(day), scrape
+		cluster.To, cluster.Scrape = at(300), scrape
 		for i := range count {
 			pod := web("shop")
 			pod.Name, pod.Owners = fmt.Sprint("report-", i), []string{fmt.Sprint("Job/report-", i), "CronJob/report"}
