@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -42,6 +43,8 @@ func newPlanCommand(env *environment) *cobra.Command {
 		if len(objects.Pods) == 0 && len(options.ForNodes) == 0 {
 			return errors.New("the objects hold no pod; want what this prints: " + dumpObjects)
 		}
+		// The objects stay to the end, and by default garbage may grow as large as they are.
+		defer debug.SetGCPercent(debug.SetGCPercent(40))
 		flags.liveNode = plan.Nodes(objects, flags.classifier)
 		if flags.prometheus.url != "" {
 			flags.prometheus.config.GroupBy = options.GroupBy

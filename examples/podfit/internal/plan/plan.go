@@ -95,8 +95,9 @@ func Make(ctx context.Context, objects *dump.Cluster, r *recommender.Recommender
 			return nil, fmt.Errorf("the status of pod %s/%s: %w", pod.Namespace, pod.Name, err)
 		}
 	}
-	for _, pod := range pods {
-		p.Pods = append(p.Pods, p.admit(ctx, pod))
+	p.Pods = make([]report.PlannedPod, len(pods))
+	for i, pod := range pods {
+		p.Pods[i] = p.admit(ctx, pod)
 	}
 	slices.Sort(p.MissingKinds)
 	return &p.Plan, p.sizeNodeTypes(ctx, sets, objects.Nodes)

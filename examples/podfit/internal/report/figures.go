@@ -20,7 +20,8 @@ func (r *Recommendations) figures() []figure {
 	return append(figures, figure{"Under-provisioned", fmt.Sprintf("%d of %s", r.podsShort, count(r.pods, "container")), "below the recommended range"})
 }
 
-// figures parts the change into what a chart can do and what takes more, where those differ.
+// figures parts the change into what a chart can do and what takes more, where those
+// differ and the requests are those of real charts.
 func (t total) figures(res resource, now string) []figure {
 	amount := func(value float64) string { return res.amount(value, max(t.before, t.oneValue, t.after)) }
 	change := func(name, how string, from, to float64) figure {
@@ -30,12 +31,12 @@ func (t total) figures(res resource, now string) []figure {
 		return figure{name, amount(from) + " → " + amount(to), how}
 	}
 	name := "Total " + res.String() + " reserved"
-	if amount(t.oneValue) == amount(t.after) {
+	if amount(t.oneValue) == amount(t.after) || now != currentName {
 		return []figure{change(name, now+" → recommended", t.before, t.after)}
 	}
 	return []figure{
 		change(name, now+" → recommended, in two steps", t.before, t.after),
-		change("- one value a workload", "needs only a change to each chart", t.before, t.oneValue),
-		change("- sizes by class, pod or hour, on top of that", "needs a controller that sizes each pod", t.oneValue, t.after),
+		change("Step 1, one value a workload", "needs only a change to each chart", t.before, t.oneValue),
+		change("Step 2, sizes by class, pod or hour", "needs a controller that sizes each pod", t.oneValue, t.after),
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/podfit/podfit/recommender"
 )
 
+const currentName = "current"
+
 // Source answers for the containers that it has seen, as a Recommender does.
 type Source interface {
 	Series() []recommender.Series
@@ -75,7 +77,7 @@ func (n name) compare(other name) int {
 
 // NewRecommendations asks source about all that it has seen.
 func NewRecommendations(source Source, options Options) *Recommendations {
-	options.CurrentName = cmp.Or(options.CurrentName, "current")
+	options.CurrentName = cmp.Or(options.CurrentName, currentName)
 	r := &Recommendations{options: options}
 	byName := map[name]*container{}
 	for _, series := range source.Series() {

@@ -79,8 +79,8 @@ api                      1          65m    70m   101Mi       3d  workload
 job                      1        1000m  9000m       -       3d  workload  CPU rests on insufficient data: keep the current request; memory not measured
 
 Total CPU reserved: 4.1 cores → 3.3 cores (current → recommended, in two steps, -20%)
-- one value a workload: 4.1 cores → 4.1 cores (needs only a change to each chart, +0%)
-- sizes by class, pod or hour, on top of that: 4.1 cores → 3.3 cores (needs a controller that sizes each pod, -20%)
+Step 1, one value a workload: 4.1 cores → 4.1 cores (needs only a change to each chart, +0%)
+Step 2, sizes by class, pod or hour: 4.1 cores → 3.3 cores (needs a controller that sizes each pod, -20%)
 Under-provisioned: 1 of 5 containers (below the recommended range)
 `, "\n"+written(t, report.NewRecommendations(source, report.Options{Current: current}).WriteTable))
 }
