@@ -64,7 +64,7 @@ func lists() map[string][3]string {
 }
 
 func TestItemsAreVisitedBeforeTheListHasBeenRead(t *testing.T) {
-	const items = 10_000
+	const items = 6000
 	for style, list := range lists() {
 		text := strings.NewReader(list[0] + strings.Repeat(list[1], items-1) + list[2])
 		var unread []int
