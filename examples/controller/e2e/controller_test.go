@@ -22,17 +22,29 @@ func TestController(t *testing.T) {
 				"a new pod fits beside its neighbours but for those that are leaving":           s.leavingNeighbour,
 				"annotations choose the mode and the policy":                                    s.annotations,
 				"a kill counts although its pod is deleted at once":                             s.killedAndDeleted,
+				"a sidecar that a later webhook injects is sized, and nothing twice":            s.laterInjector,
+				"a workload shows its targets and saving, and can be restored and reset":        s.summaryRestoreAndReset,
+				"a steady workload gets no more events, and a deleted one no metrics":           s.quietAndDeleted,
+				"an init container's OOM loop is a warning in mode report":                      s.oomLoopOfInitContainer,
+				"restarts come one at a time, within a disruption budget":                       s.disruptionBudget,
+				"an HPA is found and honoured":                                                  s.horizontalAutoscaler,
+				"a StatefulSet keyed by pod gets a size for each":                               s.keyedByPod,
 			} {
 				t.Run(name, func(t *testing.T) { t.Parallel(); test(t) })
 			}
 		})
+		t.Run("one switch pauses every change", s.pause)
 		t.Run("a follower admits from its cache and reloads its certificate", s.follower)
 		t.Run("the next leader gives the answers of one that was killed", s.failover)
 	})
+	t.Run("brakes outlive their leader", w.brakesAcrossLeaders)
 	t.Run("history outlives a restart in a file", w.restartWithBolt)
 	t.Run("history outlives a restart in PostgreSQL", w.restartWithPostgres)
 	t.Run("a workload that opts in gets its past from Prometheus while the metrics API is down", w.backfill)
 	t.Run("flags group bare pods and choose the class labels", w.groupsAndClasses)
+	t.Run("a boost is given back, and a request follows the clock", w.boostAndClock)
+	t.Run("an operator sizes its own pods, and its CRD refuses a misspelt policy", w.operator)
+	t.Run("plan, the webhook and a provisioner agree on random pods", w.agreement)
 	t.Run("random pods that are accepted are still accepted when fitted", w.randomPods)
 }
 

@@ -95,11 +95,15 @@ func (m *metricsAPI) list(to http.ResponseWriter, request *http.Request) {
 			continue
 		}
 		if usage := play.usage(pod, play.served%steps); usage != "" {
+			var containers []metricsv1.ContainerMetrics
+			for _, container := range pod.Spec.Containers {
+				containers = append(containers, metricsv1.ContainerMetrics{Name: container.Name, Usage: podtest.List(usage)})
+			}
 			list.Items = append(list.Items, metricsv1.PodMetrics{
 				ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
 				Timestamp:  metav1.NewTime(m.end.Add(time.Duration(play.served%steps+1-steps) * step)),
 				Window:     metav1.Duration{Duration: step},
-				Containers: []metricsv1.ContainerMetrics{{Name: "app", Usage: podtest.List(usage)}},
+				Containers: containers,
 			})
 		}
 	}

@@ -22,6 +22,9 @@ import (
 // poolLabel keeps each scenario on nodes of its own.
 const poolLabel = "pool"
 
+// A pod with slowLabel is not granted a resize until it has the annotation grantKey.
+const slowLabel, grantKey = "slow", "example.com/grant"
+
 // addNode adds a node of the instance type "c<cores>", with 4Gi to a core, to a namespace's pool.
 func (w *world) addNode(t testing.TB, namespace string, cores int) string {
 	name := w.addEmptyNode(t, namespace, cores)
@@ -66,6 +69,9 @@ func (w *world) playKubelets(t testing.TB) cache.Store {
 		}
 		if pod.DeletionTimestamp != nil {
 			_ = w.admin.Delete(t.Context(), pod, client.GracePeriodSeconds(0))
+			return
+		}
+		if pod.Status.Phase == corev1.PodRunning && pod.Labels[slowLabel] != "" && pod.Annotations[grantKey] == "" {
 			return
 		}
 		statuses := podtest.Run(pod.DeepCopy()).Status.ContainerStatuses

@@ -19,11 +19,13 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/examples/controller/e2e/testbed"
@@ -38,6 +40,7 @@ func TestMain(m *testing.M) {
 		controller.Main()
 		return
 	}
+	ctrl.SetLogger(logr.Discard())
 	os.Exit(m.Run())
 }
 
@@ -89,8 +92,11 @@ func (w *world) startReplica(t testing.TB, args ...string) *replica {
 
 // startAlone starts a replica that shares no lease and no history, for one namespace.
 func (w *world) startAlone(t testing.TB, namespace string, args ...string) *replica {
-	return w.startReplica(t, append(args, "--leader-elect=false", "--namespaces="+namespace,
-		"--storage=bolt", "--bolt-file="+filepath.Join(t.TempDir(), "podfit.db"))...)
+	return w.startOnFile(t, filepath.Join(t.TempDir(), "podfit.db"), append(args, "--namespaces="+namespace)...)
+}
+
+func (w *world) startOnFile(t testing.TB, file string, args ...string) *replica {
+	return w.startReplica(t, append(args, "--leader-elect=false", "--storage=bolt", "--bolt-file="+file)...)
 }
 
 // recordRequests returns config by way of a proxy, which adds no credentials of its own.

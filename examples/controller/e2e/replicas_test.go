@@ -5,8 +5,13 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"math"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	neturl "net/url"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -17,6 +22,7 @@ import (
 	"github.com/podfit/podfit/examples/controller/e2e/testbed"
 	"github.com/podfit/podfit/internal/promtest"
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/storage"
 	"github.com/podfit/podfit/storage/bolt"
 	"github.com/podfit/podfit/storage/configmap"
 )
@@ -116,22 +122,12 @@ func (w *world) storedHistory(t require.TestingT, namespace string) time.Duratio
 
 func (w *world) restartWithBolt(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "podfit.db")
-	withHistory := func(use func(*recommender.Recommender)) {
-		store, err := bolt.Open(file, bolt.Options{})
-		require.NoError(t, err)
-		defer store.Close()
-		rec, err := recommender.New(recommender.Config{Store: store})
-		require.NoError(t, err)
-		require.NoError(t, rec.Load(t.Context()))
-		use(rec)
-		require.NoError(t, rec.Save(t.Context()))
-	}
-	withHistory(func(rec *recommender.Recommender) {
+	withHistory(t, file, func(rec *recommender.Recommender) {
 		require.NoError(t, rec.Observe(recommender.Container{Workload: recommender.Workload{Name: "idle"}},
 			recommender.Sample{Time: time.Now().Add(-2 * recommender.DefaultRetention), Window: time.Hour, CPU: recommender.Measured(1)}))
 	})
 	w.restart(t, "--storage=bolt", "--bolt-file="+file)
-	withHistory(func(rec *recommender.Recommender) {
+	withHistory(t, file, func(rec *recommender.Recommender) {
 		for _, series := range rec.Series() {
 			assert.Equal(t, "web", series.Container.Workload.Name, "idle history did not expire")
 		}
@@ -182,7 +178,23 @@ func (w *world) backfill(t *testing.T) {
 		Nodes: []promtest.Node{{Name: running.Spec.NodeName, Cores: 4, Memory: 16 << 30}},
 		Pods:  []promtest.Pod{deleted("web"), deleted("later")},
 	}.Series())
-	r := w.startAlone(t, namespace, "--prometheus="+url)
+	server, err := neturl.Parse(url)
+	require.NoError(t, err)
+	var queries atomic.Int64
+	guarded := httptest.NewServer(http.HandlerFunc(func(to http.ResponseWriter, request *http.Request) {
+		if queries.Add(1); request.Header.Get("Authorization") != "Bearer token" {
+			http.Error(to, "who are you?", http.StatusUnauthorized)
+			return
+		}
+		httputil.NewSingleHostReverseProxy(server).ServeHTTP(to, request)
+	}))
+	t.Cleanup(guarded.Close)
+	credentials := testbed.WriteFile(t, []byte("authorization: {credentials_file: "+testbed.WriteFile(t, []byte("token"))+"}"))
+	file := filepath.Join(t.TempDir(), "podfit.db")
+	start := func() *replica {
+		return w.startOnFile(t, file, "--namespaces="+namespace, "--prometheus="+guarded.URL, "--prometheus-http-config="+credentials)
+	}
+	r := start()
 	w.routeWebhook(t, r)
 	eventually(t, func(c *assert.CollectT) { assertSizedFor(c, w.admit(c, next), webUsage, 1.8) })
 	assert.NotEmpty(t, r.metricLines(t, "podfit_target", `class="c4"`))
@@ -191,4 +203,34 @@ func (w *world) backfill(t *testing.T) {
 	w.create(t, deployment(namespace, "later", "in-place", webRequests, ""))
 	w.awaitEvent(t, namespace, "Resized", "cpu request 1 -> ")
 	assert.NotEmpty(t, r.metricLines(t, `podfit_failures_total{task="sampling"}`))
+
+	eventually(t, func(c *assert.CollectT) { assert.Equal(c, 2, strings.Count(r.Output(), "msg=backfilled")) })
+	r.Stop()
+	before := queries.Load()
+	r = start()
+	eventually(t, func(c *assert.CollectT) { assert.Len(c, r.metricLines(c, "podfit_saved{", `"cpu"`), 2) })
+	assert.Never(t, func() bool { return queries.Load() > before }, time.Second, tick, "a new leader read the past again")
+	r.Stop()
+
+	// As if no leader had run for three hours.
+	behind := time.Now().Add(-3 * time.Hour).UTC()
+	setWatermarks(t, file, behind)
+	r = start()
+	eventually(t, func(c *assert.CollectT) { assert.Contains(c, r.Output(), "from="+behind.Format("2006-01-02T15:04:05")) })
+	assert.NotContains(t, r.Output(), "backfilling failed")
+}
+
+func setWatermarks(t *testing.T, file string, at time.Time) {
+	store, err := bolt.Open(file, bolt.Options{})
+	require.NoError(t, err)
+	defer store.Close()
+	var changes []storage.Change
+	require.NoError(t, store.Scan(t.Context(), func(record storage.Record) error {
+		if strings.HasPrefix(record.Key, "backfill/") {
+			changes = append(changes, storage.Change{Key: record.Key, Value: []byte(at.Format(time.RFC3339)), Expect: record.Version})
+		}
+		return nil
+	}))
+	require.Len(t, changes, 2)
+	rewrite(t, store, changes)
 }

@@ -156,9 +156,10 @@ func (s scenario) limitRangeAndQuota(t *testing.T) {
 		s.addNode(t, namespace, 8)
 	}
 	quota := &corev1.ResourceQuota{ObjectMeta: named(namespace, "quota", ""), Spec: corev1.ResourceQuotaSpec{Hard: podtest.List("requests.memory=2Gi")}}
-	s.create(t, quota, &corev1.LimitRange{ObjectMeta: named(namespace, "range", ""), Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{{
+	s.create(t, quota)
+	require.NoError(t, s.CreateLimitRanges(t.Context(), namespace, corev1.LimitRange{ObjectMeta: named(namespace, "range", ""), Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{{
 		Type: corev1.LimitTypeContainer, Min: podtest.List("cpu=50m"), Max: podtest.List("cpu=1 memory=1Gi"), MaxLimitRequestRatio: podtest.List("cpu=4"),
-	}}}})
+	}}}}))
 	eventually(t, func(c *assert.CollectT) {
 		require.NoError(c, s.admin.Get(t.Context(), client.ObjectKeyFromObject(quota), quota))
 		assert.NotEmpty(c, quota.Status.Used)

@@ -20,6 +20,8 @@ import (
 const (
 	modeKey   = "podfit.io/mode"
 	policyKey = "podfit.io/policy"
+	statusKey = "podfit.io/status"
+	resetKey  = "podfit.io/reset"
 	sizedKey  = "podfit.io/at-creation"
 )
 

@@ -73,11 +73,11 @@ func (c *controller) readPast(ctx context.Context, workloads []recommender.Workl
 	}
 	source.SetWatermark(from)
 	result, syncErr := source.Sync(ctx, time.Now(), onlyWorkloads{c.rec, sets.New(workloads...)})
-	slog.Info("backfilled", "workloads", len(workloads), "from", from, "upTo", source.Watermark(), "gaps", len(result.Partial), "downsampled", len(result.Downsampled))
 	// A watermark must not vouch for history that a crash could still lose.
 	if err = c.rec.Save(ctx); err == nil {
 		err = c.watermarks.advance(ctx, workloads, source.Watermark())
 	}
+	slog.Info("backfilled", "workloads", len(workloads), "from", from, "upTo", source.Watermark(), "gaps", len(result.Partial), "downsampled", len(result.Downsampled))
 	return errors.Join(syncErr, err)
 }
 

@@ -40,7 +40,7 @@ type cluster struct {
 
 func cacheOptions(o *options) cache.Options {
 	options := cache.Options{
-		ReaderFailOnMissingInformer: true, DefaultUnsafeDisableDeepCopy: new(true), DefaultTransform: trim,
+		ReaderFailOnMissingInformer: true, DefaultUnsafeDisableDeepCopy: new(true), DefaultTransform: new(trimmer).trim,
 		ByObject: map[client.Object]cache.ByObject{&corev1.ConfigMap{}: {
 			Namespaces: map[string]cache.Config{o.ownNamespace: {}}, Field: fields.OneTermEqualSelector("metadata.name", pauseName),
 		}},

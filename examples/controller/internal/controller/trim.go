@@ -1,6 +1,8 @@
 package controller
 
 import (
+	"sync"
+
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -9,9 +11,20 @@ import (
 	"github.com/podfit/podfit/target"
 )
 
+// maxSharedLists bounds a trimmer's memory. A full one starts again.
+const maxSharedLists = 4096
+
+// trimmer makes objects small for the cache. The zero value works.
+type trimmer struct {
+	mu sync.Mutex
+	// lists is by their CPU and memory. Each takes some 700 bytes, a container
+	// has five, and the pods of one workload mostly have the same.
+	lists map[[2]string]corev1.ResourceList
+}
+
 // trim drops the bulk of an object, which has no bearing on its size, before it
 // is cached. A cached object must therefore never be written back whole.
-func trim(cached any) (any, error) {
+func (t *trimmer) trim(cached any) (any, error) {
 	if object, ok := cached.(client.Object); ok {
 		target.TrimManagedFields(object)
 		// The key stays, since a patch depends on whether there are any annotations.
@@ -23,33 +36,65 @@ func trim(cached any) (any, error) {
 	case *corev1.Node:
 		o.Status.Images = nil
 	case *corev1.Pod:
-		trimSpec(&o.Spec)
+		t.trimSpec(&o.Spec)
 		for _, statuses := range [][]corev1.ContainerStatus{o.Status.InitContainerStatuses, o.Status.ContainerStatuses} {
 			for i := range statuses {
-				statuses[i].VolumeMounts, statuses[i].User, statuses[i].ImageID = nil, nil, ""
+				status := &statuses[i]
+				status.VolumeMounts, status.User, status.ImageID = nil, nil, ""
+				t.share(&status.AllocatedResources)
+				if status.Resources != nil {
+					t.share(&status.Resources.Requests, &status.Resources.Limits)
+				}
 			}
 		}
 	case *appsv1.Deployment:
-		trimSpec(&o.Spec.Template.Spec)
+		t.trimSpec(&o.Spec.Template.Spec)
 	case *appsv1.ReplicaSet:
-		trimSpec(&o.Spec.Template.Spec)
+		t.trimSpec(&o.Spec.Template.Spec)
 	case *appsv1.StatefulSet:
-		trimSpec(&o.Spec.Template.Spec)
+		t.trimSpec(&o.Spec.Template.Spec)
 	case *appsv1.DaemonSet:
-		trimSpec(&o.Spec.Template.Spec)
+		t.trimSpec(&o.Spec.Template.Spec)
 	case *batchv1.Job:
-		trimSpec(&o.Spec.Template.Spec)
+		t.trimSpec(&o.Spec.Template.Spec)
 	case *batchv1.CronJob:
-		trimSpec(&o.Spec.JobTemplate.Spec.Template.Spec)
+		t.trimSpec(&o.Spec.JobTemplate.Spec.Template.Spec)
 	}
 	return cached, nil
 }
 
-func trimSpec(spec *corev1.PodSpec) {
+func (t *trimmer) trimSpec(spec *corev1.PodSpec) {
 	spec.Volumes, spec.SecurityContext, spec.ImagePullSecrets = nil, nil, nil
 	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
 		for i, c := range containers {
+			t.share(&c.Resources.Requests, &c.Resources.Limits)
 			containers[i] = corev1.Container{Name: c.Name, Image: c.Image, Resources: c.Resources, ResizePolicy: c.ResizePolicy, RestartPolicy: c.RestartPolicy}
 		}
+	}
+}
+
+// share replaces each list that has only CPU and memory with an equal one that the cache has already.
+func (t *trimmer) share(lists ...*corev1.ResourceList) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, list := range lists {
+		var key [2]string
+		others := len(*list)
+		for k, name := range resourceNames {
+			if amount, found := (*list)[name]; found {
+				key[k] = amount.String()
+				others--
+			}
+		}
+		if others > 0 || len(*list) == 0 {
+			continue
+		}
+		if t.lists == nil || len(t.lists) >= maxSharedLists {
+			t.lists = map[[2]string]corev1.ResourceList{}
+		}
+		if t.lists[key] == nil {
+			t.lists[key] = *list
+		}
+		*list = t.lists[key]
 	}
 }

@@ -1,0 +1,187 @@
+package e2e
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/podfit/podfit/internal/podtest"
+	"github.com/podfit/podfit/target/sizer"
+)
+
+// workloadStatus is a workload's status annotation.
+type workloadStatus struct {
+	Mode                                    string
+	Paused                                  bool
+	Pods                                    int
+	Template, Requested, Recommended, Saved corev1.ResourceList
+	Warnings                                []sizer.Warning
+	Targets                                 []struct {
+		Class      string
+		Containers []sizer.ContainerStatus
+	}
+}
+
+func (w *world) awaitStatus(t *testing.T, workload client.Object, check func(c *assert.CollectT, status workloadStatus)) {
+	t.Helper()
+	eventually(t, func(c *assert.CollectT) {
+		var status workloadStatus
+		require.NoError(c, w.admin.Get(t.Context(), client.ObjectKeyFromObject(workload), workload))
+		require.NoError(c, json.Unmarshal([]byte(workload.GetAnnotations()[statusKey]), &status))
+		check(c, status)
+	})
+}
+
+func (w *world) awaitPods(t *testing.T, namespace string, check func(c *assert.CollectT, pod *corev1.Pod)) {
+	t.Helper()
+	eventually(t, func(c *assert.CollectT) {
+		pods := w.pods(c, namespace)
+		require.NotEmpty(c, pods)
+		for i := range pods {
+			check(c, &pods[i])
+		}
+	})
+}
+
+// eventCount counts podfit's events in a namespace, repeats too.
+func (w *world) eventCount(t *testing.T, namespace string) (count int32) {
+	var list corev1.EventList
+	require.NoError(t, w.admin.List(t.Context(), &list, client.InNamespace(namespace), client.MatchingFields{"source": "podfit"}))
+	for _, event := range list.Items {
+		count += event.Count
+	}
+	return count
+}
+
+func (r *replica) gauge(t require.TestingT, words ...string) float64 {
+	lines := r.metricLines(t, words...)
+	require.Len(t, lines, 1, words)
+	value, err := strconv.ParseFloat(lines[0][strings.LastIndex(lines[0], " ")+1:], 64)
+	require.NoError(t, err)
+	return value
+}
+
+func (s scenario) summaryRestoreAndReset(t *testing.T) {
+	namespace := s.Namespace(t)
+	s.addNode(t, namespace, 8)
+	web := deployment(namespace, "web", "report", webRequests, "")
+	web.Spec.Replicas = new(int32(2))
+	s.create(t, web)
+	next := sibling(&s.running(t, namespace, 2)[0], &web.Spec.Template)
+	s.metrics.play(t, namespace, steady(webUsage))
+	s.awaitStatus(t, web, func(c *assert.CollectT, status workloadStatus) {
+		assert.Equal(c, 2, status.Pods)
+		assert.Equal(c, "2Gi", status.Template.Memory().String())
+		assert.True(c, status.Saved.Cpu().IsZero())
+		assert.InDelta(c, 280, status.Recommended.Cpu().MilliValue(), 80)
+		require.Len(c, status.Targets, 1)
+		assert.Equal(c, "c8", status.Targets[0].Class)
+		assert.Contains(c, status.Targets[0].Containers[0].Memory.Explanation, "of history")
+	})
+	assert.EqualValues(t, 1, web.Generation, "the status counted as a change of the spec")
+	assert.InDelta(t, 1.72, s.leader.gauge(t, "podfit_saveable{", namespace, `"cpu"`), 0.08)
+
+	s.annotate(t, web, modeKey, "in-place")
+	s.awaitPods(t, namespace, func(c *assert.CollectT, pod *corev1.Pod) { assertSizedFor(c, pod, webUsage, 2) })
+	s.awaitStatus(t, web, func(c *assert.CollectT, status workloadStatus) {
+		saved := int64(2000)
+		for _, pod := range s.pods(c, namespace) {
+			saved -= resources(&pod).Requests.Cpu().MilliValue()
+		}
+		assert.Equal(c, saved, status.Saved.Cpu().MilliValue())
+		assert.Equal(c, float64(saved)/1000, s.leader.gauge(c, "podfit_saved{", namespace, `"cpu"`))
+	})
+
+	s.annotate(t, web, modeKey, "restore")
+	s.awaitPods(t, namespace, func(c *assert.CollectT, pod *corev1.Pod) { assertRequests(c, pod, webRequests) })
+	assertRequests(t, s.admit(t, next), webRequests)
+
+	s.annotate(t, web, modeKey, "create")
+	s.annotate(t, web, resetKey, "now")
+	s.awaitEvent(t, namespace, "ResetRefused", `"now", want the present time`)
+	assertSizedFor(t, s.admit(t, next), webUsage, 1.8)
+	s.annotate(t, web, resetKey, time.Now().Format(time.RFC3339))
+	s.awaitEvent(t, namespace, "HistoryReset", "Deployment/web")
+	s.metrics.play(t, namespace, steady(webUsage)) // all of it from before the reset
+	assertRequests(t, s.admit(t, next), webRequests)
+
+	s.annotate(t, web, modeKey, "off")
+	eventually(t, func(c *assert.CollectT) {
+		require.NoError(c, s.admin.Get(t.Context(), client.ObjectKeyFromObject(web), web))
+		assert.NotContains(c, web.Annotations, statusKey)
+	})
+}
+
+func (s scenario) quietAndDeleted(t *testing.T) {
+	namespace := s.Namespace(t)
+	pod, _ := s.runWeb(t, namespace)
+	s.metrics.play(t, namespace, steady(webUsage))
+	s.awaitEvent(t, namespace, "Recommended", `cpu \d+m`)
+	s.metrics.play(t, namespace, steady(webUsage))
+	events := s.eventCount(t, namespace)
+	s.metrics.play(t, namespace, steady(webUsage))
+	assert.Equal(t, events, s.eventCount(t, namespace))
+
+	require.NotEmpty(t, s.leader.metricLines(t, "podfit_saved{", namespace))
+	require.NotEmpty(t, s.leader.targets(t, namespace))
+	require.NoError(t, s.admin.Delete(t.Context(), deployment(namespace, pod.Labels["app"], "", "", "")))
+	eventually(t, func(c *assert.CollectT) { assert.Empty(c, s.leader.metricLines(c, namespace)) })
+}
+
+func (s scenario) oomLoopOfInitContainer(t *testing.T) {
+	namespace := s.Namespace(t)
+	web := deployment(namespace, "web", "report", webRequests, "")
+	web.Spec.Template.Spec.InitContainers = []corev1.Container{podtest.Container("migrate", "", "memory=64Mi")}
+	web.Spec.Template.Spec.SchedulerName = "none" // which leaves its status to this test
+	s.create(t, web)
+	eventually(t, func(c *assert.CollectT) {
+		pods := s.pods(c, namespace)
+		require.Len(c, pods, 1)
+		pods[0].Status.InitContainerStatuses = []corev1.ContainerStatus{{
+			Name: "migrate", RestartCount: 3, State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}},
+			LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{
+				Reason: "OOMKilled", ExitCode: 137, StartedAt: metav1.NewTime(time.Now().Add(-time.Second)), FinishedAt: metav1.Now(),
+			}},
+		}}
+		assert.NoError(c, s.admin.Status().Update(t.Context(), &pods[0]))
+	})
+	eventually(t, func(c *assert.CollectT) {
+		var list corev1.EventList
+		require.NoError(c, s.admin.List(t.Context(), &list, client.InNamespace(namespace), client.MatchingFields{"reason": "OOMLoop", "type": "Warning"}))
+		var kinds []string
+		for _, event := range list.Items {
+			assert.Contains(c, event.Message, "migrate: ")
+			kinds = append(kinds, event.InvolvedObject.Kind)
+		}
+		assert.ElementsMatch(c, []string{"Pod", "Deployment"}, kinds)
+	})
+	assert.Equal(t, 1.0, s.leader.gauge(t, "podfit_warning{", namespace, "OOMLoop"))
+}
+
+// pause stops every workload, so it cannot run beside other scenarios.
+func (s scenario) pause(t *testing.T) {
+	namespace := s.Namespace(t)
+	s.addNode(t, namespace, 4)
+	web := deployment(namespace, "web", "in-place", webRequests, "")
+	pause := &corev1.ConfigMap{ObjectMeta: named(home, "podfit-pause", "")}
+	s.create(t, pause, web)
+	next := sibling(&s.running(t, namespace, 1)[0], &web.Spec.Template)
+	s.awaitStatus(t, web, func(c *assert.CollectT, status workloadStatus) { assert.True(c, status.Paused) })
+	s.metrics.play(t, namespace, steady(webUsage))
+	s.awaitEvent(t, namespace, "NotResized", `paused.*cpu \d+m`)
+	assertRequests(t, s.admit(t, next), webRequests)
+	assertRequests(t, &s.pods(t, namespace)[0], webRequests)
+	assert.Contains(t, s.leader.metricLines(t, "podfit_paused"), "podfit_paused 1")
+
+	require.NoError(t, s.admin.Delete(t.Context(), pause))
+	s.awaitPods(t, namespace, func(c *assert.CollectT, pod *corev1.Pod) { assertSizedFor(c, pod, webUsage, 2) })
+	assertSizedFor(t, s.admit(t, next), webUsage, 1.8)
+}
