@@ -1,15 +1,18 @@
-# test   every module's tests, then e2e
-# e2e    the tests against a Kubernetes control plane and PostgreSQL
-# lint   go vet, golangci-lint and the API check
-# api    accept the exported API as the new baseline
-# bench  the benchmarks that match BENCH
-# fuzz   every fuzz target, for FUZZTIME each
+# test      every module's tests, then e2e
+# e2e       the tests against a Kubernetes control plane and PostgreSQL
+# e2e-node  the tests on two real kubelets, as root; those that match SCENARIO
+# lint      go vet, golangci-lint and the API check
+# api       accept the exported API as the new baseline
+# bench     the benchmarks that match BENCH
+# fuzz      every fuzz target, for FUZZTIME each
 
 BENCH    ?= .
 FUZZTIME ?= 10s
+SCENARIO ?= .
 
-GOLANGCI_LINT_VERSION := v2.15.0
-APIDIFF_VERSION       := v0.0.0-20261211212107-2c960c75c82f
+GOLANGCI_LINT_VERSION  := v2.15.0
+APIDIFF_VERSION        := v0.0.0-20261211212107-2c960c75c82f
+METRICS_SERVER_VERSION := v0.8.0
 
 LIBRARY       := github.com/podfit/podfit
 MODULES       := . $(patsubst %/go.mod,%,$(wildcard examples/*/go.mod))
@@ -17,6 +20,11 @@ API_BASELINE  := .ci/api.zip
 TOOLS         := $(CURDIR)/.tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 APIDIFF       := $(TOOLS)/apidiff-$(APIDIFF_VERSION)/apidiff
+
+METRICS_SERVER := $(TOOLS)/metrics-server-$(METRICS_SERVER_VERSION)/metrics-server
+NODE_BIN       := $(TOOLS)/e2e-node
+NODE_PROGRAMS  := etcd kube-apiserver kube-controller-manager kube-scheduler kubelet \
+	containerd ctr runc host-local prometheus ip unshare cc
 
 # The race detector needs a C compiler. Lint loads packages with the same flag
 # as the tests, so that the Kubernetes libraries are compiled only once.
@@ -34,12 +42,13 @@ export PATH := $(PATH)$(addprefix :,$(lastword $(sort $(wildcard /usr/lib/postgr
 needs = for program in $(1); do command -v $$program >/dev/null || \
 	{ echo "SKIP: the tests that need $$program; install $(2)"; break; }; done
 
-.PHONY: test e2e lint code-check api api-check bench fuzz
+.PHONY: test e2e e2e-node real-nodes lint code-check api api-check bench fuzz
 
 test:
 	@test -n "$(RACE)" || echo "SKIP: the race detector; install a C compiler"
 	@test -d "$${PODFIT_DATA:-../shared/data}" || echo "SKIP: the tests on recorded traces; set PODFIT_DATA to their folder"
 	@$(call needs,prometheus promtool,Prometheus)
+	@$(call needs,victoria-metrics,VictoriaMetrics)
 	@$(call needs,chromium,Chromium)
 	@$(call needs,git,Git)
 	@status=0; for module in $(MODULES); do \
@@ -52,7 +61,23 @@ e2e:
 	@$(call needs,etcd kube-apiserver kube-controller-manager kube-scheduler,etcd and kubernetes-server from conda-forge)
 	@$(call needs,initdb postgres,PostgreSQL)
 	@$(call needs,prometheus promtool,Prometheus)
-	@cd examples/controller && $(GO_TEST) ./e2e/...
+	@cd examples/controller && $(AS_TESTS) $(GO_TEST) -timeout 20m ./e2e/...
+
+e2e-node:
+	@skip() { echo "SKIP: the tests on real nodes, which need $$1; see docs/real-nodes.md"; exit 0; }; \
+	test "$$(id -u)" = 0 || skip root; \
+	test -e /sys/fs/cgroup/memory/memory.limit_in_bytes || skip "cgroup v1"; \
+	for program in $(NODE_PROGRAMS); do command -v $$program >/dev/null || skip $$program; done; \
+	$(MAKE) --no-print-directory real-nodes
+
+# An image holds one static program. The controller is made static by the C linker, since
+# without cgo the Kubernetes libraries would be compiled once more. The scenarios mostly wait, so all run at once.
+real-nodes: $(METRICS_SERVER)
+	@go -C examples/controller build $(RACE) -ldflags '-s -linkmode external -extldflags "-static -Wl,--no-warnings"' -o $(NODE_BIN)/ .
+	@CGO_ENABLED=0 go -C examples/controller build -o $(NODE_BIN)/ ./e2enode/workload
+	@go build $(RACE) -o $(NODE_BIN)/ ./examples/podfit
+	@cd examples/controller && PATH="$(NODE_BIN):$(<D):$$PATH" \
+		$(GO_TEST) -exec ./contain.sh -count 1 -parallel 100 -timeout 15m -v -run '/$(SCENARIO)' ./e2enode
 
 lint: code-check api-check
 
@@ -91,3 +116,6 @@ $(GOLANGCI_LINT):
 
 $(APIDIFF):
 	GOBIN=$(@D) go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
+
+$(METRICS_SERVER):
+	GOBIN=$(@D) go install sigs.k8s.io/metrics-server/cmd/metrics-server@$(METRICS_SERVER_VERSION)

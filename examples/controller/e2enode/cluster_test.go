@@ -1,0 +1,131 @@
+package e2enode
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/podfit/podfit/examples/controller/e2e/testbed"
+)
+
+// controlPlane is the address of the Service "kubernetes", so pods reach the API server without kube-proxy.
+const controlPlane = "10.0.0.1"
+
+// cluster is a control plane, two nodes, metrics-server and the controller.
+type cluster struct {
+	*testbed.Cluster
+	admin         client.Client
+	kubeconfig    string
+	nodes         map[string]node
+	prometheusURL string
+}
+
+type node struct {
+	address string
+	// root is the node's own view of the file system.
+	root string
+}
+
+func startCluster(t *testing.T) *cluster {
+	if os.Getenv("PODFIT_E2E_CGROUP") == "" {
+		t.Skip("real nodes run only inside contain.sh; use make e2e-node")
+	}
+	output, err := exec.Command("ip", "address", "add", controlPlane, "dev", "lo").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+
+	certificate, key := selfSigned(t, "aggregator")
+	certificatePath := testbed.WriteFile(t, certificate)
+	c := &cluster{nodes: map[string]node{}, Cluster: testbed.Setup{
+		Host: controlPlane,
+		Port: "443",
+		APIServerFlags: []string{
+			"--enable-aggregator-routing", "--kubelet-preferred-address-types=InternalIP",
+			"--proxy-client-cert-file=" + certificatePath, "--proxy-client-key-file=" + testbed.WriteFile(t, key),
+			"--client-ca-file=" + certificatePath, "--requestheader-client-ca-file=" + certificatePath,
+			"--requestheader-allowed-names=aggregator", "--requestheader-username-headers=X-Remote-User",
+			"--requestheader-group-headers=X-Remote-Group", "--requestheader-extra-headers-prefix=X-Remote-Extra-",
+		},
+		ControllerManagerFlags: []string{
+			"--controllers=nodelifecycle,root-ca-cert-publisher,endpoint,endpointslice,endpointslicemirroring,horizontalpodautoscaling,disruption",
+			// By default an HPA distrusts the CPU usage of a pod's first minutes.
+			"--horizontal-pod-autoscaler-cpu-initialization-period=30s",
+		},
+	}.StartCluster(t)}
+	c.kubeconfig = testbed.Kubeconfig(t, c.Config)
+	c.admin, err = client.New(c.Config, client.Options{FieldValidation: "Strict"})
+	require.NoError(t, err)
+
+	c.startNodes(t, "node-a", "node-b")
+	c.startMetricsServer(t)
+	c.installController(t)
+	return c
+}
+
+func (c *cluster) startNodes(t *testing.T, names ...string) {
+	images := []string{writeImage(t, workloadImage, "workload"), writeImage(t, controllerImage, "controller")}
+	processes := map[string]*testbed.Process{}
+	for i, name := range names {
+		number := strconv.Itoa(i + 1)
+		command := testbed.Command("./node.sh", append([]string{name, number, c.kubeconfig}, images...)...)
+		processes[name] = testbed.Start(t, command)
+		c.nodes[name] = node{address: "10." + number + ".0.1", root: fmt.Sprintf("/proc/%d/root", command.Process.Pid)}
+	}
+	for name, process := range processes {
+		process.Await(t, func(ctx context.Context) error {
+			node, err := c.Client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+			if err == nil && len(node.Spec.Taints) > 0 {
+				return fmt.Errorf("%s has the taints %v", name, node.Spec.Taints)
+			}
+			return err
+		})
+	}
+}
+
+func (c *cluster) startMetricsServer(t *testing.T) {
+	server := testbed.Start(t, testbed.Command("metrics-server",
+		"--kubeconfig="+c.kubeconfig, "--authentication-kubeconfig="+c.kubeconfig, "--authorization-kubeconfig="+c.kubeconfig,
+		"--bind-address="+controlPlane, "--secure-port=4443", "--cert-dir="+t.TempDir(),
+		"--kubelet-insecure-tls", "--kubelet-preferred-address-types=InternalIP", "--metric-resolution=15s"))
+	for _, manifest := range []string{
+		`{apiVersion: v1, kind: Service, metadata: {namespace: kube-system, name: metrics-server}, spec: {ports: [{port: 443}]}}`,
+		`{apiVersion: v1, kind: Endpoints, metadata: {namespace: kube-system, name: metrics-server},
+		  subsets: [{addresses: [{ip: ` + controlPlane + `}], ports: [{port: 4443}]}]}`,
+		`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1beta1.metrics.k8s.io},
+		  spec: {group: metrics.k8s.io, version: v1beta1, groupPriorityMinimum: 100, versionPriority: 100,
+		    service: {namespace: kube-system, name: metrics-server}, insecureSkipTLSVerify: true}}`,
+	} {
+		var object unstructured.Unstructured
+		require.NoError(t, yaml.Unmarshal([]byte(manifest), &object))
+		require.NoError(t, c.admin.Create(t.Context(), &object))
+	}
+	server.Await(t, func(ctx context.Context) error {
+		return c.Client.Discovery().RESTClient().Get().AbsPath("/apis/metrics.k8s.io/v1beta1/pods").Do(ctx).Error()
+	})
+}
+
+// selfSigned returns a certificate that serves a client as well as a server, and its key.
+func selfSigned(t *testing.T, name string) (certificate, key []byte) {
+	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	require.NoError(t, err)
+	parsed, err := cert.NewSelfSignedCACert(cert.Config{CommonName: name}, private)
+	require.NoError(t, err)
+	certificate, err = cert.EncodeCertificates(parsed)
+	require.NoError(t, err)
+	key, err = keyutil.MarshalPrivateKeyToPEM(private)
+	require.NoError(t, err)
+	return certificate, key
+}

@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Runs one node inside contain.sh: node.sh NAME NUMBER KUBECONFIG IMAGE...
+# The node has the address 10.NUMBER.0.1, and its pods the rest of that /24.
+set -euo pipefail
+cd "$(dirname "$0")"
+source cgroups.sh
+: "${PODFIT_E2E_CGROUP:?must run inside contain.sh}"
+
+if [[ $1 != --unshared ]]; then
+	enter_cgroups "$1"
+	exec unshare --cgroup --mount ./node.sh --unshared "$@"
+fi
+name=$2 number=$3 kubeconfig=$4 images=("${@:5}")
+address=10.$number.0.1
+
+# Mounted again, each hierarchy has the node's cgroup as its root.
+umount --recursive /sys/fs/cgroup
+mount -t tmpfs tmpfs /sys/fs/cgroup
+hierarchies | while read -r controllers _; do
+	mount --mkdir -t cgroup -o "${controllers/name=/none,name=}" cgroup "/sys/fs/cgroup/${controllers#name=}"
+done
+make_cgroups node # the kubelet's cgroupRoot
+
+for folder in /run /var/lib /var/log; do
+	mount -t tmpfs tmpfs $folder
+done
+# The node has 8Gi on any machine.
+sed "s/^MemTotal:.*/MemTotal: $((8 << 20)) kB/" /proc/meminfo >/run/meminfo
+mount --bind /run/meminfo /proc/meminfo
+mount --make-rshared /
+
+ip link add "$name" type bridge
+ip address add "$address/24" dev "$name"
+ip link set "$name" up
+mkdir /run/cni
+ln -s "$(dirname "$(command -v host-local)")" /run/cni/bin
+cat >/run/cni/pods.conflist <<-END
+	{"cniVersion": "1.0.0", "name": "pods", "plugins": [{
+		"type": "bridge", "bridge": "$name", "isDefaultGateway": true, "ipMasq": false,
+		"ipam": {"type": "host-local", "subnet": "10.$number.0.0/24"}
+	}]}
+END
+
+containerd --config containerd.toml &
+for image in "${images[@]}"; do
+	ctr --connect-timeout 1m --namespace k8s.io images import "$image"
+done
+exec kubelet --config kubelet.yaml --kubeconfig "$kubeconfig" --address "$address" --node-ip "$address" \
+	--hostname-override "$name" --node-labels node.kubernetes.io/instance-type=test

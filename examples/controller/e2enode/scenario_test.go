@@ -1,0 +1,227 @@
+package e2enode
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/podfit/podfit/internal/podtest"
+)
+
+const (
+	// patience bounds a wait that ends as soon as it can, so it is generous.
+	patience = 3 * time.Minute
+	tick     = time.Second
+	// quiet is for how long nothing must happen: a cool-down and some samples.
+	quiet = coolDown + 15*time.Second
+
+	modeKey   = "podfit.io/mode"
+	policyKey = "podfit.io/policy"
+)
+
+// scenario is one test and its namespace, which holds one workload, named app.
+type scenario struct {
+	*cluster
+	t         *testing.T
+	namespace string
+}
+
+func newScenario(t *testing.T, c *cluster) scenario {
+	s := scenario{c, t, c.Namespace(t)}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("events in %s:\n%s", s.namespace, s.events(t, ""))
+		}
+		assert.NoError(t, c.Client.CoreV1().Namespaces().Delete(context.Background(), s.namespace, metav1.DeleteOptions{}))
+	})
+	return s
+}
+
+func (s scenario) meta(mode string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: s.namespace, Name: "app", Annotations: map[string]string{modeKey: mode}}
+}
+
+// workload returns a container that runs the program in workload/ with the flags.
+func workload(name, requests, limits, flags string) corev1.Container {
+	container := podtest.Container(name, requests, limits)
+	container.Image = workloadImage
+	container.Args = strings.Fields(flags)
+	return container
+}
+
+func (s scenario) deployment(mode, requests, limits, flags string) *appsv1.Deployment {
+	container := workload("app", requests, limits, flags)
+	container.ReadinessProbe = &corev1.Probe{PeriodSeconds: 1, FailureThreshold: 5}
+	container.ReadinessProbe.TCPSocket = &corev1.TCPSocketAction{Port: intstr.FromInt(8080)}
+	labels := map[string]string{"app": "app"}
+	return &appsv1.Deployment{ObjectMeta: s.meta(mode), Spec: appsv1.DeploymentSpec{
+		Selector: &metav1.LabelSelector{MatchLabels: labels},
+		Template: corev1.PodTemplateSpec{
+			ObjectMeta: metav1.ObjectMeta{Labels: labels},
+			Spec:       corev1.PodSpec{DNSPolicy: corev1.DNSDefault, Containers: []corev1.Container{container}},
+		},
+	}}
+}
+
+// cronJob never runs by itself; see run.
+func (s scenario) cronJob(mode, requests, flags string) *batchv1.CronJob {
+	job := &batchv1.CronJob{ObjectMeta: s.meta(mode), Spec: batchv1.CronJobSpec{Schedule: "@yearly", Suspend: new(true)}}
+	job.Spec.SuccessfulJobsHistoryLimit = new(int32(100))
+	job.Spec.JobTemplate.Spec.Template.Spec = corev1.PodSpec{
+		DNSPolicy:     corev1.DNSDefault,
+		RestartPolicy: corev1.RestartPolicyNever,
+		Containers:    []corev1.Container{workload("app", requests, "", flags)},
+	}
+	return job
+}
+
+// run does as kubectl create job --from.
+func (s scenario) run(cronJob *batchv1.CronJob) {
+	owner := metav1.NewControllerRef(cronJob, batchv1.SchemeGroupVersion.WithKind("CronJob"))
+	s.create(&batchv1.Job{
+		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, GenerateName: "app-", OwnerReferences: []metav1.OwnerReference{*owner}},
+		Spec:       *cronJob.Spec.JobTemplate.Spec.DeepCopy(),
+	})
+}
+
+func (s scenario) create(objects ...client.Object) {
+	s.t.Helper()
+	for _, object := range objects {
+		require.NoError(s.t, s.admin.Create(s.t.Context(), object))
+	}
+}
+
+func (s scenario) setMode(object client.Object, mode string) {
+	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, modeKey, mode)
+	require.NoError(s.t, s.admin.Patch(s.t.Context(), object, client.RawPatch(types.MergePatchType, patch)))
+}
+
+// pods leaves out those that are being deleted.
+func (c *cluster) pods(t require.TestingT, namespace string) []corev1.Pod {
+	var list corev1.PodList
+	require.NoError(t, c.admin.List(context.Background(), &list, client.InNamespace(namespace)))
+	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+}
+
+// pod returns the scenario's only pod as it is now.
+func (s scenario) pod(t require.TestingT) *corev1.Pod {
+	pods := s.pods(t, s.namespace)
+	require.Equal(t, 1, len(pods), "pods") //nolint:testifylint // Len would print them all.
+	return &pods[0]
+}
+
+func (s scenario) awaitReady() (pod *corev1.Pod) {
+	s.t.Helper()
+	eventually(s.t, func(c *assert.CollectT) {
+		pod = s.pod(c)
+		require.True(c, isReady(pod) && isServing(pod), "%s is not ready", pod.Name)
+	})
+	return pod
+}
+
+// replacePod deletes the pod, and returns its successor once that is ready.
+func (s scenario) replacePod() *corev1.Pod {
+	s.t.Helper()
+	require.NoError(s.t, s.admin.Delete(s.t.Context(), s.pod(s.t)))
+	return s.awaitReady()
+}
+
+// awaitTargets waits until both replicas of the controller have ready targets for CPU and memory.
+// A test that expects no change calls it first, since a controller without targets changes nothing.
+func (s scenario) awaitTargets() {
+	s.t.Helper()
+	eventually(s.t, func(c *assert.CollectT) {
+		for _, replica := range s.pods(c, home) {
+			text := metrics(c, &replica)
+			for _, resource := range []string{"cpu", "memory"} {
+				target := regexp.MustCompile(`podfit_target{.*"` + resource + `".*"` + s.namespace + `"`)
+				assert.True(c, target.MatchString(text), "%s has no target for %s", replica.Name, resource)
+			}
+		}
+	})
+}
+
+// events returns a line for each event that matches the field selector.
+func (s scenario) events(t require.TestingT, selector string) string {
+	list, err := s.Client.CoreV1().Events(s.namespace).List(context.Background(), metav1.ListOptions{FieldSelector: selector})
+	require.NoError(t, err)
+	var text strings.Builder
+	for _, e := range list.Items {
+		fmt.Fprintf(&text, "%s %s %s: %s\n", e.CreationTimestamp.Format(time.TimeOnly), e.InvolvedObject.Name, e.Reason, e.Message)
+	}
+	return text.String()
+}
+
+func (s scenario) awaitEvent(selector string) {
+	s.t.Helper()
+	eventually(s.t, func(c *assert.CollectT) { assert.NotEmpty(c, s.events(c, selector), "events with %s", selector) })
+}
+
+// tell changes what a pod uses. It fails if the change kills the container.
+func tell(pod *corev1.Pod, path string) error {
+	response, err := http.Post("http://"+pod.Status.PodIP+":8080"+path, "", nil)
+	if err != nil {
+		return err
+	}
+	return response.Body.Close()
+}
+
+func isReady(pod *corev1.Pod) bool {
+	return !readySince(pod).IsZero()
+}
+
+func readySince(pod *corev1.Pod) time.Time {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
+			return condition.LastTransitionTime.Time
+		}
+	}
+	return time.Time{}
+}
+
+// isServing asks the container itself, of which the status gives late news.
+func isServing(pod *corev1.Pod) bool {
+	connection, err := net.DialTimeout("tcp", net.JoinHostPort(pod.Status.PodIP, "8080"), 5*time.Second)
+	return err == nil && connection.Close() == nil
+}
+
+func restarts(pod *corev1.Pod) (count int) {
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		count += int(status.RestartCount)
+	}
+	return count
+}
+
+// sizes watches the pod's cgroup for a while, and returns the first size and each change.
+func (s scenario) sizes(pod *corev1.Pod, duration time.Duration) []size {
+	var seen []size
+	for end := time.Now().Add(duration); time.Now().Before(end); time.Sleep(tick) {
+		seen = append(seen, s.sizeOf(s.t, pod))
+	}
+	return slices.Compact(seen)
+}
+
+func eventually(t *testing.T, check func(c *assert.CollectT)) {
+	t.Helper()
+	require.EventuallyWithT(t, check, patience, tick)
+}
+
+func assertBetween[T int | float64](t assert.TestingT, least, value, most T, what string) {
+	assert.True(t, least <= value && value <= most, "%s is %v, want %v to %v", what, value, least, most)
+}
