@@ -156,6 +156,76 @@ func TestOneBusyReplicaInTenIsCovered(t *testing.T) {
 	assert.GreaterOrEqual(t, r.Recommend(web).Memory.Target, 1.0*gi)
 }
 
+func TestEveryPodIsSizedToLead(t *testing.T) {
+	for _, replicas := range []int{3, 20} {
+		all := pods{replica(web, class(4, 16), 0): func(since time.Duration) (float64, float64) {
+			if inOfficeHours(since) {
+				return 2, gi
+			}
+			return 0.05, gi
+		}}
+		for n := 1; n < replicas; n++ {
+			all[replica(web, class(4, 16), n)] = steady(0.05, gi)
+		}
+		r := newRecommender(t, recommender.Config{})
+		feed(t, r, 0, week+8*time.Hour, all)
+		assertSized(t, 2, r.Recommend(web).CPU)
+	}
+}
+
+func TestALoadOnALongScheduleIsCoveredUntilItIsOverdue(t *testing.T) {
+	every := func(gap, drift time.Duration) func(int) time.Time {
+		return func(n int) time.Time {
+			return monday.Add(3*day - 70*time.Minute + time.Duration(n)*gap + time.Duration(n%2)*drift)
+		}
+	}
+	for name, nth := range map[string]func(int) time.Time{
+		"every 14 days":           every(2*week, 0),
+		"every 14 days, drifting": every(2*week, 80*time.Minute),
+		"weekly, around midnight": every(week, 80*time.Minute),
+		"on the first of a month": func(n int) time.Time { return time.Date(2026, time.February+time.Month(n), 1, 2, 0, 0, 0, time.UTC) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, now := newRecommender(t, recommender.Config{}), time.Duration(0)
+			for n := range 5 {
+				start := nth(n).Sub(monday)
+				feed(t, r, now, start, pods{web: steady(0.2, 500*mi)})
+				if n >= 3 {
+					assert.GreaterOrEqual(t, r.Recommend(web).CPU.Target, 3.0)
+					assert.GreaterOrEqual(t, r.Recommend(web).Memory.Target, 3000.0*mi)
+				}
+				now = start + time.Hour
+				feed(t, r, start, now, pods{web: steady(3, 3000*mi)})
+			}
+			feed(t, r, now, nth(5).Sub(monday)+10*day, pods{web: steady(0.2, 500*mi)})
+			assertSized(t, 0.2, r.Recommend(web).CPU)
+			assertSized(t, 500*mi, r.Recommend(web).Memory)
+		})
+	}
+}
+
+func TestRareShortBurstsAreNotHalfPaidFor(t *testing.T) {
+	random, r := rand.New(rand.NewPCG(1, 2)), newRecommender(t, recommender.Config{})
+	var used float64
+	use := pods{web: func(since time.Duration) (float64, float64) {
+		cores := 0.0005
+		if random.IntN(150) == 0 {
+			cores = 0.13
+		}
+		if since >= 2*day {
+			used += cores * step.Hours()
+		}
+		return cores, gi
+	}}
+	feed(t, r, 0, 2*day, use)
+	requests, _ := hourly(t, r, 2*day, 2*week, use)
+	var reserved float64
+	for _, cores := range requests {
+		reserved += cores
+	}
+	assert.Less(t, reserved/used, 3.0)
+}
+
 func TestALastingRiseIsFollowedWithinAnHourAndAFallWithinTwoWeeks(t *testing.T) {
 	for _, factor := range []float64{1.6, 4, 50} {
 		t.Run(fmt.Sprint(factor), func(t *testing.T) {

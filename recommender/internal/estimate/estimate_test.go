@@ -1,0 +1,145 @@
+package estimate
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/podfit/podfit/recommender/internal/timeline"
+)
+
+func TestLessCPUInAnySampleNeverRaisesTheNeed(t *testing.T) {
+	const interval = 10 * timeline.Minute
+	p := &new(DefaultProfiles())[CPU]
+	rapid.Check(t, func(t *rapid.T) {
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		spread, lowered := rapid.Float64Range(0, 2).Draw(t, "spread"), rapid.Float64Range(0, 1).Draw(t, "share lowered")
+		stay := rapid.IntRange(1, 200).Draw(t, "samples at a level")
+		tracks, loads, values := [...]Track{p.NewTrack(), p.NewTrack()}, [2]Load{}, [2]float64{}
+		// Three spikes take a week to form a schedule, which steady usage above them would not be.
+		for n := range 6 * int(timeline.Day/interval) {
+			if n%stay == 0 {
+				values[0] = math.Exp(spread * random.NormFloat64())
+				values[1] = values[0]
+				if random.Float64() < lowered {
+					values[1] *= random.Float64()
+				}
+			}
+			at := 1000*timeline.Day + timeline.Instant(n)*interval
+			for i, value := range values {
+				high := loads[i].Add(value, interval.Seconds())
+				tracks[i].Add(p, &Sample{At: at, Value: value, High: high, Seconds: interval.Seconds(), Weight: Weight{Value: value, At: at}})
+			}
+			if usual, lower := tracks[0].Held.Latest, tracks[1].Held.Latest; lower > usual*(1+1e-9) {
+				t.Fatalf("after %d samples the need is %v, and %v with less usage", n, usual, lower)
+			}
+		}
+	})
+}
+
+func TestALoadLastsAfterHalfAnHourAtAnyInterval(t *testing.T) {
+	for _, seconds := range []int{15, 60, 299, 300, 900} {
+		highest := func(burstSeconds int) (most float64) {
+			var load Load
+			for at := 0; at < 4*3600; at += seconds {
+				value := 1.0
+				if at >= 3700 && at < 3700+burstSeconds {
+					value = 10
+				}
+				most = max(most, load.Add(value, float64(seconds)))
+			}
+			return most
+		}
+		assert.InDelta(t, 10, highest(40*60), 0.01, "every %d s", seconds)
+		assert.InDelta(t, 1, highest(8*60), 0.01, "every %d s", seconds)
+	}
+	assert.Equal(t, 5.0, new(Load).Add(5, 3600), "an hourly sample stands by itself")
+}
+
+func daysOf(highs ...float64) (d Days) {
+	for day, high := range highs {
+		d.raise(int32(day), high)
+	}
+	return d
+}
+
+func TestOnlyARiseIsGrowth(t *testing.T) {
+	assert.Zero(t, new(Days).growth())
+	assert.Zero(t, new(daysOf(9, 9, 2, 2, 1)).growth())
+	assert.Zero(t, new(daysOf(9, 1, 9)).growth())
+	assert.InDelta(t, 0.25, new(daysOf(5, 5, 5, 5, 10)).growth(), 1e-9)
+}
+
+func TestAScheduleNeedsThreeLikeSpikesAtEvenGaps(t *testing.T) {
+	for name, tc := range map[string]struct {
+		spikes Spikes
+		want   float64
+	}{
+		"even":               {Spikes{{0, 9}, {14, 10}, {28, 9}}, 10},
+		"with a small one":   {Spikes{{0, 10}, {14, 10}, {17, 2}, {28, 10}}, 10},
+		"months":             {Spikes{{-30, 10}, {1, 10}, {29, 10}}, 10},
+		"two":                {Spikes{{14, 10}, {28, 10}}, 0},
+		"uneven":             {Spikes{{0, 10}, {20, 10}, {28, 10}}, 0},
+		"the last is larger": {Spikes{{0, 2}, {14, 2}, {28, 10}}, 0},
+		"overdue":            {Spikes{{0, 10}, {9, 10}, {18, 10}}, 0},
+	} {
+		assert.Equal(t, tc.want, tc.spikes.scheduled(35), name)
+	}
+}
+
+func TestWeeklySpikesDoNotCrowdOutALargerMonthlyOne(t *testing.T) {
+	var days Days
+	var spikes Spikes
+	for day := range int32(200) {
+		high := 1.0
+		if day%7 == 3 {
+			high = 3
+		}
+		if day%30 == 1 {
+			high = 9
+		}
+		days.raise(day, high)
+		spikes.update(&days, day)
+		require.LessOrEqual(t, len(spikes), MaxSpikes)
+		if day > 61 {
+			require.Equal(t, 9.0, spikes.scheduled(day), "on day %d", day)
+		}
+	}
+}
+
+func TestACutThatWasUndoneMakesTheNextOneWait(t *testing.T) {
+	p := &Profile{Headroom: 1, LeastStep: 1}
+	var h Held
+	periodsToFall := func() (n int) {
+		h.reconsider(p, Need{2, Usage})
+		for ; h.Value > 1; n++ {
+			h.reconsider(p, Need{1, Usage})
+		}
+		return n
+	}
+	assert.Equal(t, []int{2, 5, 9}, []int{periodsToFall(), periodsToFall(), periodsToFall()})
+	for range 20 {
+		assert.LessOrEqual(t, periodsToFall(), 1+1<<MaxBackoff)
+	}
+}
+
+func TestTheBusyLoadMovesOnlyWhenItIsClearlyWrong(t *testing.T) {
+	var b Busy
+	after := func(periods int, mean float32) float32 {
+		for range periods {
+			b.add(mean)
+		}
+		return b.Value
+	}
+	assert.Equal(t, float32(1), after(2, 1))
+	assert.Equal(t, float32(1), after(1000, 1.1), "within an HPA's tolerance")
+	assert.Equal(t, float32(1), after(1000, 0.8), "a replica too many")
+	assert.Equal(t, float32(1), after(1, 5), "while the HPA catches up")
+	assert.Equal(t, float32(2), after(2, 2))
+	assert.Equal(t, float32(2), after(7*48, 0.1), "a quiet week")
+	assert.Equal(t, float32(0.1), after(2*48, 0.1))
+}
