@@ -9,8 +9,8 @@ import (
 // A request from lowerShare to upperShare of the target is near enough. With
 // little history Upper is higher, by up to one more target:
 //
-//	history  none  2h    1 day  1 week
-//	upper    2.15  1.65  1.23   1.16
+//	history  none  2h    12h   1 day
+//	upper    2.15  1.61  1.22  1.15
 const (
 	lowerShare = 0.92
 	upperShare = 1.15

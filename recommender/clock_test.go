@@ -51,7 +51,8 @@ func TestTheClockLowersCPUAtNightAndRaisesItAheadOfTheMorning(t *testing.T) {
 		assert.Greater(t, today[7], 2.0)
 		assert.Less(t, today[22], 0.6)
 	}
-	assert.LessOrEqual(t, len(slices.Compact(requests)), 1+2*14)
+	steps := slices.Compact(requests)
+	assert.LessOrEqual(t, len(steps), 1+2*14, "%v", steps)
 	assert.Equal(t, recommender.DriverClock, askAt(t, r, 3*week+2*time.Hour).CPU.Driver)
 }
 

@@ -36,7 +36,7 @@ func Example() {
 	if memory := rec.Recommend(web).Memory; memory.Status == recommender.StatusReady {
 		fmt.Printf("request %.0fMi\n", memory.Target/(1<<20))
 	}
-	// Output: request 340Mi
+	// Output: request 352Mi
 }
 
 // An agent that has run on three sizes of node is sized for one that does not exist yet.
@@ -66,9 +66,9 @@ func ExampleRecommender_Recommend() {
 		fmt.Printf("%s: %.0fMi by %s\n", c.Node.Class, memory.Target/(1<<20), memory.Basis)
 	}
 	// Output:
-	// 2cpu-16Gi: 79Mi by class
-	// 32cpu-64Gi: 421Mi by class
-	// 96cpu-192Gi: 1219Mi by trend-cores
+	// 2cpu-16Gi: 82Mi by class
+	// 32cpu-64Gi: 435Mi by class
+	// 96cpu-192Gi: 1168Mi by trend-cores
 }
 
 func ExampleRecommender_Start() {

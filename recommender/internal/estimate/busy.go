@@ -5,7 +5,7 @@ const (
 	// still. Usage from busyLow to busyHigh of the busy load thus says nothing new.
 	busyLow, busyHigh = 0.7, 1.15
 	// busyPeriods is eight days, which spans a weekend and a weekly load.
-	busyPeriods = 8 * 48
+	busyPeriods = recentDays * dayPeriods
 )
 
 // Busy is the mean usage of a pod in the busiest hour of late. An HPA adds replicas

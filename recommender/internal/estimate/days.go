@@ -169,6 +169,7 @@ func (d *Days) sortedHighs() (highs [recentDays]float32) {
 // the root mean square, as a share of the highest. A fall adds nothing.
 func (d *Days) growth() float64 {
 	const before = 2
+	const fewDays = 2
 	all := d.Latest(KeptDays)
 	compared := min(len(all)-1, KeptDays-before-1)
 	var squares float64
@@ -179,5 +180,7 @@ func (d *Days) growth() float64 {
 	if squares == 0 {
 		return 0
 	}
-	return math.Sqrt(squares/float64(compared)) / highest(all)
+	// Few days have probably not shown all that the workload can do.
+	doubt := 1 + fewDays/float64(compared)
+	return min(1, doubt*math.Sqrt(squares/float64(compared))/highest(all))
 }

@@ -71,7 +71,7 @@ func TestOnlyARiseIsGrowth(t *testing.T) {
 	assert.Zero(t, new(Days).growth())
 	assert.Zero(t, new(daysOf(9, 9, 2, 2, 1)).growth())
 	assert.Zero(t, new(daysOf(9, 1, 9)).growth())
-	assert.InDelta(t, 0.25, new(daysOf(5, 5, 5, 5, 10)).growth(), 1e-9)
+	assert.InDelta(t, 0.25*1.5, new(daysOf(5, 5, 5, 5, 10)).growth(), 1e-9)
 }
 
 func TestAScheduleNeedsThreeLikeSpikesAtEvenGaps(t *testing.T) {
@@ -121,7 +121,7 @@ func TestACutThatWasUndoneMakesTheNextOneWait(t *testing.T) {
 		}
 		return n
 	}
-	assert.Equal(t, []int{2, 5, 9}, []int{periodsToFall(), periodsToFall(), periodsToFall()})
+	assert.Equal(t, []int{2, 9, 33}, []int{periodsToFall(), periodsToFall(), periodsToFall()})
 	for range 20 {
 		assert.LessOrEqual(t, periodsToFall(), 1+1<<MaxBackoff)
 	}

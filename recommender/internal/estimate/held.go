@@ -26,7 +26,7 @@ const (
 	tolerated  = 0.1
 	changeCost = 0.5
 	// undoneBackoff is what an undone cut adds to Backoff, up to MaxBackoff.
-	undoneBackoff, MaxBackoff = 2, 8
+	undoneBackoff, MaxBackoff = 3, 8
 )
 
 func (h *Held) reconsider(p *Profile, n Need) {

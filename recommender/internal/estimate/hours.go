@@ -25,7 +25,7 @@ const (
 	mostOfFlat  = 3
 	nearFlat    = 0.88
 	// An hour with an overrun costs as much as overrunHours of the flat answer.
-	overrunHours = 8
+	overrunHours = 7
 	// scoreHours is about how long the clock's gains and losses are remembered.
 	scoreHours = 168
 )
@@ -62,7 +62,7 @@ func (t *Track) closeHour(next int32) {
 	if h.Request > 0 && flat > 0 {
 		h.score(flat)
 	}
-	h.Request = float32(min(t.clockRequest(next, flat), MaxValue))
+	h.Request = float32(t.clockRequest(next, flat))
 	h.Peaks[hourOf(t.Live.Period)%weekHours], h.Peak = h.Peak, 0
 }
 
@@ -97,7 +97,9 @@ func (t *Track) clockRequest(hour int32, flat float64) float64 {
 	if want < flat && want > flat*nearFlat {
 		want = flat
 	}
-	if float32(want) <= float32(held) && want > held*(1-clockFall) {
+	// Rounded as it will be kept, the request does not move when its hour begins.
+	want = float64(float32(min(want, MaxValue)))
+	if want <= held && want > held*(1-clockFall) {
 		return held
 	}
 	return want

@@ -37,7 +37,7 @@ const recurringMargin = 1.05
 // Less usage must never raise it. So each part grows with usage, and none looks at
 // its spread, which a fall widens as much as a rise.
 func (t *Track) need(p *Profile) Need {
-	margin := p.Margin + p.GrowthMargin*math.Sqrt(t.Days.growth()) + p.WarmUpMargin*min(1, 3*t.WarmUp())
+	margin := p.Margin + p.GrowthMargin*math.Sqrt(t.Days.growth()) + p.WarmUpMargin*t.WarmUp()
 	n := Need{t.coveredLevel(p) * margin, Usage}
 	if p.MedianMargin > 0 {
 		n.AtLeast(t.Quantile(0.5)*p.MedianMargin, Usage)
@@ -96,9 +96,14 @@ func (t *Track) coveredLevel(p *Profile) (level float64) {
 	return level
 }
 
-// WarmUp falls from 1 towards 0 as periods are observed: it is a half after two
-// hours and a thirteenth after a day.
-func (t *Track) WarmUp() float64 { return 4 / (4 + float64(t.Periods)) }
+// WarmUp falls from 1 to 0 over the first day observed, and is under a half after two hours.
+// It must end, or a steady workload would be resized long after it had settled.
+func (t *Track) WarmUp() float64 {
+	periods := float64(t.Periods)
+	return 4 / (4 + periods) * max(0, 1-periods/dayPeriods)
+}
+
+const dayPeriods = 48
 
 // RecentPeak is the highest value of the last two days observed, which no answer
 // goes under. A resource that is sized from its mean has no such floor: a shortage

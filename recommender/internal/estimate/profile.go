@@ -45,7 +45,7 @@ type Profile struct {
 	// OverrunPrice and TailPower weigh running over against slack, and MaxOverrun bounds it; see coveredLevel.
 	OverrunPrice, TailPower, MaxOverrun float64
 	// That level gets Margin, plus GrowthMargin times the root of the days' growth,
-	// plus WarmUpMargin in the first four hours and ever less of it after them.
+	// plus WarmUpMargin times [Track.WarmUp]. That stays too small for its end to cause a resize.
 	Margin, GrowthMargin, WarmUpMargin float64
 	// RiseMargin is the room over the latest usage.
 	RiseMargin float64
@@ -78,7 +78,7 @@ func DefaultProfiles() Profiles {
 			ByPeaks: true,
 			Least:   4 << 20, Unit: 1, HalfLife: 120 * time.Hour, Startup: 15 * time.Minute,
 			OverrunPrice: 37, TailPower: 0.7, MaxOverrun: 1,
-			Margin: 1.04, GrowthMargin: 0.28, WarmUpMargin: 0.2, RiseMargin: 1.05,
+			Margin: 1.04, GrowthMargin: 0.31, WarmUpMargin: 0.13, RiseMargin: 1.05,
 			Headroom: 1.02, LeastStep: 1.11,
 			ClassTrust: 12, NodeTrust: 24, InheritAbove: 1.15,
 		},

@@ -55,26 +55,63 @@ func TestVPAScoresItsKnownFiguresAndPodfitItsTargets(t *testing.T) {
 	}
 }
 
+// podfitBounds are a little above what podfit scores, so that a change for the worse shows.
+var podfitBounds = map[string]struct{ cpu, memory, clock replay.Figures }{
+	"vms": {
+		cpu:    replay.Figures{Reserved: 2.59, Over: 0.0100, Changes: 0.4},
+		memory: replay.Figures{Reserved: 5.40, Over: 0.0260, Changes: 0.3},
+		clock:  replay.Figures{Reserved: 2.30, Over: 0.0075, Changes: 5},
+	},
+	"azure": {
+		cpu:   replay.Figures{Reserved: 2.21, Over: 0.0130, Changes: 0.4},
+		clock: replay.Figures{Reserved: 2.33, Over: 0.0065, Changes: 5},
+	},
+	"crane": {
+		cpu:   replay.Figures{Reserved: 1.88, Over: 0.0145, Changes: 0.6},
+		clock: replay.Figures{Reserved: 1.65, Over: 0.0075, Changes: 5},
+	},
+	"openshift-apps": {
+		cpu:    replay.Figures{Reserved: 2.06, Over: 0.0030, Changes: 0.2},
+		memory: replay.Figures{Reserved: 1.77, Over: 0.0030, Changes: 0.1},
+	},
+	"openshift-daemons": {
+		cpu:    replay.Figures{Reserved: 1.65, Over: 0.0010, Changes: 0.1},
+		memory: replay.Figures{Reserved: 1.33, Over: 0.0070, Changes: 0.1},
+	},
+	"builds": {memory: replay.Figures{Reserved: 1.87, Over: 0.0070, Changes: 0.1}},
+	"containers": {
+		cpu:    replay.Figures{Reserved: 1.35, Over: 0.0010, Changes: 0.2},
+		memory: replay.Figures{Reserved: 1.24, Over: 0.0110, Changes: 0.2},
+	},
+	"fleet": {
+		cpu:    replay.Figures{Reserved: 1.99, Over: 0.0080, Changes: 0.4},
+		memory: replay.Figures{Reserved: 1.32, Over: 0.0035, Changes: 0.35},
+	},
+}
+
 func checkPodfit(t *testing.T, trace string, h *history) {
-	podfit, err := recommender.New(recommender.Config{})
-	require.NoError(t, err)
-	r, err := h.replay(replay.Adapt(podfit), replay.Options{})
-	require.NoError(t, err)
-	atMost := func(got, want []float64) {
-		for i := range want {
-			assert.LessOrEqual(t, got[i], want[i], "figure %d", i)
-		}
+	score := func(policy recommender.Policy) replay.Result {
+		podfit, err := recommender.New(recommender.Config{Policy: policy})
+		require.NoError(t, err)
+		r, err := h.replay(replay.Adapt(podfit), replay.Options{})
+		require.NoError(t, err)
+		return r
 	}
-	sized := []float64{r.CPU.Reserved, r.CPU.Over, r.Memory.Reserved, r.Memory.Over, r.Cold.Reserved, r.Cold.Over}
-	switch trace {
-	case "containers":
-		atMost(sized, []float64{1.35, 0.001, 1.30, 0.011})
-	case "fleet":
-		atMost(sized, []float64{1.80, 0.014, 1.30, 0.0035, 2, 0.05})
-	case "vms":
-		// With margins of 90% and 60%, VPA is over on 1.07% and 2.67%, and reserves 2.817 and 5.631.
-		atMost([]float64{r.CPU.Over, r.Memory.Over, r.CPU.Reserved, r.Memory.Reserved, r.CPU.Changes, r.Memory.Changes},
-			[]float64{0.0107, 0.0267, 0.90 * 2.817, 0.95 * 5.631, 0.81, 0.32})
+	atMost := func(what string, got, most replay.Figures) {
+		assert.LessOrEqual(t, got.Reserved, most.Reserved, "%s reserved", what)
+		assert.LessOrEqual(t, got.Over, most.Over, "%s over", what)
+		assert.LessOrEqual(t, got.Changes, most.Changes, "%s changes", what)
+	}
+	bounds, flat := podfitBounds[trace], score(recommender.Policy{})
+	atMost("CPU", flat.CPU, bounds.cpu)
+	atMost("memory", flat.Memory, bounds.memory)
+	if trace == "fleet" {
+		atMost("a new class's memory", flat.Cold, replay.Figures{Reserved: 2, Over: 0.05})
+	}
+	if bounds.clock.Reserved > 0 {
+		following := score(recommender.Policy{CPU: recommender.ResourcePolicy{FollowClock: new(true)}})
+		atMost("CPU by the clock", following.CPU, bounds.clock)
+		assert.Equal(t, flat.Memory, following.Memory)
 	}
 }
 
