@@ -189,16 +189,11 @@ func TestLoweringUsageNeverRaisesAnAnswer(t *testing.T) {
 	})
 }
 
-func TestAfterTwoDaysASteadyWorkloadTakesAtMostOneStepDownInMemory(t *testing.T) {
+func TestASteadyWorkloadSettlesWithinTwoDays(t *testing.T) {
 	forRandomScenarios(t, func(t *testing.T, d draw) {
 		s := d.scenario(16 * day)
 		s.Need = d.steady(s.Template)
 		o := run(t, s, sizer.ModeInPlace)
-		assert.LessOrEqual(t, o.TimeToSettle, 4*day)
-		if o.TimeToSettle > 2*day {
-			memory := values(o.from(2*day), memoryRequest)
-			require.Len(t, memory, 2)
-			assert.Less(t, memory[1], memory[0])
-		}
+		assert.LessOrEqual(t, o.TimeToSettle, 2*day, "CPU %v, memory %v", values(o.steps, cpuRequest), values(o.steps, memoryRequest))
 	})
 }
