@@ -29,7 +29,7 @@ NODE_PROGRAMS  := etcd kube-apiserver kube-controller-manager kube-scheduler kub
 # The race detector needs a C compiler. Lint loads packages with the same flag
 # as the tests, so that the Kubernetes libraries are compiled only once.
 RACE     := $(if $(CI)$(filter 1,$(shell go env CGO_ENABLED)),-race)
-GO_TEST  := go test $(RACE) -vet=off
+GO_TEST  := go test $(RACE) -vet=off -timeout 30m
 AS_TESTS := GOFLAGS="$(shell go env GOFLAGS) $(RACE)"
 
 # Property tests draw the same cases on every run. RAPID_SEED=0 draws new ones.

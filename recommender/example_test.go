@@ -17,19 +17,11 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	web := recommender.Container{
-		Workload: recommender.Workload{Namespace: "shop", Kind: "Deployment", Name: "web"},
-		Name:     "app",
-		Pod:      "web-1",
-	}
+	web := recommender.Container{Workload: recommender.Workload{Namespace: "shop", Kind: "Deployment", Name: "web"}, Name: "app"}
 	start := time.Date(2026, time.January, 5, 0, 0, 0, 0, time.UTC)
 	for minute := range 24 * 60 {
-		err := rec.Observe(web, recommender.Sample{
-			Time:   start.Add(time.Duration(minute) * time.Minute),
-			CPU:    recommender.Measured(0.2),
-			Memory: recommender.Measured(300 << 20),
-		})
-		if err != nil {
+		at := start.Add(time.Duration(minute) * time.Minute)
+		if err := rec.Observe(web, recommender.Sample{Time: at, Memory: recommender.Measured(300 << 20)}); err != nil {
 			log.Fatal(err)
 		}
 	}
