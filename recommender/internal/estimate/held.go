@@ -25,8 +25,10 @@ type Held struct {
 const (
 	tolerated  = 0.1
 	changeCost = 0.5
-	// undoneBackoff is what an undone cut adds to Backoff, up to MaxBackoff.
-	undoneBackoff, MaxBackoff = 3, 8
+	// undoneBackoff is what an undone cut adds to Backoff.
+	undoneBackoff = 3
+	// MaxBackoff bounds [Held.Backoff].
+	MaxBackoff = 8
 )
 
 func (h *Held) reconsider(p *Profile, n Need) {
