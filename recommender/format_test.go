@@ -109,8 +109,8 @@ func observeGolden2(t *testing.T, r *recommender.Recommender) {
 	gpu := replica(logs, class(64, 256), 1)
 	gpu.Node.Family = "gpu"
 	feed(t, r, 5*day, 6*day, pods{gpu: func(since time.Duration) (float64, float64) { return 1, since.Hours() * 10 * mi }})
-	for run := range time.Duration(4) {
-		observeRun(t, r, run*day, 10*time.Minute, time.Minute)
+	for run := range 4 {
+		observeRun(t, r, time.Duration(run)*day, 10*time.Minute, time.Minute)
 	}
 }
 

@@ -42,9 +42,9 @@ func TestAJobIsReadyAfterAFewRunsThatWereSeenWell(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRecommender(t, recommender.Config{Policy: policy{MinHistorySeconds: tc.minHistory}})
-			for run := range time.Duration(4) {
+			for run := range 4 {
 				assert.NotEqual(t, recommender.StatusReady, r.Recommend(report).Memory.Status)
-				observeRun(t, r, run*tc.every, tc.length, tc.interval)
+				observeRun(t, r, time.Duration(run)*tc.every, tc.length, tc.interval)
 			}
 			got := r.Recommend(report).Memory
 			assertSized(t, 4*gi, got)
