@@ -76,6 +76,7 @@ func (s *Sizer) prepareDaemonSet(ctx context.Context, now time.Time, set *appsv1
 		return d, err
 	}
 	p.pod.Spec.Tolerations = slices.Concat(p.pod.Spec.Tolerations, daemonTolerations(&p.pod.Spec))
+	p.pod.Spec.Resources = withPodRequests(&p.pod.Spec)
 	if err := p.readSettings(p.Target.Workload); err == nil {
 		d.sized = p.whyNotAdmitted() == ""
 	} else if p.Policy = new(recommender.Policy); !errors.Is(err, ErrNotOptedIn) {
@@ -84,6 +85,26 @@ func (s *Sizer) prepareDaemonSet(ctx context.Context, now time.Time, set *appsv1
 	d.byRoom = map[allocatable]*answer{}
 	d.admission, err = p.newAdmission(ctx, now)
 	return d, err
+}
+
+// withPodRequests returns the pod-level resources as the API server completes them before
+// it calls a webhook: where there are limits, a missing request is what the containers have.
+func withPodRequests(spec *corev1.PodSpec) *corev1.ResourceRequirements {
+	if spec.Resources == nil || len(spec.Resources.Limits) == 0 {
+		return spec.Resources
+	}
+	var containers []fit.Container
+	for container := range podspec.Containers(spec) {
+		containers = append(containers, fit.Container{Resources: withDefaults(container.Resources, nil)})
+	}
+	own, bare := spec.Resources.DeepCopy(), *spec
+	bare.Overhead = nil
+	for k := range kinds {
+		if request := scheduled(&bare, containers, k); request > 0 {
+			own.Requests = withMissing(own.Requests, corev1.ResourceList{k.name(): *k.quantity(request)})
+		}
+	}
+	return own
 }
 
 // daemonTolerations returns those that the DaemonSet controller adds to each pod.

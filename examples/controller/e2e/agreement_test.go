@@ -136,9 +136,6 @@ func (w *world) randomDaemonSet(t *testing.T, namespace, pool string, seed int, 
 	set.Annotations[policyKey] = string(policy)
 	spec := &set.Spec.Template.Spec
 	*spec = s.Pod.Spec
-	if own := spec.Resources; own != nil && len(own.Limits) > 0 && len(own.Requests) < 2 {
-		return nil // the provisioner's call does not foresee the pod-level requests that the API server adds
-	}
 	spec.NodeSelector, spec.SchedulerName = map[string]string{poolLabel: pool}, "none"
 	err = w.admin.Create(t.Context(), &corev1.Pod{ObjectMeta: named(namespace, "probe", ""), Spec: *spec.DeepCopy()}, client.DryRunAll)
 	if err == nil {

@@ -80,5 +80,5 @@ func (w *world) boostAndClock(t *testing.T) {
 	w.create(t, office)
 	assertSizedFor(t, &w.running(t, namespace, 1)[0], "cpu=2", 1.8) // a pod that is not resized needs one size for all hours
 	w.annotate(t, office, modeKey, "in-place")
-	w.awaitPods(t, namespace, func(c *assert.CollectT, pod *corev1.Pod) { assertSizedFor(c, pod, "cpu=100m", 3) })
+	w.awaitEvent(t, namespace, "Resized", `cpu request 2\d{3}m -> \d{3}m.*, clock\)`)
 }

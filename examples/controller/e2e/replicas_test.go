@@ -32,7 +32,7 @@ const webRequests, webUsage = "cpu=1 memory=1Gi", "cpu=100m memory=200Mi"
 // runWeb starts a Deployment that opts in, and returns its pod and the next that it would create.
 func (w *world) runWeb(t *testing.T, namespace string) (running, next *corev1.Pod) {
 	w.addNode(t, namespace, 4)
-	web := deployment(namespace, "web", "create", webRequests, "")
+	web := deployment(namespace, "web", "create", webRequests, "memory=1Gi")
 	w.create(t, web)
 	running = &w.running(t, namespace, 1)[0]
 	return running, sibling(running, &web.Spec.Template)
@@ -100,7 +100,9 @@ func (s scenario) failover(t *testing.T) {
 	eventually(t, func(c *assert.CollectT) { assert.Equal(c, answers, successor.targets(c, "test-")) })
 
 	s.killForMemory(t, pod)
-	eventually(t, func(c *assert.CollectT) { assert.Contains(c, s.admit(c, next).Annotations[sizedKey], ", oom)") })
+	eventually(t, func(c *assert.CollectT) {
+		assert.Greater(c, resources(s.admit(c, next)).Limits.Memory().Value(), int64(1<<30))
+	})
 	assert.NotContains(t, successor.Output(), "level=ERROR")
 }
 
