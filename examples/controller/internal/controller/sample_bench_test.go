@@ -93,6 +93,9 @@ func BenchmarkSample(b *testing.B) {
 				`"containers":[{"name":"app","usage":{"cpu":"123456789n","memory":"204800Ki"}}]}`, i, now.Format(time.RFC3339))
 		}
 		if weigh.Swap(false) {
+			// What the client allocates during a collection counts as live, so let it catch up first.
+			out.Flush()
+			time.Sleep(5 * time.Second)
 			during = liveMiB()
 		}
 		fmt.Fprint(out, "]}")
