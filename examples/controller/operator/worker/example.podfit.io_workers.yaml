@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    controller-gen.kubebuilder.io/version: (devel)
+    controller-gen.kubebuilder.io/version: v0.22.0
   name: workers.example.podfit.io
 spec:
   group: example.podfit.io
@@ -68,13 +68,14 @@ spec:
                             followClock:
                               description: |-
                                 FollowClock, if true, lets the request follow the time of day, for a caller
-                                that gives the time. It is for CPU only.
+                                that gives the time. It is for CPU only, and has no effect beside a Percentile or
+                                an HPATargetPercent. The hours are learned only under a policy from SetPolicy or Config.
                               type: boolean
                             hpaTargetPercent:
                               description: |-
                                 HPATargetPercent, from 1 to 1000, is the utilisation that a Horizontal Pod
-                                Autoscaler aims for. The request then puts typical usage at that share,
-                                without a margin, so that the two do not chase each other. Zero means no HPA.
+                                Autoscaler aims for. The request then puts a pod's usage in the busy hours at
+                                that share, without a margin, so that the two do not chase each other. Zero means no HPA.
                               format: int32
                               maximum: 1000
                               minimum: 0
@@ -92,7 +93,8 @@ spec:
                               description: |-
                                 LowerLimit says whether LimitRatio and LimitRequest may lower a limit.
                                 Nil means true for memory, and false for CPU, where a low limit can keep
-                                a container from starting.
+                                a container from starting. To hold a Guaranteed pod's class under LimitAuto,
+                                a memory limit is lowered only if this is true.
                               type: boolean
                             marginPercent:
                               description: MarginPercent, from 0 to 1000, is added
@@ -161,13 +163,14 @@ spec:
                             followClock:
                               description: |-
                                 FollowClock, if true, lets the request follow the time of day, for a caller
-                                that gives the time. It is for CPU only.
+                                that gives the time. It is for CPU only, and has no effect beside a Percentile or
+                                an HPATargetPercent. The hours are learned only under a policy from SetPolicy or Config.
                               type: boolean
                             hpaTargetPercent:
                               description: |-
                                 HPATargetPercent, from 1 to 1000, is the utilisation that a Horizontal Pod
-                                Autoscaler aims for. The request then puts typical usage at that share,
-                                without a margin, so that the two do not chase each other. Zero means no HPA.
+                                Autoscaler aims for. The request then puts a pod's usage in the busy hours at
+                                that share, without a margin, so that the two do not chase each other. Zero means no HPA.
                               format: int32
                               maximum: 1000
                               minimum: 0
@@ -185,7 +188,8 @@ spec:
                               description: |-
                                 LowerLimit says whether LimitRatio and LimitRequest may lower a limit.
                                 Nil means true for memory, and false for CPU, where a low limit can keep
-                                a container from starting.
+                                a container from starting. To hold a Guaranteed pod's class under LimitAuto,
+                                a memory limit is lowered only if this is true.
                               type: boolean
                             marginPercent:
                               description: MarginPercent, from 0 to 1000, is added
@@ -263,13 +267,14 @@ spec:
                       followClock:
                         description: |-
                           FollowClock, if true, lets the request follow the time of day, for a caller
-                          that gives the time. It is for CPU only.
+                          that gives the time. It is for CPU only, and has no effect beside a Percentile or
+                          an HPATargetPercent. The hours are learned only under a policy from SetPolicy or Config.
                         type: boolean
                       hpaTargetPercent:
                         description: |-
                           HPATargetPercent, from 1 to 1000, is the utilisation that a Horizontal Pod
-                          Autoscaler aims for. The request then puts typical usage at that share,
-                          without a margin, so that the two do not chase each other. Zero means no HPA.
+                          Autoscaler aims for. The request then puts a pod's usage in the busy hours at
+                          that share, without a margin, so that the two do not chase each other. Zero means no HPA.
                         format: int32
                         maximum: 1000
                         minimum: 0
@@ -287,7 +292,8 @@ spec:
                         description: |-
                           LowerLimit says whether LimitRatio and LimitRequest may lower a limit.
                           Nil means true for memory, and false for CPU, where a low limit can keep
-                          a container from starting.
+                          a container from starting. To hold a Guaranteed pod's class under LimitAuto,
+                          a memory limit is lowered only if this is true.
                         type: boolean
                       marginPercent:
                         description: MarginPercent, from 0 to 1000, is added to what
@@ -366,13 +372,14 @@ spec:
                       followClock:
                         description: |-
                           FollowClock, if true, lets the request follow the time of day, for a caller
-                          that gives the time. It is for CPU only.
+                          that gives the time. It is for CPU only, and has no effect beside a Percentile or
+                          an HPATargetPercent. The hours are learned only under a policy from SetPolicy or Config.
                         type: boolean
                       hpaTargetPercent:
                         description: |-
                           HPATargetPercent, from 1 to 1000, is the utilisation that a Horizontal Pod
-                          Autoscaler aims for. The request then puts typical usage at that share,
-                          without a margin, so that the two do not chase each other. Zero means no HPA.
+                          Autoscaler aims for. The request then puts a pod's usage in the busy hours at
+                          that share, without a margin, so that the two do not chase each other. Zero means no HPA.
                         format: int32
                         maximum: 1000
                         minimum: 0
@@ -390,7 +397,8 @@ spec:
                         description: |-
                           LowerLimit says whether LimitRatio and LimitRequest may lower a limit.
                           Nil means true for memory, and false for CPU, where a low limit can keep
-                          a container from starting.
+                          a container from starting. To hold a Guaranteed pod's class under LimitAuto,
+                          a memory limit is lowered only if this is true.
                         type: boolean
                       marginPercent:
                         description: MarginPercent, from 0 to 1000, is added to what
