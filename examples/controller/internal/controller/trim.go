@@ -3,11 +3,10 @@ package controller
 import (
 	"sync"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/target"
 )
 
@@ -47,18 +46,10 @@ func (t *trimmer) trim(cached any) (any, error) {
 				}
 			}
 		}
-	case *appsv1.Deployment:
-		t.trimSpec(&o.Spec.Template.Spec)
-	case *appsv1.ReplicaSet:
-		t.trimSpec(&o.Spec.Template.Spec)
-	case *appsv1.StatefulSet:
-		t.trimSpec(&o.Spec.Template.Spec)
-	case *appsv1.DaemonSet:
-		t.trimSpec(&o.Spec.Template.Spec)
-	case *batchv1.Job:
-		t.trimSpec(&o.Spec.Template.Spec)
-	case *batchv1.CronJob:
-		t.trimSpec(&o.Spec.JobTemplate.Spec.Template.Spec)
+	case client.Object:
+		if template := podspec.Template(o); template != nil {
+			t.trimSpec(&template.Spec)
+		}
 	}
 	return cached, nil
 }

@@ -1,19 +1,19 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
 	"github.com/podfit/podfit/target/sizer"
@@ -94,7 +94,8 @@ func (a vpaAdapter) membersOf(ctx context.Context, v *vpa, pods map[recommender.
 	case len(pods) == 0 && owner == nil:
 		return nil, a.checkKind(&v.Spec.TargetRef)
 	case len(pods) == 0:
-		template := sizer.Template{Kind: v.target.Kind, Pod: podTemplate(owner), Object: metav1.ObjectMeta{
+		pod := cmp.Or(podspec.Template(owner), new(corev1.PodTemplateSpec))
+		template := sizer.Template{Kind: v.target.Kind, Pod: pod, Object: metav1.ObjectMeta{
 			Namespace: v.Namespace, Name: owner.GetName(), Annotations: owner.GetAnnotations(), OwnerReferences: owner.GetOwnerReferences(),
 		}}
 		m, err := newMember(&template.Pod.Spec, func(settings sizer.Settings) (*sizer.Subject, error) {
@@ -141,23 +142,4 @@ func (a vpaAdapter) checkKind(ref *metav1.TypeMeta) error {
 		return fmt.Errorf("%w: the cluster has no kind %q in %q", errUnsupported, ref.Kind, ref.APIVersion)
 	}
 	return err
-}
-
-// podTemplate takes an object of one of the ownerKinds.
-func podTemplate(owner client.Object) *corev1.PodTemplateSpec {
-	switch o := owner.(type) {
-	case *appsv1.Deployment:
-		return &o.Spec.Template
-	case *appsv1.ReplicaSet:
-		return &o.Spec.Template
-	case *appsv1.StatefulSet:
-		return &o.Spec.Template
-	case *appsv1.DaemonSet:
-		return &o.Spec.Template
-	case *batchv1.Job:
-		return &o.Spec.Template
-	case *batchv1.CronJob:
-		return &o.Spec.JobTemplate.Spec.Template
-	}
-	return new(corev1.PodTemplateSpec)
 }

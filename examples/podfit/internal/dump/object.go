@@ -66,24 +66,6 @@ func decodeAutoscalerV1(raw []byte) (object, error) {
 	}}, nil
 }
 
-func templateOf(o object) *corev1.PodTemplateSpec {
-	switch o := o.(type) {
-	case *appsv1.ReplicaSet:
-		return &o.Spec.Template
-	case *appsv1.Deployment:
-		return &o.Spec.Template
-	case *appsv1.StatefulSet:
-		return &o.Spec.Template
-	case *appsv1.DaemonSet:
-		return &o.Spec.Template
-	case *batchv1.Job:
-		return &o.Spec.Template
-	case *batchv1.CronJob:
-		return &o.Spec.JobTemplate.Spec.Template
-	}
-	return nil
-}
-
 // trim drops the bulk of an object, on which no size depends.
 func trim(o object) {
 	o.SetManagedFields(nil)
@@ -100,7 +82,7 @@ func trim(o object) {
 			}
 		}
 	default:
-		if template := templateOf(o); template != nil {
+		if template := podspec.Template(o); template != nil {
 			trimSpec(&template.Spec)
 		}
 	}
