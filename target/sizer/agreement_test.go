@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 
@@ -55,6 +56,11 @@ func defaulted(template *corev1.PodTemplateSpec, limitRanges []corev1.LimitRange
 	}
 	for container := range podspec.Containers(&pod.Spec) {
 		fill(&container.Resources.Requests, container.Resources.Limits)
+	}
+	if own := pod.Spec.Resources; own != nil && len(own.Limits) > 0 {
+		fill(&own.Requests, containersRequests(&pod.Spec), own.Limits)
+	}
+	for container := range podspec.Containers(&pod.Spec) {
 		for _, limitRange := range limitRanges {
 			for _, item := range limitRange.Spec.Limits {
 				if item.Type == corev1.LimitTypeContainer {
@@ -65,6 +71,24 @@ func defaulted(template *corev1.PodTemplateSpec, limitRanges []corev1.LimitRange
 		}
 	}
 	return pod
+}
+
+// containersRequests returns the most that a pod's containers ask for at one time.
+func containersRequests(spec *corev1.PodSpec) corev1.ResourceList {
+	running, most := corev1.ResourceList{}, corev1.ResourceList{}
+	for container, role := range podspec.Containers(spec) {
+		for name, request := range container.Resources.Requests {
+			sum := running[name].DeepCopy()
+			sum.Add(request)
+			if role != podspec.Init {
+				running[name] = sum
+			}
+			if sum.Cmp(most[name]) >= 0 {
+				most[name] = sum
+			}
+		}
+	}
+	return most
 }
 
 // sizes compares by value, since one amount has several spellings.
@@ -127,7 +151,10 @@ func TestANewPodItsTemplateAPlanAndAProvisionerGetTheSameSize(t *testing.T) {
 		})); d.Action == sizer.ActionResize {
 			require.NoError(t, applyPatch(sized, d.PatchAt("/spec/template")))
 		}
-		assert.Equal(t, want, sizesIn(defaulted(&sized.Spec.Template, scenario.LimitRanges)), "the template")
+		// A pod is held to the pod-level requests that the API server adds. A template is sized before that.
+		if equality.Semantic.DeepEqual(set.Spec.Template.Spec.Resources, pod.Spec.Resources) {
+			assert.Equal(t, want, sizesIn(defaulted(&sized.Spec.Template, scenario.LimitRanges)), "the template")
+		}
 
 		daemons, err := s.Daemons(ctx, monday, []appsv1.DaemonSet{set}, sizer.Settings{})
 		require.NoError(t, err)

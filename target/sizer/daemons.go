@@ -1,7 +1,6 @@
 package sizer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,7 +87,8 @@ func (s *Sizer) prepareDaemonSet(ctx context.Context, now time.Time, set *appsv1
 }
 
 // withPodRequests returns the pod-level resources as the API server completes them before
-// it calls a webhook: where there are limits, a missing request is what the containers have.
+// it calls a webhook: where there are limits, a missing request is what the containers
+// ask for or, if none does, the limit.
 func withPodRequests(spec *corev1.PodSpec) *corev1.ResourceRequirements {
 	if spec.Resources == nil || len(spec.Resources.Limits) == 0 {
 		return spec.Resources
@@ -98,12 +98,17 @@ func withPodRequests(spec *corev1.PodSpec) *corev1.ResourceRequirements {
 		containers = append(containers, fit.Container{Resources: withDefaults(container.Resources, nil)})
 	}
 	own, bare := spec.Resources.DeepCopy(), *spec
-	bare.Overhead = nil
+	bare.Overhead, bare.Resources = nil, nil
 	for k := range kinds {
-		if request := scheduled(&bare, containers, k); request > 0 {
-			own.Requests = withMissing(own.Requests, corev1.ResourceList{k.name(): *k.quantity(request)})
+		asks := func(c fit.Container) bool {
+			_, listed := c.Resources.Requests[k.name()]
+			return listed
+		}
+		if slices.ContainsFunc(containers, asks) {
+			own.Requests = withMissing(own.Requests, corev1.ResourceList{k.name(): *k.quantity(scheduled(&bare, containers, k))})
 		}
 	}
+	own.Requests = withMissing(own.Requests, own.Limits)
 	return own
 }
 
@@ -182,8 +187,9 @@ func scheduled(spec *corev1.PodSpec, containers []fit.Container, k kind) int64 {
 	}
 	total := max(running, starting)
 	if spec.Resources != nil {
-		own := sizeOf(spec.Resources)[k]
-		total = cmp.Or(own.request, total, own.limit)
+		if _, listed := spec.Resources.Requests[k.name()]; listed {
+			total = k.in(spec.Resources.Requests)
+		}
 	}
 	return total + k.in(spec.Overhead)
 }
