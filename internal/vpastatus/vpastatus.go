@@ -19,6 +19,8 @@ type Resource struct {
 	unit float64
 	// slack is too little to evict a pod for. A raise adds half of it.
 	slack float64
+	// room is added to each new target, or a small container would be evicted for every megabyte that it grows.
+	room float64
 	// shortfall is the share of the estimate by which a target may lie under it.
 	shortfall float64
 	// lowerShare is the lower bound's share of the target.
@@ -29,7 +31,9 @@ type Resource struct {
 func CPU() Resource { return Resource{unit: 0.001, slack: 0.025, shortfall: 0.2, lowerShare: 0.5} }
 
 // Memory returns the rule for memory, under which any raise makes a pod due at once.
-func Memory() Resource { return Resource{unit: 1 << 20, slack: 64 << 20, lowerShare: 0.9} }
+func Memory() Resource {
+	return Resource{unit: 1 << 20, slack: 64 << 20, room: 32 << 20, lowerShare: 0.9}
+}
 
 const (
 	// leastRaise keeps a need that creeps up from evicting at every step.
@@ -46,9 +50,9 @@ func (r Resource) Target(e *recommender.Estimate, published float64) float64 {
 	case e.Status != recommender.StatusReady:
 		return 0
 	case published == 0, !e.RaiseOnly && published > max(e.Upper, e.Target*mostExcess+r.slack):
-		return r.roundUp(e.Target)
+		return r.roundUp(e.Target + r.room)
 	case published < min(e.Lower, e.Target*(1-r.shortfall)):
-		return r.roundUp(max(e.Target, published*leastRaise+r.slack/2))
+		return r.roundUp(max(e.Target+r.room, published*leastRaise+r.slack/2))
 	}
 	return published
 }

@@ -25,7 +25,7 @@ func TestATargetMovesOnlyWhereThatIsWorthAnEviction(t *testing.T) {
 		published, want float64
 	}{
 		"the first is the estimate":           {cpu, ready(0.07), 0, 0.07},
-		"memory is in whole Mi":               {memory, ready(100.2 * mi), 0, 101 * mi},
+		"memory gets room, in whole Mi":       {memory, ready(100.2 * mi), 0, 133 * mi},
 		"what is not ready has none":          {cpu, early, 1, 0},
 		"CPU may be a little short":           {cpu, ready(1), 0.85, 0.85},
 		"memory may not, and rises by a step": {memory, ready(1000 * mi), 900 * mi, 1067 * mi},

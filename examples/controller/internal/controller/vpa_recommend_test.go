@@ -40,16 +40,16 @@ func TestTheMemoryTargetForVPA(t *testing.T) {
 		members []member
 		want    string
 	}{
-		"keeps a scaled limit above the start":    {"", []member{needing(100, costlyStart)}, "400Mi"},
-		"ignores the start where the limit stays": {`,"controlledValues":"RequestsOnly"`, []member{needing(100, costlyStart)}, "100Mi"},
-		"takes a scaled limit past a kill":        {"", []member{needing(100, func(e *recommender.Estimate) { e.OOMLimit = 1200 * mi })}, "600Mi"},
-		"may raise on little evidence":            {"", []member{needing(700, raiseOnly)}, "700Mi"},
+		"keeps a scaled limit above the start":    {"", []member{needing(100, costlyStart)}, "432Mi"},
+		"ignores the start where the limit stays": {`,"controlledValues":"RequestsOnly"`, []member{needing(100, costlyStart)}, "132Mi"},
+		"takes a scaled limit past a kill":        {"", []member{needing(100, func(e *recommender.Estimate) { e.OOMLimit = 1200 * mi })}, "632Mi"},
+		"may raise on little evidence":            {"", []member{needing(700, raiseOnly)}, "732Mi"},
 		"does not lower on it":                    {"", []member{needing(100, raiseOnly)}, ""},
-		"serves the largest workload":             {"", []member{needing(100, nil), needing(300, nil)}, "300Mi"},
+		"serves the largest workload":             {"", []member{needing(100, nil), needing(300, nil)}, "332Mi"},
 		"waits for every workload":                {"", []member{needing(100, nil), needing(300, func(e *recommender.Estimate) { e.Status = recommender.StatusInsufficient })}, ""},
 		"is left out where nothing is controlled": {`,"controlledResources":[]`, []member{needing(100, nil)}, ""},
 		"obeys the maximum before the minimum":    {`,"minAllowed":{"memory":"1e30"},"maxAllowed":{"memory":"2Gi"}`, []member{needing(100, nil)}, "2Gi"},
-		"ignores a bound that cannot be parsed":   {`,"maxAllowed":{"memory":"1e-999999999"}`, []member{needing(100, nil)}, "100Mi"},
+		"ignores a bound that cannot be parsed":   {`,"maxAllowed":{"memory":"1e-999999999"}`, []member{needing(100, nil)}, "132Mi"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := vpaWithPolicy(t, c.policy).recommendations(c.members)
