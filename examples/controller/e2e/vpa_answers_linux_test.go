@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -20,17 +21,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/internal/podtest"
+	"github.com/podfit/podfit/recommender"
 )
 
-// vpaFor takes its target as Kind/name. An empty recommender names none.
-func vpaFor(t require.TestingT, namespace, name, target, recommender string) *unstructured.Unstructured {
+// vpaFor takes its target as Kind/name. An empty recommenderName names none.
+func vpaFor(t require.TestingT, namespace, name, target, recommenderName string) *unstructured.Unstructured {
 	kind, targetName, _ := strings.Cut(target, "/")
 	apiVersion := map[string]string{"CronJob": "batch/v1", "Database": "example.com/v1"}[kind]
 	if apiVersion == "" {
 		apiVersion = "apps/v1"
 	}
-	if recommender != "" {
-		recommender = "{name: " + recommender + "}"
+	if recommenderName != "" {
+		recommenderName = "{name: " + recommenderName + "}"
 	}
 	return fromYAML(t, fmt.Sprintf(`
 apiVersion: autoscaling.k8s.io/v1
@@ -39,7 +41,7 @@ metadata: {namespace: %s, name: %s}
 spec:
   targetRef: {apiVersion: %s, kind: %s, name: %s}
   updatePolicy: {updateMode: Initial}
-  recommenders: [%s]`, namespace, name, apiVersion, kind, targetName, recommender))
+  recommenders: [%s]`, namespace, name, apiVersion, kind, targetName, recommenderName))
 }
 
 type vpaStatus struct {
@@ -272,4 +274,19 @@ func (s scenario) answerAsDefault(t *testing.T) {
 	s.awaitTarget(t, unnamed, "cpu=350m memory=340Mi", 1.8)
 	assert.Empty(t, s.statusOf(t, other))
 	assert.Zero(t, s.leader.patchesTo(namespace+"/verticalpodautoscalers/"))
+}
+
+func (s scenario) importOutlivesACrash(t *testing.T) {
+	namespace, file := s.Namespace(t), filepath.Join(t.TempDir(), "podfit.db")
+	object := vpaFor(t, namespace, "web", "Deployment/web", "crashing")
+	s.create(t, deployment(namespace, "web", "", "cpu=1 memory=1Gi", ""), checkpointOf(t, namespace, "web", "app", "v3"), object)
+	r := s.startOnFile(t, file, "--vpa-recommender=crashing", "--namespaces="+namespace, "--save-interval=1h")
+	s.awaitCondition(t, object, "FetchingHistory", "^False imported 1 of 1")
+
+	r.Kill()
+
+	withHistory(t, file, func(rec *recommender.Recommender) {
+		web := recommender.Container{Workload: recommender.Workload{Namespace: namespace, Kind: "Deployment", Name: "web"}, Name: "app"}
+		assert.InDelta(t, 0.45, rec.Recommend(web).CPU.Target, 0.1)
+	})
 }

@@ -42,7 +42,8 @@ func TestVPA(t *testing.T) {
 	w.applyVPAOverlay(t)
 	t.Run("without the CRD the controller runs as before", w.withoutVPA)
 
-	w.installVPA(t)
+	w.installVPADefinitions(t, os.Getenv(vpaModuleVariable))
+	w.startVPAWebhook(t)
 	s := scenario{w, w.startReplica(t)}
 	s.leader.awaitLead(t)
 	w.routeWebhook(t, s.leader)
@@ -52,6 +53,7 @@ func TestVPA(t *testing.T) {
 			"twin CronJobs without labels keep their own answers":       s.vpaForTwinCronJobs,
 			"a wrong target, or one without pods, is said":              s.wrongTargets,
 			"checkpoints are imported once, beneath an operator's kind": s.vpaCheckpoints,
+			"an import outlives a crash":                                s.importOutlivesACrash,
 			"objects that name no recommender are the default's":        s.answerAsDefault,
 		} {
 			t.Run(name, func(t *testing.T) { t.Parallel(); test(t) })
@@ -63,22 +65,13 @@ func TestVPA(t *testing.T) {
 // admission controller listens on every address.
 func runInOwnNetwork(t *testing.T) {
 	testenv.Program(t, "kube-apiserver", "etcd and kubernetes-server from conda-forge")
-	// That module requires VPA, which keeps it out of the controller's.
-	inCompare := func(args ...string) string {
-		command := exec.CommandContext(t.Context(), "go", append([]string{"-C", filepath.Join(testenv.Root(), "examples", "compare")}, args...)...)
-		command.Stderr = t.Output()
-		output, err := command.Output()
-		require.NoError(t, err)
-		return strings.TrimSpace(string(output))
-	}
 	program := filepath.Join(t.TempDir(), "admission-controller")
-	inCompare("build", "-o", program, "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/admission-controller")
-	module := inCompare("list", "-m", "-f", "{{.Dir}}", "k8s.io/autoscaler/vertical-pod-autoscaler")
+	inCompare(t, "build", "-o", program, "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/admission-controller")
 
 	self, err := os.Executable()
 	require.NoError(t, err)
 	command := exec.CommandContext(t.Context(), self, "-test.run=^TestVPA$", "-test.v")
-	command.Env = append(os.Environ(), vpaProgramVariable+"="+program, vpaModuleVariable+"="+module)
+	command.Env = append(os.Environ(), vpaProgramVariable+"="+program, vpaModuleVariable+"="+vpaModule(t))
 	command.Stdout, command.Stderr = t.Output(), t.Output()
 	command.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET, Pdeathsig: syscall.SIGKILL}
 	err = command.Run()
@@ -86,6 +79,22 @@ func runInOwnNetwork(t *testing.T) {
 		t.Skip("a network namespace needs root")
 	}
 	require.NoError(t, err)
+}
+
+// inCompare runs the go command in the module that requires VPA, which keeps it out of the controller's.
+func inCompare(t testing.TB, args ...string) string {
+	command := exec.CommandContext(t.Context(), "go", append([]string{"-C", filepath.Join(testenv.Root(), "examples", "compare")}, args...)...)
+	command.Stderr = t.Output()
+	output, err := command.Output()
+	require.NoError(t, err)
+	return strings.TrimSpace(string(output))
+}
+
+// vpaModule returns the folder of VPA's source.
+func vpaModule(t testing.TB) string {
+	const module = "k8s.io/autoscaler/vertical-pod-autoscaler"
+	inCompare(t, "mod", "download", module)
+	return inCompare(t, "list", "-m", "-f", "{{.Dir}}", module)
 }
 
 func raiseLoopback(t *testing.T) {
@@ -99,7 +108,7 @@ func raiseLoopback(t *testing.T) {
 }
 
 // applyVPAOverlay adds what the overlay has beyond the shipped manifests.
-func (w *world) applyVPAOverlay(t *testing.T) {
+func (w *world) applyVPAOverlay(t testing.TB) {
 	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), "../overlays/vpa")
 	require.NoError(t, err)
 	for _, resource := range built.Resources() {
@@ -120,8 +129,8 @@ func fromYAML(t require.TestingT, text string) *unstructured.Unstructured {
 	return object
 }
 
-func (w *world) installVPA(t *testing.T) {
-	file, err := os.Open(filepath.Join(os.Getenv(vpaModuleVariable), "deploy", "vpa-v1-crd-gen.yaml"))
+func (w *world) installVPADefinitions(t testing.TB, module string) {
+	file, err := os.Open(filepath.Join(module, "deploy", "vpa-v1-crd-gen.yaml"))
 	require.NoError(t, err)
 	defer file.Close()
 	for documents := yaml.NewYAMLToJSONDecoder(file); ; {
@@ -139,7 +148,9 @@ func (w *world) installVPA(t *testing.T) {
 		assert.Len(c, served.APIResources, 3, "the objects, their status and their checkpoints")
 		assert.NoError(c, w.admin.Create(t.Context(), vpaFor(c, "default", "probe", "Deployment/probe", ""), client.DryRunAll))
 	})
+}
 
+func (w *world) startVPAWebhook(t *testing.T) {
 	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	require.NoError(t, err)
 	port, metrics := testbed.FreePort(t), "127.0.0.1:"+testbed.FreePort(t)

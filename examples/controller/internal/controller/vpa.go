@@ -78,32 +78,48 @@ func (a vpaAdapter) answerAll(ctx context.Context) {
 			byNamespace[object.GetNamespace()] = append(byNamespace[object.GetNamespace()], object)
 		}
 	}
+	var answers []vpaAnswer
 	for namespace, objects := range byNamespace {
-		logFailure("answering for VerticalPodAutoscalers", a.answerIn(ctx, namespace, objects))
+		more, err := a.answerIn(ctx, namespace, objects)
+		logFailure("answering for VerticalPodAutoscalers", err)
+		answers = append(answers, more...)
+	}
+	logFailure("storing history", a.saveImports(ctx, answers))
+	for i := range answers {
+		logFailure("answering for VerticalPodAutoscalers", a.writeIfChanged(ctx, &answers[i]))
 	}
 }
 
-func (a vpaAdapter) answerIn(ctx context.Context, namespace string, objects []*unstructured.Unstructured) (failures error) {
+// vpaAnswer is the status that an object has, and the one that it should have.
+type vpaAnswer struct {
+	object    *unstructured.Unstructured
+	has, next vpaStatus
+}
+
+func (a vpaAdapter) answerIn(ctx context.Context, namespace string, objects []*unstructured.Unstructured) (answers []vpaAnswer, failures error) {
 	pods, err := a.newestPods(ctx, namespace)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	saved := checkpoints{server: a.cluster.server, namespace: namespace}
 	for _, object := range objects {
-		if err := a.answer(ctx, object, pods, &saved); err != nil {
-			failures = errors.Join(failures, fmt.Errorf("%s/%s: %w", namespace, object.GetName(), err))
+		v, err := readVPA(object)
+		var next vpaStatus
+		if err == nil {
+			next, err = a.answer(ctx, v, pods, &saved)
 		}
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s/%s: %w", namespace, object.GetName(), err))
+			continue
+		}
+		answers = append(answers, vpaAnswer{object, v.Status, next})
 	}
-	return failures
+	return answers, errors.Join(failures, saved.err)
 }
 
-func (a vpaAdapter) answer(ctx context.Context, object *unstructured.Unstructured, pods podsByOwner, saved *checkpoints) error {
+func (a vpaAdapter) answer(ctx context.Context, v *vpa, pods podsByOwner, saved *checkpoints) (vpaStatus, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	v, err := readVPA(object)
-	if err != nil {
-		return err
-	}
 	status, matched := v.nextStatus(), pods[v.target]
 	var noPods, unsupported string
 	if len(matched) == 0 {
@@ -113,28 +129,30 @@ func (a vpaAdapter) answer(ctx context.Context, object *unstructured.Unstructure
 	if errors.Is(err, errUnsupported) || errors.Is(err, sizer.ErrInvalidAnnotation) {
 		unsupported = err.Error()
 	} else if err != nil {
-		return err
+		return status, err
 	}
 	status.report(conditionNoPods, noPods)
 	status.report(conditionUnsupported, unsupported)
-	importErr := a.importOnce(ctx, v, &status, members, saved)
+	a.importOnce(ctx, v, &status, members, saved)
 	for i := range members {
 		if err := members[i].advise(ctx, time.Now()); err != nil {
-			return err
+			return status, err
 		}
 	}
 	status.recommend(v.recommendations(members))
-	if equality.Semantic.DeepEqual(status, v.Status) {
-		return importErr
-	}
-	return errors.Join(importErr, a.writeStatus(ctx, object, &status))
+	return status, nil
 }
 
-func (a vpaAdapter) writeStatus(ctx context.Context, object *unstructured.Unstructured, status *vpaStatus) error {
-	value, err := json.Marshal(status)
+func (a vpaAdapter) writeIfChanged(ctx context.Context, answer *vpaAnswer) error {
+	if equality.Semantic.DeepEqual(answer.has, answer.next) {
+		return nil
+	}
+	value, err := json.Marshal(&answer.next)
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
 	patch := client.RawPatch(types.JSONPatchType, fmt.Appendf(nil, `[{"op":"add","path":"/status","value":%s}]`, value))
-	return client.IgnoreNotFound(a.manager.GetClient().Status().Patch(ctx, object.DeepCopy(), patch))
+	return client.IgnoreNotFound(a.manager.GetClient().Status().Patch(ctx, answer.object.DeepCopy(), patch))
 }

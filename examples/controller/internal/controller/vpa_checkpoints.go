@@ -3,7 +3,9 @@ package controller
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -25,10 +27,11 @@ type checkpoints struct {
 	namespace string
 	// byVPA is nil until they have been asked for.
 	byVPA map[string][]unstructured.Unstructured
-	err   error
+	// err is why they could not be listed.
+	err error
 }
 
-func (c *checkpoints) of(ctx context.Context, vpaName string) ([]unstructured.Unstructured, error) {
+func (c *checkpoints) of(ctx context.Context, vpaName string) (objects []unstructured.Unstructured, listed bool) {
 	if c.byVPA == nil {
 		c.byVPA = map[string][]unstructured.Unstructured{}
 		list := newVPAList(vpaKind + "Checkpoint")
@@ -40,17 +43,22 @@ func (c *checkpoints) of(ctx context.Context, vpaName string) ([]unstructured.Un
 			c.byVPA[owner] = append(c.byVPA[owner], object)
 		}
 	}
-	return c.byVPA[vpaName], c.err
+	return c.byVPA[vpaName], c.err == nil
+}
+
+func (s *vpaStatus) saysImported() bool {
+	done := meta.FindStatusCondition(s.Conditions, conditionFetching)
+	return done != nil && done.Reason == reasonImported
 }
 
 // importOnce waits for members, since they say under which workloads the history goes.
-func (a vpaAdapter) importOnce(ctx context.Context, v *vpa, status *vpaStatus, members []member, saved *checkpoints) error {
-	if done := meta.FindStatusCondition(status.Conditions, conditionFetching); len(members) == 0 || done != nil && done.Reason == reasonImported {
-		return nil
+func (a vpaAdapter) importOnce(ctx context.Context, v *vpa, status *vpaStatus, members []member, saved *checkpoints) {
+	if len(members) == 0 || status.saysImported() {
+		return
 	}
-	objects, err := saved.of(ctx, v.Name)
-	if err != nil {
-		return err
+	objects, listed := saved.of(ctx, v.Name)
+	if !listed {
+		return
 	}
 	var refused []string
 	for i := range objects {
@@ -62,7 +70,27 @@ func (a vpaAdapter) importOnce(ctx context.Context, v *vpa, status *vpaStatus, m
 	meta.SetStatusCondition(&status.Conditions, metav1.Condition{
 		Type: conditionFetching, Status: metav1.ConditionFalse, Reason: reasonImported, Message: strings.Join(append([]string{message}, refused...), "; "),
 	})
-	return nil
+}
+
+// saveImports comes before any object says that its checkpoints are in, or a crash would
+// lose them for good. If it fails they are imported again, which counts nothing twice.
+func (a vpaAdapter) saveImports(ctx context.Context, answers []vpaAnswer) error {
+	isNew := func(answer vpaAnswer) bool { return answer.next.saysImported() && !answer.has.saysImported() }
+	if !slices.ContainsFunc(answers, isNew) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	err := a.rec.Save(ctx)
+	if _, othersSaved := errors.AsType[recommender.RecordErrors](err); err == nil || othersSaved {
+		return err
+	}
+	for i := range answers {
+		if isNew(answers[i]) {
+			meta.RemoveStatusCondition(&answers[i].next.Conditions, conditionFetching)
+		}
+	}
+	return err
 }
 
 func (a vpaAdapter) importCheckpoint(object *unstructured.Unstructured, members []member) error {
