@@ -26,6 +26,8 @@ func TestController(t *testing.T) {
 				"a workload shows its targets and saving, and can be restored and reset":        s.summaryRestoreAndReset,
 				"a steady workload gets no more events, and a deleted one no metrics":           s.quietAndDeleted,
 				"an init container's OOM loop is a warning in mode report":                      s.oomLoopOfInitContainer,
+				"a shrink that a kill follows is undone, with a warning":                        s.revertedShrink,
+				"kills that only a new pod can end are a warning":                               s.killsNeedNewPod,
 				"restarts come one at a time, within a disruption budget":                       s.disruptionBudget,
 				"an HPA is found and honoured":                                                  s.horizontalAutoscaler,
 				"a StatefulSet keyed by pod gets a size for each":                               s.keyedByPod,
@@ -43,6 +45,7 @@ func TestController(t *testing.T) {
 	t.Run("a workload that opts in gets its past from Prometheus while the metrics API is down", w.backfill)
 	t.Run("flags group bare pods and choose the class labels", w.groupsAndClasses)
 	t.Run("a boost is given back, and a request follows the clock", w.boostAndClock)
+	t.Run("the ceiling, a leak and throttling are warnings", w.warningsFromHistory)
 	t.Run("an operator sizes its own pods, and its CRD refuses a misspelt policy", w.operator)
 	t.Run("plan, the webhook and a provisioner agree on random pods", w.agreement)
 	t.Run("random pods that are accepted are still accepted when fitted", w.randomPods)

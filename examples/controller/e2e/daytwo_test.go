@@ -10,10 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/podtest"
 	"github.com/podfit/podfit/target/sizer"
 )
 
@@ -134,36 +132,6 @@ func (s scenario) quietAndDeleted(t *testing.T) {
 	require.NotEmpty(t, s.leader.targets(t, namespace))
 	require.NoError(t, s.admin.Delete(t.Context(), deployment(namespace, pod.Labels["app"], "", "", "")))
 	eventually(t, func(c *assert.CollectT) { assert.Empty(c, s.leader.metricLines(c, namespace)) })
-}
-
-func (s scenario) oomLoopOfInitContainer(t *testing.T) {
-	namespace := s.Namespace(t)
-	web := deployment(namespace, "web", "report", webRequests, "")
-	web.Spec.Template.Spec.InitContainers = []corev1.Container{podtest.Container("migrate", "", "memory=64Mi")}
-	web.Spec.Template.Spec.SchedulerName = "none" // which leaves its status to this test
-	s.create(t, web)
-	eventually(t, func(c *assert.CollectT) {
-		pods := s.pods(c, namespace)
-		require.Len(c, pods, 1)
-		pods[0].Status.InitContainerStatuses = []corev1.ContainerStatus{{
-			Name: "migrate", RestartCount: 3, State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}},
-			LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{
-				Reason: "OOMKilled", ExitCode: 137, StartedAt: metav1.NewTime(time.Now().Add(-time.Second)), FinishedAt: metav1.Now(),
-			}},
-		}}
-		assert.NoError(c, s.admin.Status().Update(t.Context(), &pods[0]))
-	})
-	eventually(t, func(c *assert.CollectT) {
-		var list corev1.EventList
-		require.NoError(c, s.admin.List(t.Context(), &list, client.InNamespace(namespace), client.MatchingFields{"reason": "OOMLoop", "type": "Warning"}))
-		var kinds []string
-		for _, event := range list.Items {
-			assert.Contains(c, event.Message, "migrate: ")
-			kinds = append(kinds, event.InvolvedObject.Kind)
-		}
-		assert.ElementsMatch(c, []string{"Pod", "Deployment"}, kinds)
-	})
-	assert.Equal(t, 1.0, s.leader.gauge(t, "podfit_warning{", namespace, "OOMLoop"))
 }
 
 // pause stops every workload, so it cannot run beside other scenarios.

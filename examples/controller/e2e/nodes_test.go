@@ -25,6 +25,9 @@ const poolLabel = "pool"
 // A pod with slowLabel is not granted a resize until it has the annotation grantKey.
 const slowLabel, grantKey = "slow", "example.com/grant"
 
+// A pod with untendedLabel has its status left to the test.
+const untendedLabel = "untended"
+
 // addNode adds a node of the instance type "c<cores>", with 4Gi to a core, to a namespace's pool.
 func (w *world) addNode(t testing.TB, namespace string, cores int) string {
 	name := w.addEmptyNode(t, namespace, cores)
@@ -71,7 +74,7 @@ func (w *world) playKubelets(t testing.TB) cache.Store {
 			_ = w.admin.Delete(t.Context(), pod, client.GracePeriodSeconds(0))
 			return
 		}
-		if pod.Status.Phase == corev1.PodRunning && pod.Labels[slowLabel] != "" && pod.Annotations[grantKey] == "" {
+		if pod.Labels[untendedLabel] != "" || pod.Status.Phase == corev1.PodRunning && pod.Labels[slowLabel] != "" && pod.Annotations[grantKey] == "" {
 			return
 		}
 		statuses := podtest.Run(pod.DeepCopy()).Status.ContainerStatuses
