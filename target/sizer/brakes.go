@@ -27,8 +27,9 @@ var smallStep = [kinds]float64{0.1, 128 << 20}
 type move struct {
 	container *corev1.Container
 	kind      kind
-	has       pair
-	estimate  *recommender.Estimate
+	// wants is what it would get without any brake.
+	has, wants pair
+	estimate   *recommender.Estimate
 }
 
 func (m *move) reason(cause Cause) Reason { return Reason{cause, m.container.Name, m.kind.name()} }
@@ -41,6 +42,11 @@ func (m *move) killsRaise() bool {
 
 func (m *move) rises() bool {
 	return m.kind.amount(m.estimate.Target) > m.has.request || m.killsRaise()
+}
+
+// cutsOnlyLimit reports whether the limit would fall, or be added, though the request would not fall.
+func (m *move) cutsOnlyLimit() bool {
+	return m.wants.request >= m.has.request && m.wants.limitIsUnder(m.has)
 }
 
 // lacks is a rise that is worth making for its own sake.
@@ -59,8 +65,9 @@ func (r *review) fitWithin(allows brake) (fit.Result, error) {
 			continue
 		}
 		has, wanted := sizeOf(&container.Resources), adviceFor(&advice, container.Name)
+		wants := sizeIn(r.unbraked, container)
 		for k := range kinds {
-			m := move{container, k, has[k], k.estimate(&wanted.Recommendation)}
+			m := move{container, k, has[k], wants[k], k.estimate(&wanted.Recommendation)}
 			if m.estimate.Status == recommender.StatusReady && !allows(&m) {
 				*m.estimate = recommender.Estimate{}
 			}
@@ -80,7 +87,8 @@ func (r *review) sparingRestarts(m *move) bool {
 
 // allBrakes applies every brake that concerns one resource of one container.
 func (r *review) allBrakes(m *move) bool {
-	if cause, until := r.whyHeld(m); cause != "" {
+	cause, until := r.whyHeld(m, m.rises())
+	if cause != "" {
 		r.holdMove(m, cause, until)
 		return false
 	}
@@ -89,6 +97,13 @@ func (r *review) allBrakes(m *move) bool {
 	}
 	if m.rises() {
 		r.completeRise(m)
+		// A limit that is to equal the request may fall as the request rises.
+		if cause, until = r.whyHeld(m, false); cause != "" {
+			m.estimate.RaiseOnly = true
+			if m.cutsOnlyLimit() {
+				r.holdMove(m, cause, until)
+			}
+		}
 	}
 	r.limitStep(m)
 	return true
@@ -96,15 +111,16 @@ func (r *review) allBrakes(m *move) bool {
 
 // holdMove gives a reason only for a resource that is worth changing.
 func (r *review) holdMove(m *move, cause Cause, until time.Time) {
-	if m.lacks() || m.has.request > m.kind.amount(m.estimate.Upper) {
+	if m.lacks() || m.has.request > m.kind.amount(m.estimate.Upper) || m.cutsOnlyLimit() {
 		r.hold(m.reason(cause), max(0, until.Sub(r.now)))
 	}
 }
 
-func (r *review) whyHeld(m *move) (cause Cause, until time.Time) {
+// whyHeld returns the brake on a rise of the resource, or on a fall.
+func (r *review) whyHeld(m *move, rise bool) (cause Cause, until time.Time) {
 	status, wait := r.status(m.container.Name), r.state.wait(m.kind)
 	coolDown, setback := r.brakes.CoolDown, wait.NoRiseUntil
-	if !m.rises() {
+	if !rise {
 		coolDown, setback = fallCoolDowns*coolDown, wait.NoFallUntil
 	}
 	record := r.state.Containers[m.container.Name]
@@ -113,11 +129,11 @@ func (r *review) whyHeld(m *move) (cause Cause, until time.Time) {
 		return CauseContainerDown, until
 	case r.waitsUntil(setback):
 		return CauseSetback, setback
-	case m.kind == memory && m.lacks() && killedSince(status, r.lastChange()):
+	case rise && m.kind == memory && m.lacks() && killedSince(status, r.lastChange()):
 		return "", until
 	case r.heldByHand():
 		return CauseResizedByHand, r.state.ByHandAt.Add(r.brakes.Hold)
-	case m.kind == cpu && record.boosted(), !m.rises() && !isReady(r.pod):
+	case m.kind == cpu && record.boosted(), !rise && !isReady(r.pod):
 		return CauseStarting, until
 	case r.within(r.state.ResizedAt, coolDown):
 		return CauseCoolDown, r.state.ResizedAt.Add(coolDown)

@@ -196,6 +196,44 @@ func TestThrottlingAfterAShrinkBringsTheLastGoodSizeBack(t *testing.T) {
 	}
 }
 
+func TestALimitCutThatWasUndoneDoesNotReturnWithARiseOfTheRequest(t *testing.T) {
+	for template, want := range map[[2]string][3]string{
+		{"cpu=100m", "cpu=2"}:          {"100m/2 0/0", "300m/2 0/0", "300m/300m 0/0"},
+		{"memory=128Mi", "memory=2Gi"}: {"0/0 128Mi/2Gi", "0/0 400Mi/2Gi", "0/0 400Mi/400Mi"},
+	} {
+		rec := wanting(0.3, 0)
+		if template[1] == "memory=2Gi" {
+			rec = wanting(0, 400)
+		}
+		w := newWorld(t, rec, app(template[0], template[1]))
+		w.set.Annotations[sizer.PolicyAnnotation] = "{cpu: {limit: request, lowerLimit: true}, memory: {limit: request}}"
+		pod, calm := w.run(), using(0.2, 300)
+		w.reconcile(pod, calm)
+		require.Equal(t, want[2], sizeOf(pod))
+		w.killAndRestart(pod, time.Minute)
+		w.requireCause(w.reconcile(pod, using(0.3, 300)), sizer.ActionResize, sizer.CauseReverted)
+		require.Equal(t, want[0], sizeOf(pod))
+
+		w.wait(3 * time.Hour)
+		w.requireCause(w.reconcile(pod, calm), sizer.ActionResize, sizer.CauseSetback)
+		assert.Equal(t, want[1], sizeOf(pod))
+		w.wait(3 * time.Hour)
+		w.requireCause(w.reconcile(pod, calm), sizer.ActionNone, sizer.CauseSetback)
+		w.wait(day)
+		w.reconcile(pod, calm)
+		assert.Equal(t, want[2], sizeOf(pod))
+	}
+}
+
+func TestAPodThatIsNotReadyKeepsItsLimitAsItsRequestRises(t *testing.T) {
+	w := newWorld(t, wanting(0, 400), app("memory=128Mi", "memory=2Gi"))
+	w.set.Annotations[sizer.PolicyAnnotation] = "memory: {limit: request}"
+	pod := w.run()
+	w.setReady(pod, false)
+	w.requireCause(w.reconcile(pod, using(0.1, 100)), sizer.ActionResize, sizer.CauseStarting)
+	assert.Equal(t, "0/0 400Mi/2Gi", sizeOf(pod))
+}
+
 func TestAResizeByHandStands(t *testing.T) {
 	for _, sizedBefore := range []bool{false, true} {
 		w := newWorld(t, wanting(0.5, 0), app("cpu=1", ""))

@@ -61,6 +61,8 @@ type review struct {
 	d      Decision
 	// options is complete once fitTargets has run.
 	options fit.Options
+	// unbraked is what fitTargets has found.
+	unbraked []fit.Container
 	// template has the containers with their sizes before any sizing.
 	template *corev1.PodSpec
 	// state has a record for each container.

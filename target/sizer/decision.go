@@ -165,9 +165,14 @@ func appendChange(parts []string, container string, k kind, side string, from, t
 
 // sizeAfter returns what a container has once the decision is carried out.
 func (d *Decision) sizeAfter(container *corev1.Container) size {
-	for i := range d.Containers {
-		if d.Containers[i].Name == container.Name {
-			return sizeOf(&d.Containers[i].Resources)
+	return sizeIn(d.Containers, container)
+}
+
+// sizeIn returns a container's size in a list, or its own if it is not listed.
+func sizeIn(list []fit.Container, container *corev1.Container) size {
+	for i := range list {
+		if list[i].Name == container.Name {
+			return sizeOf(&list[i].Resources)
 		}
 	}
 	return sizeOf(&container.Resources)

@@ -28,7 +28,7 @@ func (r *review) fitTargets(ctx context.Context) (result fit.Result, err error) 
 			result, err = fit.Resize(r.pod, r.d.Advice, *options)
 		}
 	}
-	r.d.Constraints = result.Reasons
+	r.d.Constraints, r.unbraked = result.Reasons, result.Containers
 	return result, err
 }
 

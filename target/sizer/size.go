@@ -69,6 +69,11 @@ func (k kind) quantity(amount int64) *resource.Quantity {
 // pair holds amounts. Zero means none.
 type pair struct{ request, limit int64 }
 
+// limitIsUnder takes no limit for the highest.
+func (p pair) limitIsUnder(other pair) bool {
+	return p.limit > 0 && (other.limit == 0 || p.limit < other.limit)
+}
+
 // size is one container's CPU and memory.
 type size [kinds]pair
 
