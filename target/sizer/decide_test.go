@@ -176,6 +176,39 @@ func TestRestoreGivesTheTemplatesSizeBack(t *testing.T) {
 	w.requireCause(w.reconcile(pod), sizer.ActionNone, sizer.CauseResizedByHand)
 }
 
+func TestRestoreAsksForANewPodOnceTheNodeHasRefused(t *testing.T) {
+	for _, cores := range []float64{1, 4} {
+		w := newWorld(t, wanting(cores, 0), app("cpu=2 memory=1Gi", "cpu=2 memory=1Gi"))
+		w.set.Annotations[sizer.PolicyAnnotation] = "cpu: {lowerLimit: true}"
+		pod := w.newPod()
+		w.admit(pod)
+		w.start(pod)
+		w.set.Annotations[sizer.ModeAnnotation] = "restore"
+		w.requireCause(w.send(pod), sizer.ActionResize, sizer.CauseRestored)
+		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{
+			Type: corev1.PodResizePending, Status: corev1.ConditionTrue, Reason: corev1.PodReasonInfeasible,
+			Message: `Resize is infeasible for Guaranteed Pods alongside CPU Manager policy "static"`,
+		})
+		w.wait(time.Second)
+		w.requireCause(w.send(pod), sizer.ActionResize, sizer.CauseWithdrawn)
+		w.setReady(pod, true)
+		w.wait(time.Second)
+		w.requireCause(w.send(pod), sizer.ActionNewPod, sizer.CauseNotInPlace)
+	}
+}
+
+func TestRestoreAddsNoMemoryLimitUnderWhatIsInUse(t *testing.T) {
+	w := newWorld(t, wanting(0, 0), app("memory=128Mi", ""))
+	w.set.Annotations[sizer.ModeAnnotation] = "restore"
+	pod := w.run()
+	pod.Generation++ // as an ephemeral container does
+	w.set.Spec.Template.Spec.Containers[0] = app("memory=128Mi", "memory=256Mi")
+	w.requireCause(w.reconcile(pod, using(0.1, 1000)), sizer.ActionNewPod, sizer.CauseNotInPlace)
+	w.requireCause(w.reconcile(pod), sizer.ActionNewPod, sizer.CauseNotInPlace)
+	w.requireCause(w.reconcile(pod, using(0.1, 100)), sizer.ActionResize, sizer.CauseRestored)
+	assert.Equal(t, "0/0 128Mi/256Mi", sizeOf(pod))
+}
+
 func TestRestoreFindsTheTemplateOfAPodWithoutState(t *testing.T) {
 	w := newWorld(t, wanting(0.05, 0), app("cpu=1", ""))
 	w.set.Annotations[sizer.ModeAnnotation] = "restore"

@@ -39,15 +39,16 @@ func (r *review) restore(ctx context.Context) error {
 	return nil
 }
 
-// canGoBack is false where a resize would remove a value, or set a memory limit too near what is in use.
+// canGoBack is false where a resize would remove a value, repeat a change that has
+// failed, or set a memory limit too near what is in use.
 func (r *review) canGoBack(container string, k kind, from, to pair) bool {
 	if to.request == 0 && from.request > 0 || to.limit == 0 && from.limit > 0 {
 		return false
 	}
-	if wait := r.state.wait(k); to.request > from.request && r.waitsUntil(wait.NoRiseUntil) {
+	if wait := r.state.wait(k); to.exceeds(from) && r.waitsUntil(wait.NoRiseUntil) || from.exceeds(to) && r.waitsUntil(wait.NoFallUntil) {
 		return false
 	}
-	if k == memory && to.limit < from.limit {
+	if k == memory && to.limitIsUnder(from) {
 		inUse := usageOf(r.usage, container).Memory
 		return inUse.Valid && inUse.Value*memoryMargin <= valueOf(to.limit)
 	}

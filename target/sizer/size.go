@@ -69,6 +69,9 @@ func (k kind) quantity(amount int64) *resource.Quantity {
 // pair holds amounts. Zero means none.
 type pair struct{ request, limit int64 }
 
+// exceeds reports whether the request or the limit is higher than the other's.
+func (p pair) exceeds(other pair) bool { return p.request > other.request || p.limit > other.limit }
+
 // limitIsUnder takes no limit for the highest.
 func (p pair) limitIsUnder(other pair) bool {
 	return p.limit > 0 && (other.limit == 0 || p.limit < other.limit)

@@ -106,7 +106,7 @@ func (r *review) withdraw(ctx context.Context) (bool, error) {
 			switch {
 			case c.from[k] == c.to[k]:
 				continue
-			case c.to[k].request < c.from[k].request:
+			case infeasible && c.from[k].exceeds(c.to[k]): // after an error, only a limit's cut is withdrawn
 				r.state.wait(k).NoRiseUntil = until
 			default:
 				r.state.wait(k).NoFallUntil = until
