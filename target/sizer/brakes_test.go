@@ -138,6 +138,60 @@ func TestRestartsComeOneAtATimeWithinTheBudget(t *testing.T) {
 	assert.True(t, w.send(second).Restarts)
 }
 
+func TestARestartThatIsDoneHoldsUpNoOtherWhenItsPodIsUnreadyLater(t *testing.T) {
+	for _, newLeader := range []bool{false, true} {
+		w := newWorld(t, wanting(0, 200), restarting(app("memory=100Mi", "")))
+		first, second := w.run(), w.run()
+		require.True(t, w.reconcile(first).Restarts)
+		w.restart(first)
+		w.wait(time.Minute)
+		w.reconcile(first)
+		w.wait(30 * day)
+		w.setReady(first, false)
+		if newLeader {
+			w.elect()
+		}
+		assert.True(t, w.send(second).Restarts, "new leader: %v", newLeader)
+	}
+}
+
+func TestTwoPodsThatAreDownDoNotWaitForEachOthersRestart(t *testing.T) {
+	rec := wanting(0, 200)
+	w := newWorld(t, rec, restarting(app("memory=100Mi", "")))
+	first, second, third := w.run(), w.run(), w.run()
+	for _, pod := range []*corev1.Pod{first, second} {
+		require.True(t, w.reconcile(pod).Restarts)
+		w.restart(pod)
+		w.wait(time.Hour)
+	}
+	w.setReady(first, false) // before any decision has seen it back
+	w.setReady(second, false)
+	w.elect()
+	*rec = *wanting(0, 600)
+	assert.True(t, w.send(first).Restarts)
+	w.requireCause(w.send(third), sizer.ActionNone, sizer.CauseRestartUnderWay)
+}
+
+func TestARestartStaysUnderWayThroughALaterResizeOfItsPod(t *testing.T) {
+	rec := wanting(0, 200)
+	w := newWorld(t, rec, restarting(app("cpu=100m memory=100Mi", "")))
+	first, second := w.run(), w.run()
+	require.True(t, w.reconcile(first).Restarts)
+	w.restart(first)
+	w.setReady(first, false)
+	w.wait(time.Hour)
+	*rec = *wanting(0.3, 200)
+	d := w.reconcile(first)
+	require.Equal(t, sizer.ActionResize, d.Action)
+	assert.False(t, d.Restarts)
+	w.wait(time.Hour)
+	w.requireCause(w.send(second), sizer.ActionNone, sizer.CauseRestartUnderWay)
+	w.elect()
+	w.requireCause(w.send(second), sizer.ActionNone, sizer.CauseRestartUnderWay)
+	w.setReady(first, true)
+	assert.True(t, w.send(second).Restarts)
+}
+
 func TestAContainerIsNotRestartedMerelyToShrink(t *testing.T) {
 	w := newWorld(t, wanting(0.5, 300), restarting(app("cpu=1 memory=1Gi", "")))
 	pod := w.run()

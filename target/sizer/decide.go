@@ -80,6 +80,7 @@ func (r *review) decide(ctx context.Context) error {
 	}
 	r.noteResizeByHand()
 	r.noteProof()
+	r.noteRestartDone()
 	if decided, err := r.withdraw(ctx); decided {
 		return err
 	}

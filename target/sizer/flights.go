@@ -31,8 +31,10 @@ type flight struct {
 	workload recommender.Workload
 	at       time.Time
 	// state is the annotation that goes with it.
-	state    string
-	restarts bool
+	state string
+	// restarts means that this resize restarts a container, and restarting that
+	// it or an earlier one does, from which the pod is not back yet.
+	restarts, restarting bool
 	// placed is false for a pod without a node, and ready for one that no budget counts as available.
 	placed, ready bool
 	// exempt marks a resize that only takes back another, and so waits for none.
@@ -49,6 +51,20 @@ func newFlight(pod *corev1.Pod, workload recommender.Workload, at time.Time) *fl
 }
 
 func (r *review) newFlight() *flight { return newFlight(r.pod, r.Target.Workload, r.now) }
+
+// flightIn returns the last resize that a pod's state tells of.
+func flightIn(s *state, pod *corev1.Pod, workload recommender.Workload) *flight {
+	f := newFlight(pod, workload, s.ResizedAt)
+	f.restarting = s.Restarting
+	return f
+}
+
+// noteRestartDone keeps a pod that is unready at some later time from counting as still restarting.
+func (r *review) noteRestartDone() {
+	if r.state.Restarting && r.sizer.isDone(flightIn(&r.state, r.pod, r.Target.Workload), r.pod, r.now) {
+		r.state.Restarting, r.stateChanged = false, true
+	}
+}
 
 // flights is the resizes in flight. The pods' annotations have the same facts,
 // but a cache shows them late, and only to one who reads every pod.
@@ -122,12 +138,15 @@ func (s *Sizer) whyWaitLocked(ctx context.Context, f *flight) (Cause, error) {
 	if err != nil {
 		return "", err
 	}
+	// Two pods that are both down from a restart must not wait for each other.
+	own := s.flights.byPod[f.pod]
+	disrupts := f.restarts && (f.ready || own == nil || !own.restarting)
 	var inWorkload, inCluster int
 	for _, other := range s.flights.byPod {
 		if other.pod == f.pod || !other.placed {
 			continue
 		}
-		if f.restarts && other.restarts && (other.workload == f.workload || sharesBudget(budgets, f, other)) {
+		if disrupts && other.restarting && (other.workload == f.workload || sharesBudget(budgets, f, other)) {
 			return CauseRestartUnderWay, nil
 		}
 		// A pod that never comes back from its restart holds up further restarts, and nothing else.
@@ -192,8 +211,7 @@ func (s *Sizer) findFlights(ctx context.Context, now time.Time) error {
 				continue
 			}
 			workload, _ := s.resolver.Workload(ctx, pod) // without one it still counts for the cluster
-			f := newFlight(pod, workload, state.ResizedAt)
-			if f.restarts = state.Restarted; !s.isDone(f, pod, now) {
+			if f := flightIn(&state, pod, workload); !s.isDone(f, pod, now) {
 				found[f.pod] = f
 			}
 		}
@@ -206,14 +224,15 @@ func (s *Sizer) isDone(f *flight, pod *corev1.Pod, now time.Time) bool {
 	if phase := pod.Status.Phase; phase == corev1.PodSucceeded || phase == corev1.PodFailed {
 		return true
 	}
-	if f.restarts && !isReady(pod) {
+	state, age := readState(pod), now.Sub(f.at).Abs()
+	written := !state.ResizedAt.Before(f.at)
+	restarting := f.restarting && (state.Restarting || !written)
+	switch {
+	case restarting && !isReady(pod):
 		return false
-	}
-	age := now.Sub(f.at).Abs()
-	if readState(pod).ResizedAt.Before(f.at) {
+	case !written:
 		return age >= writePatience
-	}
-	if age >= s.config.Brakes.CoolDown && !f.restarts {
+	case age >= s.config.Brakes.CoolDown && !restarting:
 		return true
 	}
 	for container, role := range podspec.Containers(&pod.Spec) {
@@ -222,7 +241,7 @@ func (s *Sizer) isDone(f *flight, pod *corev1.Pod, now time.Time) bool {
 		case role == podspec.Init || !f.placed:
 		case status == nil || status.Resources == nil || !sameSize(status.Resources, &container.Resources):
 			return false
-		case f.restarts && (uptime(status, now) < readyFor || age < readyFor):
+		case restarting && (uptime(status, now) < readyFor || age < readyFor):
 			return false
 		}
 	}

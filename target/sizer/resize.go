@@ -110,7 +110,8 @@ func (r *review) commit(f *flight, containers []fit.Container, reasons []Reason)
 		record.Given = c.to
 		r.state.Containers[c.container.Name] = record
 	}
-	r.state.ResizedAt, r.state.Restarted, r.state.Restored = f.at, f.restarts, r.Mode == ModeRestore
+	f.restarting = f.restarts || r.state.Restarting
+	r.state.ResizedAt, r.state.Restarting, r.state.Restored = f.at, f.restarting, r.Mode == ModeRestore
 	r.stateChanged = true
 	r.d.setContainers(layered(r.pod, containers))
 	r.d.Reasons = append(r.d.Reasons, reasons...)

@@ -12,9 +12,10 @@ import (
 // state is the content of a pod's StateAnnotation.
 type state struct {
 	Containers map[string]record
-	// ResizedAt is when the last resize was sent, and Restarted whether it restarts a container.
+	// ResizedAt is when the last resize was sent.
 	ResizedAt time.Time
-	Restarted bool
+	// Restarting means that a resize restarts a container, and that the pod has not been seen back from that.
+	Restarting bool
 	// ByHandAt is when somebody else was last found to have resized the pod.
 	ByHandAt time.Time
 	// Setbacks counts the changes that had to be undone.

@@ -29,7 +29,7 @@ type field struct {
 func (s *state) fields() [10]field {
 	return [...]field{
 		{key: "resizedAt", time: &s.ResizedAt},
-		{key: "restarted", flag: &s.Restarted},
+		{key: "restarting", flag: &s.Restarting},
 		{key: "restored", flag: &s.Restored},
 		{key: "byHandAt", time: &s.ByHandAt},
 		{key: "setbacks", count: &s.Setbacks},

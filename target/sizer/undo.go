@@ -98,7 +98,7 @@ func (r *review) withdraw(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	f := r.newFlight()
-	f.restarts, f.exempt = r.state.Restarted, true
+	f.restarts, f.exempt = r.state.Restarting, true
 	r.commit(f, result.Containers, nil)
 	until := r.setback()
 	for c := range changes(r.pod, result.Containers) {
