@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/recommender"
@@ -359,6 +360,37 @@ func TestARefusedResizeTakesNoPlace(t *testing.T) {
 		require.ErrorContains(t, w.sizer.Send(t.Context(), &d, w.patcher(pod)), "/metadata/generation")
 		assert.Equal(t, "3/0 0/0", sizeOf(pod))
 	}
+}
+
+func TestAResizeThatTimedOutButWasMadeKeepsItsPlaceAndGetsItsState(t *testing.T) {
+	for _, failure := range []error{context.DeadlineExceeded, apierrors.NewTimeoutError("etcd", 0)} {
+		w := newWorld(t, wanting(0, 200), restarting(app("memory=100Mi", "")))
+		first, second := w.run(), w.run()
+		d := w.decide(first)
+		require.ErrorIs(t, w.sizer.Send(t.Context(), &d, func(ctx context.Context, subresource string, patch []byte) error {
+			return errors.Join(w.patcher(first)(ctx, subresource, patch), failure)
+		}), failure)
+		w.setReady(first, false)
+		w.wait(5 * time.Minute)
+		w.requireCause(w.send(second), sizer.ActionNone, sizer.CauseRestartUnderWay)
+		w.reconcile(first)
+		assert.Equal(t, d.Annotations, first.Annotations)
+		assert.Empty(t, w.reconcile(first).Reasons)
+	}
+}
+
+func TestAResizeThatTimedOutAndWasNotMadeIsSentAgainOrGivesUpItsPlace(t *testing.T) {
+	w := newWorld(t, wanting(0, 200), restarting(app("memory=100Mi", "")))
+	first, second := w.run(), w.run()
+	for range 2 {
+		w.sendAndFail(first, context.DeadlineExceeded)
+		w.requireCause(w.send(first), sizer.ActionNone, sizer.CauseInFlight)
+		w.wait(10 * time.Second)
+		w.requireCause(w.send(second), sizer.ActionNone, sizer.CauseRestartUnderWay)
+	}
+	assert.Empty(t, first.Annotations)
+	w.wait(time.Minute)
+	assert.True(t, w.send(second).Restarts)
 }
 
 func TestAWrongClockOrADamagedStateHoldsNoPodForGood(t *testing.T) {

@@ -126,10 +126,13 @@ func (r *review) awaitsOwnWrite() bool {
 	if !found || !r.state.ResizedAt.Before(sent.at) || r.now.Sub(sent.at).Abs() >= writePatience {
 		return false
 	}
-	r.hold(Reason{Cause: CauseInFlight}, retrySoon)
 	if r.now.Sub(sent.at) >= retrySoon {
+		if sent.mayBeLost(r.pod) {
+			return false // if it was made after all, the pod's generation turns a second one down
+		}
 		r.d.Annotations = map[string]string{StateAnnotation: sent.state}
 	}
+	r.hold(Reason{Cause: CauseInFlight}, retrySoon)
 	return true
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/fit"
 )
 
 const (
@@ -21,6 +22,8 @@ const (
 	readyFor = 15 * time.Second
 	// writePatience is how long a resize is remembered whose state the pod does not show.
 	writePatience = 30 * time.Minute
+	// requestPatience is how long an API server works on a request, by default.
+	requestPatience = time.Minute
 )
 
 // flight is a resize that has been sent, or is about to be, and is not done.
@@ -39,6 +42,8 @@ type flight struct {
 	placed, ready bool
 	// exempt marks a resize that only takes back another, and so waits for none.
 	exempt bool
+	// unconfirmed is the resources of a resize whose request failed, but may have been carried out.
+	unconfirmed []fit.Container
 	// before is the pod's flight that this one replaced, to go back to if the resize is refused.
 	before *flight
 }
@@ -96,6 +101,20 @@ func (fs *flights) cancel(f *flight) {
 	default:
 		delete(fs.byPod, f.pod)
 	}
+}
+
+func (fs *flights) markUnconfirmed(f *flight, containers []fit.Container) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	f.unconfirmed = containers
+}
+
+// mayBeLost reports whether neither the API server's answer nor the pod shows that the resize was made.
+func (f *flight) mayBeLost(pod *corev1.Pod) bool {
+	for range changes(pod, f.unconfirmed) {
+		return true
+	}
+	return false
 }
 
 // whyWait returns the cap or the budget that a resize must wait for, or "".
@@ -228,6 +247,9 @@ func (s *Sizer) isDone(f *flight, pod *corev1.Pod, now time.Time) bool {
 	written := !state.ResizedAt.Before(f.at)
 	restarting := f.restarting && (state.Restarting || !written)
 	switch {
+	case !written && f.mayBeLost(pod):
+		// An earlier restart of the pod may still be under way.
+		return age >= requestPatience && (!state.Restarting || isReady(pod))
 	case restarting && !isReady(pod):
 		return false
 	case !written:

@@ -3,12 +3,14 @@ package sizer
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // Patch returns what [Subject.Admit] decided as a JSON patch (RFC 6902), annotations
@@ -22,6 +24,7 @@ func (d *Decision) PatchAt(pointer string) []byte {
 }
 
 // Patcher applies a JSON patch to a pod, or to the named subresource of it if that is not "".
+// It returns the API server's error, wrapped or not, so that a refusal can be told from a timeout.
 type Patcher func(ctx context.Context, subresource string, patch []byte) error
 
 // Send carries out what [Subject.Decide] decided: it counts the resize against
@@ -43,7 +46,11 @@ func (s *Sizer) Send(ctx context.Context, d *Decision, patch Patcher) error {
 		// The generation turns down a resize that was worked out from an older spec.
 		operations := d.guards(d.pod.Generation)
 		if err := patch(ctx, "resize", encode(append(operations, d.resourceOperations("")...))); err != nil {
-			s.flights.cancel(d.flight)
+			if isRefusal(err) {
+				s.flights.cancel(d.flight)
+			} else {
+				s.flights.markUnconfirmed(d.flight, d.Containers)
+			}
 			return fmt.Errorf("resize: %w", err)
 		}
 	}
@@ -59,6 +66,16 @@ func (s *Sizer) Send(ctx context.Context, d *Decision, patch Patcher) error {
 		return fmt.Errorf("write %s: %w", StateAnnotation, err)
 	}
 	return nil
+}
+
+// isRefusal reports whether an error shows that nothing was written.
+func isRefusal(err error) bool {
+	var answer apierrors.APIStatus
+	if !errors.As(err, &answer) {
+		return false
+	}
+	code := answer.Status().Code
+	return code >= 400 && code < 500 && code != 408 // a timeout
 }
 
 type operation struct {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -174,7 +175,7 @@ func (w *world) patcher(pod *corev1.Pod) sizer.Patcher {
 	return func(_ context.Context, subresource string, patch []byte) error {
 		patched := pod.DeepCopy()
 		if err := applyPatch(patched, patch); err != nil {
-			return err
+			return &apierrors.StatusError{ErrStatus: metav1.Status{Code: 422, Reason: metav1.StatusReasonInvalid, Message: err.Error()}}
 		}
 		if subresource == "resize" {
 			pod.Spec = patched.Spec
@@ -185,6 +186,18 @@ func (w *world) patcher(pod *corev1.Pod) sizer.Patcher {
 		w.cluster.Set(pod)
 		return nil
 	}
+}
+
+// sendAndFail is send to an API server that answers a resize with an error, and makes none.
+func (w *world) sendAndFail(pod *corev1.Pod, failure error, usage ...sizer.Usage) sizer.Decision {
+	d := w.decide(pod, usage...)
+	require.ErrorIs(w, w.sizer.Send(w.Context(), &d, func(ctx context.Context, subresource string, patch []byte) error {
+		if subresource == "resize" {
+			return failure
+		}
+		return w.patcher(pod)(ctx, subresource, patch)
+	}), failure)
+	return d
 }
 
 func (w *world) settle(pod *corev1.Pod) {
