@@ -234,6 +234,22 @@ func TestAShrinkThatKillsAtOnceIsUndoneAndCountsAtTheLowerLimit(t *testing.T) {
 	assert.EqualValues(t, 74*mi, rec.kills[0].Limit)
 }
 
+func TestAShrinkIsWatchedForADayWhateverElseIsResized(t *testing.T) {
+	rec := wanting(0, 1100)
+	w := newWorld(t, rec, app("cpu=100m memory=4Gi", "memory=4Gi"))
+	w.set.Annotations[sizer.PolicyAnnotation] = "memory: {limit: ratio}"
+	pod, usage := w.run(), using(0.1, 500)
+	w.reconcile(pod, usage)
+	for _, cores := range []float64{0.3, 0.6} {
+		w.wait(20 * time.Hour)
+		rec.CPU = ready(cores)
+		require.Equal(t, sizer.ActionResize, w.reconcile(pod, usage).Action)
+		w.killAndRestart(pod, time.Hour)
+		assert.Equal(t, w.now.Sub(monday) < day, new(w.decide(pod, usage)).Has(sizer.CauseReverted), w.now)
+		pod.Status.ContainerStatuses[0].LastTerminationState.Terminated = nil
+	}
+}
+
 func TestThrottlingAfterAShrinkBringsTheLastGoodSizeBack(t *testing.T) {
 	for name, usage := range map[string]sizer.Usage{
 		"throttled periods": {Container: "app", CPU: recommender.Measured(0.2), CPUThrottled: 0.5},

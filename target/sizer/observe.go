@@ -118,9 +118,8 @@ type killObserver struct {
 }
 
 func (o killObserver) ObserveOOM(c recommender.Container, kill recommender.OOMKill) error {
-	state := readState(o.pod)
-	r := state.Containers[c.Name]
-	if before, after := r.Previous[memory].limit, r.Given[memory].limit; r.Unproven || after < before && kill.Time.After(justBefore(state.ResizedAt)) {
+	r := readState(o.pod).Containers[c.Name]
+	if before, after := r.Previous[memory].limit, r.Given[memory].limit; r.Unproven || after < before && kill.Time.After(justBefore(r.ChangedAt[memory])) {
 		kill.Limit = valueOf(min(before, after))
 	}
 	return o.Observer.ObserveOOM(c, kill)

@@ -101,7 +101,7 @@ func (r *review) commit(f *flight, containers []fit.Container, reasons []Reason)
 		record := r.state.Containers[c.container.Name]
 		for k := range kinds {
 			if c.from[k] != c.to[k] {
-				record.Previous[k] = c.from[k]
+				record.Previous[k], record.ChangedAt[k] = c.from[k], f.at
 			}
 		}
 		if from, to := c.from[memory], c.to[memory]; from != to {

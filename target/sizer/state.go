@@ -38,6 +38,8 @@ type record struct {
 	ZeroRequest [kinds]bool
 	// Previous is what each resource had before its last change, if that is still watched.
 	Previous size
+	// ChangedAt is when that change was sent. It is zero for one made at the pod's creation.
+	ChangedAt [kinds]time.Time
 	// Steady is what is left of Given once its start-up boost has ended.
 	Steady size
 	// Unproven means that the memory limit was raised after a kill, and that
@@ -73,6 +75,12 @@ func (r *record) template(name string, has *corev1.ResourceRequirements) fit.Con
 }
 
 func (r *record) boosted() bool { return r.Steady != size{} }
+
+// stopWatching keeps a resource's last change from being undone.
+func (r *record) stopWatching(k kind) {
+	r.Previous[k], r.ChangedAt[k] = pair{}, time.Time{}
+	r.Unproven = r.Unproven && k != memory
+}
 
 type wait struct {
 	NoRiseUntil time.Time

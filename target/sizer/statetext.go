@@ -41,13 +41,15 @@ func (s *state) fields() [10]field {
 	}
 }
 
-func (r *record) fields() [7]field {
+func (r *record) fields() [9]field {
 	return [...]field{
 		{key: "template", size: &r.Template},
 		{key: "zeroCPURequest", flag: &r.ZeroRequest[cpu]},
 		{key: "zeroMemoryRequest", flag: &r.ZeroRequest[memory]},
 		{key: "given", size: &r.Given},
 		{key: "previous", size: &r.Previous},
+		{key: "cpuChangedAt", time: &r.ChangedAt[cpu]},
+		{key: "memoryChangedAt", time: &r.ChangedAt[memory]},
 		{key: "steady", size: &r.Steady},
 		{key: "unproven", flag: &r.Unproven},
 	}

@@ -27,7 +27,7 @@ func (r *review) setback() time.Time {
 
 // revert goes back to the last good size where a kill or throttling has followed a shrink.
 func (r *review) revert(ctx context.Context) (bool, error) {
-	if r.Mode != ModeInPlace || !r.within(r.lastChange(), r.brakes.Hold) {
+	if r.Mode != ModeInPlace {
 		return false, nil
 	}
 	var containers []fit.Container
@@ -37,7 +37,7 @@ func (r *review) revert(ctx context.Context) (bool, error) {
 		record := r.state.Containers[container.Name]
 		to := record.Given
 		for k := range kinds {
-			if role != podspec.Init && r.hurtByShrink(container.Name, k, record.Previous[k], record.Given[k]) {
+			if role != podspec.Init && r.hurtByShrink(container.Name, k, &record) {
 				to[k], hurt[k] = record.Previous[k], true
 				reasons = append(reasons, Reason{CauseReverted, container.Name, k.name()})
 			}
@@ -61,11 +61,18 @@ func (r *review) revert(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-func (r *review) hurtByShrink(container string, k kind, before, after pair) bool {
+func (r *review) hurtByShrink(container string, k kind, record *record) bool {
+	before, after, at := record.Previous[k], record.Given[k], record.ChangedAt[k]
+	if at.IsZero() {
+		at = r.pod.CreationTimestamp.Time
+	}
+	if !r.within(at, r.brakes.Hold) {
+		return false
+	}
 	if k == memory {
 		// Without a limit it is the node that kills, and it picks those that are furthest above their request.
 		shrunk := after.limit < before.limit || after.limit == 0 && after.request < before.request
-		return shrunk && killedSince(r.status(container), justBefore(r.lastChange()))
+		return shrunk && killedSince(r.status(container), justBefore(at))
 	}
 	usage := usageOf(r.usage, container)
 	return after.limit < before.limit &&
@@ -121,7 +128,6 @@ func (r *review) withdraw(ctx context.Context) (bool, error) {
 // stopWatching keeps a change that only undoes another from being undone in its turn.
 func (r *review) stopWatching(container string, k kind) {
 	record := r.state.Containers[container]
-	record.Previous[k] = pair{}
-	record.Unproven = record.Unproven && k != memory
+	record.stopWatching(k)
 	r.state.Containers[container] = record
 }
