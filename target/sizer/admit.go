@@ -85,9 +85,12 @@ func (p *Subject) newAdmission(ctx context.Context, now time.Time) (*admission, 
 	for container := range podspec.Containers(&p.pod.Spec) {
 		resources := withDefaults(container.Resources, options.LimitRanges)
 		r := newRecord(&resources)
-		// A later webhook's change to a new pod stands.
-		if earlier, found := known[container.Name]; found && (exists || earlier.Given == r.Given) {
-			r.Template, r.ZeroRequest = earlier.Template, earlier.ZeroRequest
+		earlier, found := known[container.Name]
+		for k := range kinds {
+			// A later webhook's change to a new pod stands.
+			if found && (exists || earlier.Given[k] == r.Given[k]) {
+				r.Template[k], r.ZeroRequest[k] = earlier.Template[k], earlier.ZeroRequest[k]
+			}
 		}
 		records[container.Name] = r
 		if r.Template != sizeOf(&container.Resources) {
@@ -124,7 +127,7 @@ func (a *admission) fit(advice target.Advice) (f fitted, err error) {
 }
 
 func (a *admission) annotate(d *Decision, f *fitted, unlabelled bool) {
-	for _, container := range d.Containers {
+	for _, container := range f.containers(a.pod) {
 		r := a.records[container.Name]
 		r.Given = sizeOf(&container.Resources)
 		if r.Given[cpu].limit < r.Template[cpu].limit || r.Given[memory].limit < r.Template[memory].limit {

@@ -224,6 +224,80 @@ func TestAStartThatItsLimitHeldBackIsBoostedUntilThePodIsReady(t *testing.T) {
 	}
 }
 
+// boosting is a world whose pods start with 600m of CPU, and then keep 50m.
+func boosting(t *testing.T) (*world, *answers) {
+	rec := wanting(0.05, 0)
+	rec.CPU.StartupPeak = 0.2
+	w := newWorld(t, rec, app("cpu=100m memory=100Mi", "cpu=200m"))
+	w.set.Spec.Template.Spec.NodeName = "n1"
+	w.set.Annotations[sizer.PolicyAnnotation] = "cpu: {startupBoost: true}"
+	w.set.Annotations[sizer.ModeAnnotation] = "create"
+	return w, rec
+}
+
+func TestABoostIsGivenBackAfterTheWebhookWasCalledAgain(t *testing.T) {
+	for _, memory := range []string{"100Mi", "200Mi"} {
+		w, _ := boosting(t)
+		w.node.Labels = nil
+		pod := w.newPod()
+		w.admit(pod)
+		pod.Spec.Containers[0].Resources = app("cpu=600m memory="+memory, "cpu=600m").Resources // by another webhook
+		w.admit(pod)
+		w.requireCause(w.reconcile(w.start(pod)), sizer.ActionResize, sizer.CauseBoostEnded)
+		assert.Equal(t, "50m/200m "+memory+"/0", sizeOf(pod))
+	}
+}
+
+func TestABoostIsGivenBackUnlessItsCPUWasResizedByHand(t *testing.T) {
+	for cpu, want := range map[string]string{"cpu=600m": "50m/200m 200Mi/0", "cpu=700m": "700m/700m 200Mi/0"} {
+		w, _ := boosting(t)
+		pod := w.newPod()
+		w.admit(pod)
+		w.setReady(w.start(pod), false)
+		w.resizeByHand(pod, cpu+" memory=200Mi", cpu)
+		w.reconcile(pod)
+		w.setReady(pod, true)
+		w.reconcile(pod)
+		assert.Equal(t, want, sizeOf(pod))
+	}
+}
+
+func TestTheCorrectionForAClassLeavesAStartItsBoostAndOutlastsIt(t *testing.T) {
+	w, rec := boosting(t)
+	labels := w.node.Labels
+	w.node.Labels = nil
+	pod := w.newPod()
+	w.admit(pod)
+	w.setReady(w.start(pod), false)
+	w.node.Labels = labels
+	rec.CPU.Lower, rec.CPU.Target, rec.CPU.Upper = 0.14, 0.15, 0.18
+	rec.Memory = ready(300 * mi)
+	w.reconcile(pod)
+	assert.Equal(t, "600m/600m 300Mi/0", sizeOf(pod), "what it lacks does not wait")
+	w.setReady(pod, true)
+	for range 3 {
+		w.wait(time.Minute)
+		w.reconcile(pod)
+	}
+	assert.Equal(t, "150m/200m 300Mi/0", sizeOf(pod))
+	w.requireCause(w.reconcile(pod), sizer.ActionNone, sizer.CauseMode)
+}
+
+func TestTheCorrectionForAClassRepeatsNoShrinkThatWasUndone(t *testing.T) {
+	w := newWorld(t, wanting(0, 200), app("memory=1Gi", "memory=1Gi"))
+	w.set.Annotations[sizer.PolicyAnnotation] = "memory: {limit: ratio}"
+	w.set.Spec.Template.Spec.NodeName = "n1"
+	labels := w.node.Labels
+	w.node.Labels = nil
+	pod := w.newPod()
+	w.admit(pod)
+	w.killAndRestart(w.start(pod), time.Minute)
+	w.node.Labels = labels
+	w.requireCause(w.reconcile(pod), sizer.ActionResize, sizer.CauseReverted)
+	w.wait(time.Minute)
+	w.requireCause(w.reconcile(pod, using(0.1, 100)), sizer.ActionNone, sizer.CauseSetback)
+}
+
 func TestABoostIsLearnedFromStarts(t *testing.T) {
 	w := newWorld(t, learning(t), app("cpu=100m", "cpu=100m"))
 	w.set.Annotations[sizer.PolicyAnnotation] = "cpu: {startupBoost: true}"

@@ -96,20 +96,8 @@ func (r *review) endBoost(ctx context.Context) (bool, error) {
 		containers = append(containers, to.onto(container.Name, &container.Resources))
 		reasons = append(reasons, Reason{CauseBoostEnded, container.Name, cpu.name()})
 	}
-	if len(containers) == 0 {
+	if len(containers) == 0 || !r.resizable() || !r.keepsClass(containers) {
 		return false, nil
 	}
-	if !r.resizable() || !r.keepsClass(containers) {
-		return false, nil
-	}
-	if err := r.resize(ctx, containers, reasons...); err != nil || r.d.Action != ActionResize {
-		return true, err
-	}
-	for _, c := range containers {
-		r.stopWatching(c.Name, cpu)
-		record := r.state.Containers[c.Name]
-		record.Steady = size{}
-		r.state.Containers[c.Name] = record
-	}
-	return true, nil
+	return true, r.resize(ctx, containers, reasons...)
 }

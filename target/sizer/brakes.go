@@ -178,6 +178,12 @@ func (r *review) waitsUntil(t time.Time) bool {
 	return r.now.Before(t) && t.Sub(r.now) <= r.brakes.Hold<<maxDoublings
 }
 
+// afterSetback reports whether some change that failed is still held back.
+func (r *review) afterSetback() bool {
+	s := &r.state
+	return slices.ContainsFunc([]time.Time{s.CPU.NoRiseUntil, s.CPU.NoFallUntil, s.Memory.NoRiseUntil, s.Memory.NoFallUntil}, r.waitsUntil)
+}
+
 // lastChange is when the pod got the size that it has.
 func (r *review) lastChange() time.Time {
 	return slices.MaxFunc([]time.Time{r.pod.CreationTimestamp.Time, r.state.ResizedAt, r.state.ByHandAt}, time.Time.Compare)

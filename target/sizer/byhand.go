@@ -17,8 +17,14 @@ func (r *review) noteResizeByHand() {
 		r.stateChanged = r.state.ByHandAt.Equal(r.now)
 	}
 	for container := range podspec.Containers(&r.pod.Spec) {
-		if was, has := r.state.Containers[container.Name], sizeOf(&container.Resources); has != was.Given {
-			r.state.Containers[container.Name] = record{Template: was.Template, ZeroRequest: was.ZeroRequest, Given: has}
+		record, has := r.state.Containers[container.Name], sizeOf(&container.Resources)
+		for k := range kinds {
+			if has[k] == record.Given[k] {
+				continue
+			}
+			record.set(k, has[k])
+			record.stopWatching(k)
+			r.state.Containers[container.Name] = record
 			if resized {
 				r.state.ByHandAt, r.stateChanged = r.now, true
 			}

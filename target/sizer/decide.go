@@ -160,6 +160,10 @@ func (r *review) correctClass(ctx context.Context) (bool, error) {
 	if node, err := r.sizer.node(ctx, r.pod.Spec.NodeName); err != nil || !hasClassLabel(r.sizer.config.Classifier, node) {
 		return false, err
 	}
+	// The correction has few brakes, so it waits. What the pod lacks need not.
+	if !isReady(r.pod) || r.afterSetback() {
+		return true, r.followTargets(ctx)
+	}
 	result, err := r.fitTargets(ctx)
 	if err == nil && result.Worthwhile {
 		result, err = r.fitWithin(r.sparingRestarts)

@@ -102,12 +102,12 @@ func (r *review) commit(f *flight, containers []fit.Container, reasons []Reason)
 		for k := range kinds {
 			if c.from[k] != c.to[k] {
 				record.Previous[k], record.ChangedAt[k] = c.from[k], f.at
+				record.set(k, c.to[k])
 			}
 		}
 		if from, to := c.from[memory], c.to[memory]; from != to {
 			record.Unproven = from.limit > 0 && to.limit > from.limit && killedSince(r.status(c.container.Name), r.now.Add(-provenAfter))
 		}
-		record.Given = c.to
 		r.state.Containers[c.container.Name] = record
 	}
 	f.restarting = f.restarts || r.state.Restarting

@@ -76,6 +76,16 @@ func (r *record) template(name string, has *corev1.ResourceRequirements) fit.Con
 
 func (r *record) boosted() bool { return r.Steady != size{} }
 
+// set takes a resource's new value. The boost ends with any change of CPU, since
+// giving it back would undo that change.
+func (r *record) set(k kind, to pair) {
+	r.Given[k] = to
+	if k == cpu && r.boosted() {
+		r.Steady = size{}
+		r.stopWatching(cpu)
+	}
+}
+
 // stopWatching keeps a resource's last change from being undone.
 func (r *record) stopWatching(k kind) {
 	r.Previous[k], r.ChangedAt[k] = pair{}, time.Time{}
