@@ -99,5 +99,5 @@ func (r *review) endBoost(ctx context.Context) (bool, error) {
 	if len(containers) == 0 || !r.resizable() || !r.keepsClass(containers) {
 		return false, nil
 	}
-	return true, r.resize(ctx, containers, reasons...)
+	return r.resizeUnlessRefused(ctx, &r.state.BoostEndRefusedAt, containers, reasons)
 }

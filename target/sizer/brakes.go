@@ -124,6 +124,7 @@ func (r *review) whyHeld(m *move, rise bool) (cause Cause, until time.Time) {
 		coolDown, setback = fallCoolDowns*coolDown, wait.NoFallUntil
 	}
 	record := r.state.Containers[m.container.Name]
+	boosted := m.kind == cpu && record.boosted()
 	switch {
 	case !isRunning(status):
 		return CauseContainerDown, until
@@ -133,7 +134,7 @@ func (r *review) whyHeld(m *move, rise bool) (cause Cause, until time.Time) {
 		return "", until
 	case r.heldByHand():
 		return CauseResizedByHand, r.state.ByHandAt.Add(r.brakes.Hold)
-	case m.kind == cpu && record.boosted(), !rise && !isReady(r.pod):
+	case boosted && !isReady(r.pod), !rise && (boosted || !isReady(r.pod)):
 		return CauseStarting, until
 	case r.within(r.state.ResizedAt, coolDown):
 		return CauseCoolDown, r.state.ResizedAt.Add(coolDown)

@@ -378,6 +378,59 @@ func TestARefusedResizeTakesNoPlace(t *testing.T) {
 	}
 }
 
+func forbidden() error {
+	return apierrors.NewForbidden(corev1.Resource("pods"), "db-0", errors.New("exceeded quota"))
+}
+
+// killedAfterAShrink returns a pod whose memory is to go back from 512Mi to 1Gi.
+func killedAfterAShrink(t *testing.T, rec *answers) (*world, *corev1.Pod) {
+	rec.Memory = ready(512 * mi)
+	w := newWorld(t, rec, app("cpu=100m memory=1Gi", "memory=1Gi"))
+	w.set.Annotations[sizer.PolicyAnnotation] = "memory: {limit: ratio}"
+	pod := w.run()
+	w.reconcile(pod, using(0.1, 100))
+	w.killAndRestart(pod, 3*time.Hour)
+	return w, pod
+}
+
+func TestARefusedRevertLetsOtherResizesGoFirstButNoFurtherShrink(t *testing.T) {
+	rec := new(answers)
+	w, pod := killedAfterAShrink(t, rec)
+	*rec = *wanting(0.3, 256)
+	w.requireCause(w.sendAndFail(pod, forbidden()), sizer.ActionResize, sizer.CauseReverted)
+	w.elect()
+	w.wait(time.Minute)
+	d := w.reconcile(pod, using(0.1, 100))
+	w.requireCause(d, sizer.ActionResize, sizer.CauseSetback)
+	assert.Equal(t, "300m/0 512Mi/512Mi", sizeOf(pod))
+	w.wait(d.RetryAfter)
+	w.requireCause(w.reconcile(pod), sizer.ActionResize, sizer.CauseReverted)
+	assert.Equal(t, "300m/0 1Gi/1Gi", sizeOf(pod))
+}
+
+func TestARevertIsNotDelayedByAFailureThatPasses(t *testing.T) {
+	w, pod := killedAfterAShrink(t, new(answers))
+	w.sendAndFail(pod, apierrors.NewTooManyRequests("busy", 1))
+	w.sendAndFail(pod, apierrors.NewConflict(corev1.Resource("resourcequotas"), "all", errors.New("modified")))
+	stale := w.decide(pod)
+	pod.Generation++
+	require.Error(t, w.sizer.Send(t.Context(), &stale, w.patcher(pod)))
+	w.requireCause(w.reconcile(pod), sizer.ActionResize, sizer.CauseReverted)
+}
+
+func TestABoostThatCannotBeGivenBackLetsOtherResizesGoFirst(t *testing.T) {
+	w, rec := boosting(t)
+	w.set.Annotations[sizer.ModeAnnotation] = "in-place"
+	pod := w.newPod()
+	w.admit(pod)
+	rec.Memory = ready(300 * mi)
+	w.requireCause(w.sendAndFail(w.start(pod), forbidden()), sizer.ActionResize, sizer.CauseBoostEnded)
+	w.reconcile(pod)
+	assert.Equal(t, "600m/600m 300Mi/0", sizeOf(pod))
+	w.wait(30 * time.Minute)
+	w.requireCause(w.reconcile(pod), sizer.ActionResize, sizer.CauseBoostEnded)
+}
+
 func TestAResizeThatTimedOutButWasMadeKeepsItsPlaceAndGetsItsState(t *testing.T) {
 	for _, failure := range []error{context.DeadlineExceeded, apierrors.NewTimeoutError("etcd", 0)} {
 		w := newWorld(t, wanting(0, 200), restarting(app("memory=100Mi", "")))

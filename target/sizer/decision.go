@@ -56,6 +56,8 @@ type Decision struct {
 	createdFrom *corev1.Pod
 	// flight is set for a resize of a pod that exists.
 	flight *flight
+	// stateIfRefused is the StateAnnotation to write if the API server refuses the resize, or "".
+	stateIfRefused string
 }
 
 // Has reports whether one of the reasons has the cause.

@@ -46,18 +46,18 @@ func (s *Sizer) Send(ctx context.Context, d *Decision, patch Patcher) error {
 		// The generation turns down a resize that was worked out from an older spec.
 		operations := d.guards(d.pod.Generation)
 		if err := patch(ctx, "resize", encode(append(operations, d.resourceOperations("")...))); err != nil {
-			if isRefusal(err) {
-				s.flights.cancel(d.flight)
-			} else {
-				s.flights.markUnconfirmed(d.flight, d.Containers)
-			}
+			s.noteFailure(ctx, d, patch, err)
 			return fmt.Errorf("resize: %w", err)
 		}
 	}
+	return d.annotate(ctx, patch, 0)
+}
+
+func (d *Decision) annotate(ctx context.Context, patch Patcher, generation int64) error {
 	if len(d.Annotations) == 0 {
 		return nil
 	}
-	operations := d.guards(0)
+	operations := d.guards(generation)
 	if len(d.pod.Annotations) == 0 {
 		// Adding the empty object would wipe an annotation that the cache has yet to show.
 		operations = append(operations, operation{"test", "/metadata/annotations", json.RawMessage("null")})
@@ -66,6 +66,22 @@ func (s *Sizer) Send(ctx context.Context, d *Decision, patch Patcher) error {
 		return fmt.Errorf("write %s: %w", StateAnnotation, err)
 	}
 	return nil
+}
+
+// noteFailure takes the error of a resize.
+func (s *Sizer) noteFailure(ctx context.Context, d *Decision, patch Patcher, err error) {
+	if !isRefusal(err) {
+		s.flights.markUnconfirmed(d.flight, d.Containers)
+		return
+	}
+	s.flights.cancel(d.flight)
+	// A conflict or a rate limit passes by itself.
+	if d.stateIfRefused == "" || apierrors.IsConflict(err) || apierrors.IsTooManyRequests(err) {
+		return
+	}
+	// This fails too if the resize was refused for an old generation. Without the note it is simply sent again.
+	note := Decision{pod: d.pod, Annotations: map[string]string{StateAnnotation: d.stateIfRefused}}
+	_ = note.annotate(ctx, patch, d.pod.Generation)
 }
 
 // isRefusal reports whether an error shows that nothing was written.

@@ -3,6 +3,7 @@ package sizer
 import (
 	"cmp"
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -85,6 +86,22 @@ func (r *review) resize(ctx context.Context, containers []fit.Container, reasons
 	}
 	r.commit(f, containers, reasons)
 	return nil
+}
+
+// resizeUnlessRefused is resize for a size that fit has not checked, and that comes before
+// the pod's other resizes. After a refusal it leaves the decision to those for a cool-down.
+func (r *review) resizeUnlessRefused(ctx context.Context, refusedAt *time.Time, containers []fit.Container, reasons []Reason) (decided bool, err error) {
+	if r.within(*refusedAt, r.brakes.CoolDown) {
+		for _, reason := range reasons {
+			reason.Cause = CauseSetback
+			r.hold(reason, refusedAt.Add(r.brakes.CoolDown).Sub(r.now))
+		}
+		return false, nil
+	}
+	*refusedAt = r.now
+	r.d.stateIfRefused = r.state.String()
+	*refusedAt = time.Time{}
+	return true, r.resize(ctx, containers, reasons...)
 }
 
 func (r *review) holdForTurn(cause Cause) {

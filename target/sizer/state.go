@@ -18,6 +18,9 @@ type state struct {
 	Restarting bool
 	// ByHandAt is when somebody else was last found to have resized the pod.
 	ByHandAt time.Time
+	// RevertRefusedAt and BoostEndRefusedAt are when the API server last refused such a
+	// resize. They are apart so that a boost that cannot end delays no revert.
+	RevertRefusedAt, BoostEndRefusedAt time.Time
 	// Setbacks counts the changes that had to be undone.
 	Setbacks int
 	// CPU and Memory say until when such a change is not tried again.

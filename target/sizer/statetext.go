@@ -26,12 +26,14 @@ type field struct {
 	size  *size
 }
 
-func (s *state) fields() [10]field {
+func (s *state) fields() [12]field {
 	return [...]field{
 		{key: "resizedAt", time: &s.ResizedAt},
 		{key: "restarting", flag: &s.Restarting},
 		{key: "restored", flag: &s.Restored},
 		{key: "byHandAt", time: &s.ByHandAt},
+		{key: "revertRefusedAt", time: &s.RevertRefusedAt},
+		{key: "boostEndRefusedAt", time: &s.BoostEndRefusedAt},
 		{key: "setbacks", count: &s.Setbacks},
 		{key: "noCPURiseUntil", time: &s.CPU.NoRiseUntil},
 		{key: "noCPUFallUntil", time: &s.CPU.NoFallUntil},

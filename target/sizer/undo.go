@@ -49,16 +49,22 @@ func (r *review) revert(ctx context.Context) (bool, error) {
 	if len(containers) == 0 || !r.resizable() || !r.keepsClass(containers) {
 		return false, nil
 	}
-	if err := r.resize(ctx, containers, reasons...); err != nil || r.d.Action != ActionResize {
+	decided, err := r.resizeUnlessRefused(ctx, &r.state.RevertRefusedAt, containers, reasons)
+	var until time.Time
+	switch {
+	case r.d.Action == ActionResize:
+		until = r.setback()
+	case decided:
 		return true, err
+	default:
+		until = r.now.Add(r.brakes.Hold) // the resizes that go ahead must not shrink it further
 	}
-	until := r.setback()
 	for k := range kinds {
 		if hurt[k] {
 			r.state.wait(k).NoFallUntil = until
 		}
 	}
-	return true, nil
+	return decided, nil
 }
 
 func (r *review) hurtByShrink(container string, k kind, record *record) bool {
