@@ -50,6 +50,9 @@ type stream struct {
 // Observe records what the pod's containers used in the window that ends at the
 // given time. For a reading that stands for a whole sampling interval, pass that interval.
 func (p *Subject) Observe(at time.Time, window time.Duration, usage ...Usage) error {
+	if sweeps := p.sizer.policies.sweeps.Load(); sweeps != p.sweeps {
+		p.streams, p.sweeps = p.streams[:0], sweeps
+	}
 	var errs error
 	for i := range usage {
 		if err := p.observe(at, window, &usage[i]); err != nil {

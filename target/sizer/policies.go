@@ -3,9 +3,11 @@ package sizer
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/podfit/podfit/internal/policyfile"
 	"github.com/podfit/podfit/recommender"
@@ -38,6 +40,10 @@ type policies struct {
 	parsed map[string]parsedPolicy
 	// before is what a workload had in the recommender until keepHistoryFor changed it.
 	before map[recommender.Workload]keeping
+	// sweepAt is the size of before at which the next sweep is due.
+	sweepAt int
+	// sweeps counts them, so that a subject that was kept knows when to set its policy again.
+	sweeps atomic.Int64
 }
 
 // keeping is the fields of a policy that decide what history is kept. The recommender
@@ -104,6 +110,11 @@ func (ps *policies) remember(annotation string, parsed parsedPolicy) {
 func (ps *policies) keepHistoryFor(rec *recommender.Recommender, workload recommender.Workload, wanted keeping) error {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
+	if len(ps.before) >= max(ps.sweepAt, minSweep) {
+		if err := ps.sweep(rec); err != nil {
+			return err
+		}
+	}
 	policy := rec.Policy(workload)
 	has := keepingOf(policy)
 	if has == wanted {
@@ -119,4 +130,42 @@ func (ps *policies) keepHistoryFor(rec *recommender.Recommender, workload recomm
 	}
 	wanted.setIn(policy)
 	return rec.SetPolicy(workload, policy)
+}
+
+// minSweep is the number of workloads under which a sweep is not worth its cost.
+const minSweep = 64
+
+// sweep takes back what was set for workloads that have no history any more.
+func (ps *policies) sweep(rec *recommender.Recommender) error {
+	gone := maps.Clone(ps.before)
+	for _, workload := range rec.Workloads() {
+		delete(gone, workload)
+	}
+	ps.sweeps.Add(1)
+	for workload, before := range gone {
+		if err := takeBack(rec, workload, before); err != nil {
+			return err
+		}
+		delete(ps.before, workload)
+	}
+	ps.sweepAt = 2 * len(ps.before)
+	return nil
+}
+
+// takeBack removes a workload's policy, unless the caller had given it one of its own.
+// That shows only by comparing it with the one that applies in its absence.
+func takeBack(rec *recommender.Recommender, workload recommender.Workload, before keeping) error {
+	own := rec.Policy(workload)
+	before.setIn(own)
+	if err := rec.SetPolicy(workload, nil); err != nil {
+		return err
+	}
+	inherited := rec.Policy(workload)
+	if keepingOf(inherited) == before {
+		inherited.CPU.FollowClock = own.CPU.FollowClock // false and unset are the same
+		if reflect.DeepEqual(inherited, own) {
+			return nil
+		}
+	}
+	return rec.SetPolicy(workload, own)
 }

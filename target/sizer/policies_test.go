@@ -1,6 +1,7 @@
 package sizer_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -69,6 +70,39 @@ func TestKeyByPodInAnAnnotationSizesEachPodOnItsOwn(t *testing.T) {
 	assert.Greater(t, target(), 3000.0)
 	require.NoError(t, w.subject(follower).Observe(w.now, 0, using(1, 1000)))
 	assert.Empty(t, rec.Policy(w.subject(follower).Target.Workload).KeyBy)
+}
+
+func TestAPolicyThatTheSizerSetGoesWithTheWorkloadsHistory(t *testing.T) {
+	rec := learning(t)
+	w := newWorld(t, rec, app("cpu=1", ""))
+	w.config.Partial = true
+	w.elect()
+	observe := func(subject *sizer.Subject) { require.NoError(t, subject.Observe(w.now, time.Minute, usingCPU(1))) }
+	resolve := func(name string) *sizer.Subject {
+		pod := w.run()
+		pod.OwnerReferences[0].Name = name
+		pod.Annotations = map[string]string{sizer.ModeAnnotation: "report", sizer.PolicyAnnotation: "{keyBy: workload, cpu: {followClock: true}}"}
+		return w.subject(pod)
+	}
+	busy, gone, back, own := resolve("busy"), resolve("gone"), resolve("back"), resolve("own")
+	require.NoError(t, rec.SetPolicy(own.Target.Workload, &recommender.Policy{MinHistorySeconds: 7}))
+	for _, subject := range []*sizer.Subject{busy, gone, back, own} {
+		observe(subject)
+	}
+	w.wait(1000 * day)
+	observe(busy)
+	rec.Expire(w.now)
+	for i := range 100 {
+		observe(resolve(fmt.Sprint("run-", i)))
+	}
+
+	require.NoError(t, rec.SetPolicy(recommender.Workload{}, &recommender.Policy{MinHistorySeconds: 9}))
+	assert.Equal(t, &recommender.Policy{MinHistorySeconds: 9}, rec.Policy(gone.Target.Workload), "nothing of it is left")
+	assert.EqualValues(t, 7, rec.Policy(own.Target.Workload).MinHistorySeconds, "the caller's own policy stays")
+	assert.Empty(t, rec.Policy(own.Target.Workload).KeyBy)
+	assert.Equal(t, recommender.LevelWorkload, rec.Policy(busy.Target.Workload).KeyBy)
+	observe(back)
+	assert.Equal(t, recommender.LevelWorkload, rec.Policy(back.Target.Workload).KeyBy, "a subject that was kept sets it again")
 }
 
 func TestFollowClockInAnAnnotationResizesByTheTimeOfDay(t *testing.T) {

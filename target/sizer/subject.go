@@ -71,6 +71,8 @@ type Subject struct {
 	// isTemplate marks a size that has to last for all the pods to come.
 	isTemplate bool
 	streams    []stream
+	// sweeps is the count in the sizer's policies when the streams were made.
+	sweeps int64
 }
 
 // Resolve finds a pod's workload, nodes, mode and policy. The pod's namespace must
