@@ -137,8 +137,8 @@ const minSweep = 64
 
 // sweep takes back what was set for workloads that have no history any more.
 func (ps *policies) sweep(rec *recommender.Recommender) error {
-	gone := maps.Clone(ps.before)
-	for _, workload := range rec.Workloads() {
+	gone, known := maps.Clone(ps.before), rec.Workloads()
+	for _, workload := range known {
 		delete(gone, workload)
 	}
 	ps.sweeps.Add(1)
@@ -148,7 +148,7 @@ func (ps *policies) sweep(rec *recommender.Recommender) error {
 		}
 		delete(ps.before, workload)
 	}
-	ps.sweepAt = 2 * len(ps.before)
+	ps.sweepAt = len(ps.before) + len(known) // so that each new policy costs a constant share of a sweep
 	return nil
 }
 
