@@ -324,6 +324,18 @@ func TestAResizeByHandStands(t *testing.T) {
 	}
 }
 
+func TestAPodThatWasShrunkByHandToFindANodeIsNotRaisedAgain(t *testing.T) {
+	w := newWorld(t, wanting(4, 0), app("cpu=1", ""))
+	pod := w.newPod()
+	w.admit(pod)
+	pod.UID, pod.Generation = "pending", 1
+	pod.Status = corev1.PodStatus{Phase: corev1.PodPending, Conditions: []corev1.PodCondition{
+		{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable},
+	}}
+	w.resizeByHand(pod, "cpu=1", "")
+	w.requireCause(w.reconcile(pod), sizer.ActionNone, sizer.CauseResizedByHand)
+}
+
 func TestPausingStopsEveryChange(t *testing.T) {
 	w := newWorld(t, wanting(0.5, 0), app("cpu=1", ""))
 	pod := w.run()

@@ -136,10 +136,14 @@ func (r *review) awaitsOwnWrite() bool {
 	return true
 }
 
-// makeSchedulable needs no brakes, since nothing runs yet.
+// makeSchedulable needs few brakes, since nothing runs yet.
 func (r *review) makeSchedulable(ctx context.Context) error {
 	if scheduled := condition(r.pod, corev1.PodScheduled); scheduled == nil || scheduled.Reason != corev1.PodReasonUnschedulable {
 		r.d.because(CauseNotPlaced)
+		return nil
+	}
+	if r.heldByHand() {
+		r.d.because(CauseResizedByHand)
 		return nil
 	}
 	result, err := r.fitTargets(ctx)
