@@ -77,9 +77,32 @@ func TestAScopeCoversItsWorkloadsRoles(t *testing.T) {
 	}
 }
 
+func atRisk(risk recommender.Risk) *policy {
+	return &policy{CPU: resourcePolicy{Risk: risk}, Memory: resourcePolicy{Risk: risk}}
+}
+
+func TestLowRiskAddsATenthForSteadyUsageAndUpToHalfForVolatileUsage(t *testing.T) {
+	added := func(use usage) (cpu, memory float64) {
+		r := newRecommender(t, recommender.Config{})
+		feed(t, r, 0, 12*day, pods{web: use})
+		normal := r.Recommend(web)
+		require.NoError(t, r.SetPolicy(web.Workload, atRisk(recommender.RiskLow)))
+		low := r.Recommend(web)
+		return low.CPU.Target/normal.CPU.Target - 1, low.Memory.Target/normal.Memory.Target - 1
+	}
+	cpu, memory := added(steady(1, gi))
+	assert.InDelta(t, 0.1, cpu, 0.01)
+	assert.InDelta(t, 0.1, memory, 0.01)
+	cpu, _ = added(bursting(day, 4*time.Hour, steady(1, gi), steady(3, gi)))
+	assert.InDelta(t, 0.22, cpu, 0.04, "a daily load")
+	cpu, memory = added(bursting(2*week, time.Hour, steady(1, gi), steady(20, 20*gi)))
+	assert.InDelta(t, 0.5, cpu, 0.01, "one spike")
+	assert.InDelta(t, 0.5, memory, 0.01, "one spike")
+}
+
 func TestRiskOrdersTheAnswers(t *testing.T) {
 	at := func(risk recommender.Risk) recommender.Recommendation {
-		return under(t, policy{CPU: resourcePolicy{Risk: risk}, Memory: resourcePolicy{Risk: risk}}, web, sawtooth)
+		return under(t, *atRisk(risk), web, sawtooth)
 	}
 	low, normal, high := at(recommender.RiskLow), at(""), at(recommender.RiskHigh)
 	assert.IsDecreasing(t, []float64{low.CPU.Target, normal.CPU.Target, high.CPU.Target, 1.5})

@@ -139,6 +139,35 @@ func TestEveryAnswerIsFiniteAndOrdered(t *testing.T) {
 	})
 }
 
+// Hysteresis and memory's growth can leave the normal answer higher after less usage. A risk must add no such case.
+func TestLessUsageRaisesTheAnswerAtNoRisk(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		more, less := newRecommender(t, recommender.Config{}), newRecommender(t, recommender.Config{})
+		targets := func(r *recommender.Recommender, risk recommender.Risk) [2]float64 {
+			got, err := r.Ask(recommender.Query{Container: web, Policy: atRisk(risk)})
+			require.NoError(t, err)
+			return [...]float64{got.CPU.Target, got.Memory.Target}
+		}
+		var since time.Duration
+		for range rapid.IntRange(1, 8).Draw(t, "stretches") {
+			level, share := rapid.Float64Range(0.1, 8).Draw(t, "level"), rapid.SampledFrom([]float64{1, 0.8, 0.2, 0}).Draw(t, "share")
+			until := since + time.Duration(rapid.IntRange(1, 48).Draw(t, "hours"))*time.Hour
+			feed(t, more, since, until, pods{web: steady(level, level*gi)})
+			feed(t, less, since, until, pods{web: steady(level*share, level*share*gi)})
+			since = until
+			for res := range 2 {
+				if targets(less, "")[res] > targets(more, "")[res] {
+					continue
+				}
+				for _, risk := range []recommender.Risk{recommender.RiskLow, recommender.RiskHigh} {
+					// Normal answers that round to the same millicore may differ before that.
+					require.LessOrEqual(t, targets(less, risk)[res], targets(more, risk)[res]*(1+1e-6)+0.002, "at %s risk", risk)
+				}
+			}
+		}
+	})
+}
+
 // The model is a second recommender that gets the same samples with nothing going on beside.
 func TestConcurrentUseAgreesWithSerialUse(t *testing.T) {
 	store := memory.New()

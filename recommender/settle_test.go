@@ -39,14 +39,16 @@ func inOfficeHours(since time.Duration) bool {
 }
 
 func TestNoAnswerRisesAfterUsageHasFallen(t *testing.T) {
-	for _, fall := range []time.Duration{day, 4*day + 5*time.Hour, 3 * week} {
-		for _, share := range []float64{0, 0.2, 0.8} {
-			r := newRecommender(t, recommender.Config{})
-			feed(t, r, 0, fall, pods{web: steady(2, 3*gi)})
-			before := r.Recommend(web)
-			cores, bytes := hourly(t, r, fall, fall+16*day, pods{web: steady(2*share, 3*gi*share)})
-			for _, answers := range [][]float64{append([]float64{before.CPU.Target}, cores...), append([]float64{before.Memory.Target}, bytes...)} {
-				assert.IsNonIncreasing(t, slices.Compact(answers), "times %v after %v", share, fall)
+	for _, risk := range []recommender.Risk{recommender.RiskLow, recommender.RiskNormal, recommender.RiskHigh} {
+		for _, fall := range []time.Duration{day, 4*day + 5*time.Hour, 3 * week} {
+			for _, share := range []float64{0, 0.2, 0.8} {
+				r := newRecommender(t, recommender.Config{Policy: *atRisk(risk)})
+				feed(t, r, 0, fall, pods{web: steady(2, 3*gi)})
+				before := r.Recommend(web)
+				cores, bytes := hourly(t, r, fall, fall+16*day, pods{web: steady(2*share, 3*gi*share)})
+				for _, answers := range [][]float64{append([]float64{before.CPU.Target}, cores...), append([]float64{before.Memory.Target}, bytes...)} {
+					assert.IsNonIncreasing(t, slices.Compact(answers), "times %v after %v at %s risk", share, fall, risk)
+				}
 			}
 		}
 	}

@@ -60,15 +60,21 @@ func (r *Rule) Smooth(p *Profile, t *Track, value float64) float64 {
 	return value * t.Held.Latest / t.answer(p).Value
 }
 
-// atRisk widens or narrows the room between typical usage and the answer, so it
-// moves a volatile container's more than a steady one's.
+// A low risk gives from leastLowRisk to mostLowRisk times the normal answer.
+const leastLowRisk, mostLowRisk = 1.1, 1.5
+
+// atRisk moves a volatile container's answer more than a steady one's. Less usage
+// must never raise the result, so no measure of usage is subtracted from it.
 func (r *Rule) atRisk(p *Profile, t *Track, value float64) float64 {
-	if r.Risk == NormalRisk {
+	switch r.Risk {
+	case LowRisk:
+		// This is about what the container would get if it ran at its highest all the time.
+		atHighest := t.Days.Highest(fortnight) * max(p.MedianMargin, p.RiseMargin)
+		return min(max(value, atHighest)*leastLowRisk, value*mostLowRisk)
+	case HighRisk:
+		towardsMedian := (2*value + t.Quantile(0.5)) / 3
+		return min(value, max(towardsMedian, t.RecentPeak(p)))
+	default:
 		return value
 	}
-	room := max(0, value-t.Quantile(0.5))
-	if r.Risk == LowRisk {
-		return value + max(room/2, value/10)
-	}
-	return min(value, max(value-room/3, t.RecentPeak(p)))
 }
