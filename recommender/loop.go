@@ -39,7 +39,10 @@ func (q *question) applyLoop(e *Estimate, c *candidate) {
 	}
 	e.Ceiling = cmp.Or(q.rule.max, min(origin.Ceiling(), estimate.MaxValue))
 	q.applyKills(e, c, now, origin.Request)
-	if origin.Limit > 0 {
+	if q.rule.max > 0 {
+		// The policy's own maximum is applied with its other bounds.
+		e.AtCeiling = e.AtCeiling || e.Target > e.Ceiling
+	} else if origin.Limit > 0 {
 		q.applyCeiling(e, c)
 	}
 }
@@ -128,8 +131,7 @@ func (q *question) killFloor(c *candidate, now timeline.Instant, peak float64) (
 
 // applyCeiling is for a container with a limit, which its request cannot pass.
 func (q *question) applyCeiling(e *Estimate, c *candidate) {
-	// The policy's own maximum is applied with its other bounds.
-	if e.Target <= e.Ceiling || q.rule.max > 0 {
+	if e.Target <= e.Ceiling {
 		return
 	}
 	// Usage that is already above it shows that a person has raised the limit.

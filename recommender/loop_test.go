@@ -133,6 +133,26 @@ func TestTheCeilingFollowsTheTemplateOrThePolicy(t *testing.T) {
 	}
 }
 
+func TestANeedAboveThePolicysMaximumIsAtTheCeiling(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	feed(t, r, 0, day, pods{web: steady(1, 300*mi)})
+	for _, limit := range []float64{0, gi} {
+		ask := func(most string) recommender.Recommendation {
+			got, err := r.Ask(recommender.Query{
+				Container: web, Template: recommender.Resources{MemoryLimit: limit},
+				Policy: &policy{CPU: resourcePolicy{Max: quantity("100m")}, Memory: resourcePolicy{Max: quantity(most)}},
+			})
+			require.NoError(t, err)
+			return got
+		}
+		got := ask("100Mi")
+		assert.True(t, got.Memory.AtCeiling)
+		assert.Equal(t, 100.0*mi, got.Memory.Target)
+		assert.False(t, got.CPU.AtCeiling, "only memory has a ceiling")
+		assert.False(t, ask("500Mi").Memory.AtCeiling)
+	}
+}
+
 func TestALimitRaisedByHandLiftsTheCeiling(t *testing.T) {
 	l := newLoop(t, 100*mi, 100*mi)
 	l.run(day, day, func() float64 { return 80 * mi })
