@@ -213,7 +213,8 @@ func TestTrustInATrendGrowsWithItsEvidence(t *testing.T) {
 	feed(t, r, 0, time.Hour+step, all)
 	early := r.Recommend(big).Memory
 	assert.True(t, early.RaiseOnly)
-	assert.Equal(t, recommender.BasisOneSize, early.Basis)
+	assert.Equal(t, recommender.BasisTrendCores, early.Basis, "two sizes were seen")
+	assert.InEpsilon(t, 96*59*mi, early.Trend.At(96), 0.05)
 	assert.Less(t, early.Target, 6.0*200*mi)
 	feed(t, r, time.Hour+step, day, all)
 	later := r.Recommend(big).Memory

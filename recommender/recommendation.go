@@ -29,6 +29,7 @@ type Estimate struct {
 	// samples cover, summed over pods.
 	History time.Duration
 	// Trend is the curve that a prediction was read from; zero for other bases.
+	// A young one counts only in part, so Target may lie below it, and is then RaiseOnly.
 	Trend Trend
 	// OOMFloor is the least memory request that recent OOM kills call for, in
 	// bytes, whether or not it raised Target; zero without any.
@@ -46,7 +47,7 @@ type Estimate struct {
 	Adjustments Adjustments
 
 	// RaiseOnly means that Target may raise a request or a limit but must not lower
-	// one: it rests on too short a history, or on a kill alone.
+	// one: it rests on too short a history, on a young trend, or on a kill alone.
 	RaiseOnly bool
 	// Throttled means that CPU has lately been held back by its limit.
 	Throttled bool

@@ -130,3 +130,9 @@ func TestLikelyMistakesInATraceGetAWarning(t *testing.T) {
 		assert.Contains(t, succeed(t, trace, "recommend", "--trace", "-").stderr, warning)
 	}
 }
+
+func TestAYoungTrendIsExplainedAsOne(t *testing.T) {
+	args := []string{"recommend", "--trace", "-", "--for-node", "big,96,192Gi"}
+	assert.Regexp(t, `logs .* big .* trend-cores +follows node cores, but the trend is young; may raise`, succeed(t, fleet(2), args...).stdout)
+	assert.Regexp(t, `logs .* big .* trend-cores +follows node cores\n`, succeed(t, fleet(24), args...).stdout)
+}

@@ -50,6 +50,7 @@ type Prediction struct {
 	Basis Basis
 	Curve Curve
 	// Tentative is true where the trend calls for more than its evidence bears out yet.
+	// Need then counts only part of the curve's rise above the highest class.
 	Tentative bool
 }
 
@@ -92,9 +93,6 @@ func (m *Model) Predict(size Size) Prediction {
 	// A young trend may be noise, which a much larger node would multiply.
 	cautious := m.withoutTrend(size)
 	if excess := trend.Need - cautious.Need; excess > 0 {
-		if m.confidence < 0.5 {
-			trend.Basis, trend.Curve = OneSize, cautious.Curve
-		}
 		trend.Need = cautious.Need + m.confidence*excess
 		trend.Tentative = true
 	}

@@ -44,6 +44,9 @@ func (r *row) notesOn(res resource) []string {
 	case recommender.StatusReady:
 	}
 	if words := predictionInWords(estimate.Basis); words != "" {
+		if isTrend(estimate.Basis) && estimate.RaiseOnly {
+			words += ", but the trend is young"
+		}
 		notes = append(notes, words)
 	}
 	if estimate.Driver == recommender.DriverClock {
