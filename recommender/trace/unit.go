@@ -16,6 +16,9 @@ const (
 	mostCores = 1e6
 	// manyCores is rare as a container's cores, and common as its millicores.
 	manyCores = 32
+	// Usage may overshoot its CPU limit, or date from before a cut. Millicores that
+	// are read as cores pass these multiples of it at 0.4% and 2% of the limit.
+	oddOverLimit, impossibleOverLimit = 4, 20
 )
 
 // unitCheck finds a column that is in another unit than cores or bytes. It
@@ -32,6 +35,9 @@ type unitEvidence struct {
 	largest float64
 	// odd values are possible, if only just.
 	odd suspects
+	// limited counts the values of CPU whose row gives a cpu_limit.
+	limited                   int
+	aboveLimit, farAboveLimit suspects
 	// exact counts the values with a fraction or a unit.
 	exact int
 }
@@ -42,6 +48,15 @@ func (u *unitCheck) add(r *row, col column, text string) {
 	if bare && isImpossible(col, value) {
 		e.impossible.add(col, text, r.line)
 		e.largest = max(e.largest, value)
+	}
+	if limit := r.numbers[colCPULimit]; limit > 0 && (col == colCPU || col == colCPURequest) {
+		e.limited++
+		if bare && value > limit*oddOverLimit {
+			e.aboveLimit.add(col, text, r.line)
+		}
+		if bare && value > limit*impossibleOverLimit {
+			e.farAboveLimit.add(col, text, r.line)
+		}
 	}
 	// A limit may be above the node's capacity.
 	capacity := float64(missing)
@@ -88,6 +103,9 @@ func (u *unitCheck) finish() error {
 			return e.aboveNode.blame("is more than node_cpu, as on most rows; if it is in millicores, write it like 250m")
 		case e.aboveNode.count*2 > e.sized:
 			return e.aboveNode.blame("is more than node_memory, as on most rows; give both their unit, like 300Mi and 16Gi")
+		case e.farAboveLimit.count*2 > e.limited:
+			return e.farAboveLimit.blame(fmt.Sprintf("is over %d times cpu_limit, as on most rows; if the column is in millicores, write it like %sm",
+				impossibleOverLimit, e.farAboveLimit.text))
 		}
 	}
 	return nil
@@ -118,6 +136,8 @@ func (u *unitCheck) doubts() (doubts []string) {
 		switch e := &u[col]; {
 		case col.inBytes() && e.odd.count > 0:
 			doubts = append(doubts, e.odd.doubt("is read as bytes, and is less than one page; if it is in MiB, write it like 300Mi"))
+		case e.aboveLimit.count > 0:
+			doubts = append(doubts, e.aboveLimit.doubt("is read as cores, and is far above cpu_limit; if it is in millicores, write it like 250m"))
 		case e.exact == 0 && e.odd.count*2 > e.values:
 			doubts = append(doubts, e.odd.doubt("is read as cores; if it is in millicores, write it like 250m"))
 		}

@@ -53,6 +53,34 @@ func TestAColumnInAnotherUnitIsRefusedWithTheLikelyOne(t *testing.T) {
 	}
 }
 
+func TestCPUFarAboveItsOwnLimitIsRefusedAsMillicores(t *testing.T) {
+	for content, want := range map[string]string{
+		"time,workload,cpu,cpu_limit\n60,a,250.5,500m\n":                  `line 2: invalid value: cpu "250.5" is over 20 times cpu_limit, as on most rows; if the column is in millicores, write it like 250.5m`,
+		"time,workload,cpu,cpu_limit\n60,a,25,0.5\n60,b,25,\n60,c,25,0\n": "like 25m",
+		"time,workload,cpu,cpu_request,cpu_limit\n60,a,0.1,200,1\n":       `cpu_request "200" is over 20 times cpu_limit`,
+		"time,workload,cpu,cpu_limit\n60,a,250000000,1\n":                 "like 250000000n",
+	} {
+		_, err := trace.Read(t.Context(), strings.NewReader(content), &recorder{}, trace.Options{})
+		require.ErrorIs(t, err, recommender.ErrInvalidValue, content)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestCPUMayOvershootItsLimitOrDateFromBeforeACut(t *testing.T) {
+	const doubt = `line 2: cpu "4" is read as cores, and is far above cpu_limit; if it is in millicores, write it like 250m (rows like it: 1)`
+	for rows, want := range map[string]string{
+		"60,a,0.6,500m\n":               "",
+		"60,a,2,500m\n":                 "",
+		"60,a,4000m,100m\n":             "",
+		"60,a,4,500m\n":                 doubt,
+		"60,a,4,100m\n120,a,0.1,100m\n": doubt,
+	} {
+		stats, err := trace.Read(t.Context(), strings.NewReader("time,workload,cpu,cpu_limit\n"+rows), &recorder{}, trace.Options{})
+		require.NoError(t, err, rows)
+		assert.Equal(t, want, strings.Join(stats.Doubts, "\n"), rows)
+	}
+}
+
 func TestOneWrongRowDoesNotCondemnItsColumn(t *testing.T) {
 	assert.Len(t, read(t, "time,workload,cpu,memory,node_cpu,node_memory\n60,a,1,1Gi,16000,64Ti\n120,a,1,1P,16,64Gi\n180,a,1,1Gi,16,64Gi\n"), 3)
 }
