@@ -149,6 +149,20 @@ func TestOlderAPIVersionsAreReadAndNamed(t *testing.T) {
 	assert.EqualValues(t, 60, *hpa.Spec.Metrics[0].Resource.Target.AverageUtilization)
 }
 
+func TestAV2beta1AutoscalerKeepsItsUtilisationTargets(t *testing.T) {
+	var objects Objects
+	require.NoError(t, objects.Read(strings.NewReader(`{apiVersion: autoscaling/v2beta1, kind: HorizontalPodAutoscaler, metadata: {name: web}, spec: {metrics: [
+		{type: Object, object: {target: {kind: Service, name: web}, metricName: hits, targetValue: 5}},
+		{type: Resource, resource: {name: cpu, targetAverageUtilization: 60}},
+		{type: ContainerResource, containerResource: {name: memory, container: app, targetAverageUtilization: 70}},
+		{type: Resource, resource: {name: memory, targetAverageValue: 1Gi}}]}}`)))
+	var hpa autoscalingv2.HorizontalPodAutoscaler
+	require.NoError(t, objects.Cluster().Snapshot.Get(t.Context(), "default", "web", &hpa))
+	assert.Equal(t, new(int32(60)), hpa.Spec.Metrics[1].Resource.Target.AverageUtilization)
+	assert.Equal(t, new(int32(70)), hpa.Spec.Metrics[2].ContainerResource.Target.AverageUtilization)
+	assert.Nil(t, hpa.Spec.Metrics[3].Resource.Target.AverageUtilization)
+}
+
 func TestTheLimitCountsWhatIsKeptOfEachObjectOnce(t *testing.T) {
 	bulky := strings.Replace(documents[0], "name: app,", "name: app, args: ["+strings.Repeat("x", 1<<16)+"],", 1)
 	objects := Objects{size: maxKept - 600}

@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"cmp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -61,9 +62,42 @@ func decodeAutoscalerV1(raw []byte) (object, error) {
 		MinReplicas:    old.Spec.MinReplicas,
 		MaxReplicas:    old.Spec.MaxReplicas,
 		Metrics: []autoscalingv2.MetricSpec{{Type: autoscalingv2.ResourceMetricSourceType, Resource: &autoscalingv2.ResourceMetricSource{
-			Name: corev1.ResourceCPU, Target: autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: percent},
+			Name: corev1.ResourceCPU, Target: utilization(percent),
 		}}},
 	}}, nil
+}
+
+// decodeAutoscalerV2beta1 moves each utilisation target to where v2 has it. No size depends on the other targets.
+func decodeAutoscalerV2beta1(raw []byte) (object, error) {
+	type source struct {
+		Percent *int32 `json:"targetAverageUtilization"`
+	}
+	var old struct {
+		Spec struct {
+			Metrics []struct {
+				Resource          source `json:"resource"`
+				ContainerResource source `json:"containerResource"`
+			} `json:"metrics"`
+		} `json:"spec"`
+	}
+	hpa := new(autoscalingv2.HorizontalPodAutoscaler)
+	if err := cmp.Or(unmarshal(raw, hpa), unmarshal(raw, &old)); err != nil {
+		return nil, err
+	}
+	for i, from := range old.Spec.Metrics {
+		to := &hpa.Spec.Metrics[i]
+		if percent := from.Resource.Percent; percent != nil && to.Resource != nil {
+			to.Resource.Target = utilization(percent)
+		}
+		if percent := from.ContainerResource.Percent; percent != nil && to.ContainerResource != nil {
+			to.ContainerResource.Target = utilization(percent)
+		}
+	}
+	return hpa, nil
+}
+
+func utilization(percent *int32) autoscalingv2.MetricTarget {
+	return autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: percent}
 }
 
 // trim drops the bulk of an object, on which no size depends.

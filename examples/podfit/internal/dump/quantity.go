@@ -14,7 +14,7 @@ import (
 
 // unmarshal checks the quantities only where there is cause to, as that takes
 // several times as long as decoding.
-func unmarshal(raw []byte, into object) error {
+func unmarshal(raw []byte, into any) error {
 	if quantity.MayStall(raw) {
 		if err := checkQuantities(raw, into); err != nil {
 			return err
@@ -29,7 +29,7 @@ func unmarshal(raw []byte, into object) error {
 // checkQuantities refuses what is no quantity, or is one such as 1e-999999999
 // that would stall the decoder. It goes by tokens, as the decoder parses each
 // copy of a repeated field.
-func checkQuantities(raw []byte, of object) error {
+func checkQuantities(raw []byte, of any) error {
 	decoder := quantityChecker{Decoder: json.NewDecoder(bytes.NewReader(raw))}
 	_, decoder.inAutoscaler = of.(*autoscalingv2.HorizontalPodAutoscaler)
 	decoder.UseNumber()

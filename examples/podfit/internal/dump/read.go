@@ -68,6 +68,9 @@ func (o *Objects) decode(from *document.Object, k kind) (object, error) {
 	if from.APIVersion != k.apiVersion {
 		o.outdated[[2]string{k.name, from.APIVersion}]++
 	}
+	if k.name == kindAutoscaler && from.APIVersion == "autoscaling/v2beta1" {
+		return decodeAutoscalerV2beta1(from.JSON)
+	}
 	decoded := k.empty()
 	return decoded, unmarshal(from.JSON, decoded)
 }
