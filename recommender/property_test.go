@@ -150,7 +150,8 @@ func TestLessUsageRaisesTheAnswerAtNoRisk(t *testing.T) {
 		}
 		var since time.Duration
 		for range rapid.IntRange(1, 8).Draw(t, "stretches") {
-			level, share := rapid.Float64Range(0.1, 8).Draw(t, "level"), rapid.SampledFrom([]float64{1, 0.8, 0.2, 0}).Draw(t, "share")
+			// No share is zero, since a day without any usage does not push out an earlier peak.
+			level, share := rapid.Float64Range(0.1, 8).Draw(t, "level"), rapid.SampledFrom([]float64{1, 0.8, 0.2, 0.01}).Draw(t, "share")
 			until := since + time.Duration(rapid.IntRange(1, 48).Draw(t, "hours"))*time.Hour
 			feed(t, more, since, until, pods{web: steady(level, level*gi)})
 			feed(t, less, since, until, pods{web: steady(level*share, level*share*gi)})
