@@ -65,3 +65,21 @@ func TestAFileOverTheLimitIsRefusedUnread(t *testing.T) {
 	require.NoError(t, os.Truncate(path, document.MaxSize+1))
 	podfit(t, "", "plan", "--objects", path).requireFailure(t, "it is over 1 GiB")
 }
+
+// daemonSetOn returns what the first DaemonSet would get on the first type of node.
+func (o outcome) daemonSetOn(t *testing.T) plannedPod {
+	t.Helper()
+	var decoded struct {
+		NodeTypes []struct{ DaemonSets []plannedPod }
+	}
+	require.NoError(t, json.Unmarshal([]byte(o.stdout), &decoded))
+	return decoded.NodeTypes[0].DaemonSets[0]
+}
+
+func TestANodeTypeSaysWhereADaemonSetNeedsMoreThanItsLimit(t *testing.T) {
+	const policy, want = "memory: {min: 2Gi}", "app: memory request is 1Gi, not 2Gi: a request may not exceed its limit"
+	trace := inShop("DaemonSet,logs,app,1,1Gi")
+	objects := []string{object("DaemonSet", "logs", "", "spec: {template: {spec: {"+app("requests: {memory: 128Mi}, limits: {memory: 1Gi}")+"}}}")}
+	assert.Contains(t, planWith(t, trace, policy, objects, "--for-node", "big,64,256Gi").daemonSetOn(t).Reasons, want)
+	assert.Contains(t, planWith(t, trace, policy, objects, "--for-node", "big,64,256Gi", "-o", "table").stdout, want)
+}

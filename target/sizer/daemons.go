@@ -48,6 +48,10 @@ type DaemonPod struct {
 	Containers []fit.Container
 	// CPU and Memory are what the scheduler counts for the whole pod, in cores and bytes.
 	CPU, Memory float64
+	// Advice and Constraints explain the size, as those of a [Decision] do. Advice leaves out the
+	// init containers. Both are empty where nothing was asked, and may be shared.
+	Advice      []target.ContainerAdvice
+	Constraints []fit.Reason
 	// Err is why a DaemonSet that has opted in keeps its template's size, or nil.
 	Err error
 }
@@ -168,6 +172,7 @@ func (set *daemonSet) podOf(f *fitted, err error) DaemonPod {
 	containers := f.containers(set.pod)
 	return DaemonPod{
 		Workload: set.subject.Target.Workload, Containers: containers, Err: err,
+		Advice: f.advice.Containers, Constraints: f.steady.Reasons,
 		CPU:    valueOf(scheduled(&set.pod.Spec, containers, cpu)),
 		Memory: valueOf(scheduled(&set.pod.Spec, containers, memory)),
 	}

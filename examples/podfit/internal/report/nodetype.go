@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -15,6 +16,17 @@ type NodeType struct {
 	Pods []sizer.DaemonPod
 	// Absent is the DaemonSets that would not run there.
 	Absent []recommender.Workload
+	// Notes is what the plan has to say of some of the pods, beside the sizer's reasons.
+	Notes map[recommender.Workload][]string
+}
+
+// reasons are those that a pod on such a node would have.
+func (t *NodeType) reasons(pod *sizer.DaemonPod) []string {
+	planned := PlannedPod{Workload: pod.Workload, Advice: pod.Advice, Constraints: pod.Constraints, Notes: t.Notes[pod.Workload]}
+	if pod.Err != nil {
+		planned = PlannedPod{Notes: []string{pod.Err.Error()}}
+	}
+	return planned.reasons()
 }
 
 // reserved is what the scheduler counts for all the pods, as quantities.
@@ -39,10 +51,18 @@ func nodeTypesGrid(types []NodeType) grid {
 			g.Rows = append(g.Rows, row)
 		}
 		for _, pod := range t.Pods {
-			for _, container := range pod.Containers {
-				c := change{before: container.Resources, after: container.Resources}
-				forCPU, forMemory := c.cells(corev1.ResourceCPU), c.cells(corev1.ResourceMemory)
-				add(pod.Workload.Namespace+"/"+pod.Workload.Name, container.Name, forCPU[0], forCPU[1], forMemory[0], forMemory[1], textOf(pod.Err))
+			reasons := t.reasons(&pod)
+			for i := range max(len(pod.Containers), len(reasons)) {
+				cells := make([]string, len(g.Columns)-1)
+				cells[0] = pod.Workload.Namespace + "/" + pod.Workload.Name
+				if i < len(pod.Containers) {
+					c := change{name: pod.Containers[i].Name, before: pod.Containers[i].Resources, after: pod.Containers[i].Resources}
+					copy(cells[1:], slices.Concat([]string{c.name}, c.cells(corev1.ResourceCPU), c.cells(corev1.ResourceMemory)))
+				}
+				if i < len(reasons) {
+					cells[len(cells)-1] = reasons[i]
+				}
+				add(cells...)
 			}
 		}
 		for _, w := range t.Absent {
@@ -74,13 +94,14 @@ type jsonDaemonSet struct {
 	Namespace  string          `json:"namespace"`
 	Workload   string          `json:"workload"`
 	Reason     string          `json:"reason,omitempty"`
+	Reasons    []string        `json:"reasons"`
 	Containers []jsonContainer `json:"containers"`
 }
 
 func (t *NodeType) json() jsonNodeType {
 	out := jsonNodeType{NodeClass: t.Node.Class, NodeCPU: t.Node.CPU, NodeMemory: t.Node.Memory, Requests: t.reserved(), DaemonSets: []jsonDaemonSet{}}
 	for _, pod := range t.Pods {
-		set := jsonDaemonSet{Namespace: pod.Workload.Namespace, Workload: pod.Workload.Name, Reason: textOf(pod.Err), Containers: []jsonContainer{}}
+		set := jsonDaemonSet{Namespace: pod.Workload.Namespace, Workload: pod.Workload.Name, Reason: textOf(pod.Err), Reasons: t.reasons(&pod), Containers: []jsonContainer{}}
 		for _, c := range pod.Containers {
 			set.Containers = append(set.Containers, (&change{name: c.Name, after: c.Resources}).json())
 		}
