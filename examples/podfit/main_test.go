@@ -134,6 +134,7 @@ func TestMisuseGetsOneMessageThatNamesTheCause(t *testing.T) {
 		"recommend --for-node big,192Gi,96":       `CPU "192Gi"`,
 		"recommend --for-node big,96,192":         "with its unit",
 		"recommend --for-node b,1e-999999999,1":   "is not a node's cores",
+		"recommend --for-node big,96,192,gpu":     `memory "192"`,
 		"recommend usage.csv":                     "needs a flag before it",
 		"recommend --trace - --state -":           "needs a file",
 		"recommend --history 14":                  "with a unit",

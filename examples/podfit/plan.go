@@ -29,7 +29,7 @@ func newPlanCommand(env *environment) *cobra.Command {
 	cmd.Flags().StringArrayVar(&paths, "objects", nil, "read the objects from one or more YAML or JSON `FILE`s; - is standard input")
 	flags := addHistoryFlags(cmd, true)
 	cmd.Flags().Var((*labelsFlag)(&options.GroupBy), "group-by", "take bare pods and one-off Jobs with the same value of this `LABEL` as one workload (repeatable)")
-	cmd.Flags().Var((*forNodeFlag)(&options.ForNodes), "for-node", "also show what the DaemonSets would get on a node `CLASS,CPU,MEMORY` that need not exist (repeatable)")
+	cmd.Flags().Var((*forNodeFlag)(&options.ForNodes), "for-node", "also show what the DaemonSets would get on a node `CLASS,CPU,MEMORY[,FAMILY]` that need not exist (repeatable)")
 	output := addOutputFlag(cmd, []format[report.Plan]{{"table", report.Plan.WriteTable}, {"json", report.Plan.WriteJSON}}...)
 
 	cmd.RunE = func(cmd *cobra.Command, morePaths []string) error {
@@ -63,6 +63,7 @@ func newPlanCommand(env *environment) *cobra.Command {
 			return fmt.Errorf("the objects hold no pod in the namespace %s", strings.Join(options.Namespaces, " or "))
 		}
 		env.warnOfMisspellings(flags.policy, h.policy, slices.Concat(h.all, planned.Containers))
+		warnOfUnknownFamilies(env.console, options.ForNodes, h.all)
 		warnOfGaps(env.console, planned, h, flags.classifier)
 		return output.write(planned.Plan, env.stdout)
 	}

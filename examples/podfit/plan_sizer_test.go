@@ -83,3 +83,12 @@ func TestANodeTypeSaysWhereADaemonSetNeedsMoreThanItsLimit(t *testing.T) {
 	assert.Contains(t, planWith(t, trace, policy, objects, "--for-node", "big,64,256Gi").daemonSetOn(t).Reasons, want)
 	assert.Contains(t, planWith(t, trace, policy, objects, "--for-node", "big,64,256Gi", "-o", "table").stdout, want)
 }
+
+func TestANewTypeOfNodeHasTheLabelsOfItsFamily(t *testing.T) {
+	gpuNode := strings.Replace(node("g", "g", "4", "16Gi"), "pool: ", "nvidia.com/gpu.product: a100, pool: ", 1)
+	for family, selector := range map[string]string{"gpu": "pool: pool-g", "arm64": "kubernetes.io/arch: arm64"} {
+		objects := []string{node("a", "a", "4", "16Gi"), gpuNode, object("DaemonSet", "driver", "", "spec: {template: {spec: {nodeSelector: {"+selector+"}, "+app("")+"}}}")}
+		assert.Contains(t, planWith(t, fleet(1), "{}", objects, "--for-node", "x,8,32Gi").stdout, "absent", family)
+		assert.NotContains(t, planWith(t, fleet(1), "{}", objects, "--for-node", "x,8,32Gi,"+family).stdout, "absent", family)
+	}
+}

@@ -136,3 +136,16 @@ func TestAYoungTrendIsExplainedAsOne(t *testing.T) {
 	assert.Regexp(t, `logs .* big .* trend-cores +follows node cores, but the trend is young; may raise`, succeed(t, fleet(2), args...).stdout)
 	assert.Regexp(t, `logs .* big .* trend-cores +follows node cores\n`, succeed(t, fleet(24), args...).stdout)
 }
+
+func TestANewClassIsPredictedFromTheFamilyThatItNames(t *testing.T) {
+	trace := steady("namespace,kind,workload,container,pod,node_class,node_cpu,node_memory,node_family,memory",
+		"shop,DaemonSet,logs,app,a,a,4,16Gi,,100Mi", "shop,DaemonSet,logs,app,g,g,4,16Gi,gpu,1500Mi", "shop,DaemonSet,logs,app,f,f,4,16Gi,fast,700Mi")
+	logs := object("DaemonSet", "logs", "", "spec: {template: {spec: {nodeSelector: {kubernetes.io/os: linux}, "+app("")+"}}}")
+	for family, want := range map[string]float64{"": 100, ",": 100, ",gpu": 1500, ", fast": 700, ",gup": 100} {
+		got := succeed(t, trace, "recommend", "--trace", "-", "--policy", tempFile(t, "policy.yaml", exact), "--for-node", "x,y,4,16Gi"+family, "-o", "json")
+		assert.InEpsilon(t, want*mebibyte, got.rows(t).find(t, "logs", "x,y").Memory.Target, 0.05, family)
+		assert.Equal(t, family == ",gup", strings.Contains(got.stderr, "no history is of the family"), family)
+		planned := planWith(t, trace, exact, []string{logs}, "--for-node", "x,4,16Gi"+family)
+		assert.InEpsilon(t, want, planned.daemonSetOn(t).Containers[0].mebibytes(), 0.05, family)
+	}
+}

@@ -45,6 +45,8 @@ type history struct {
 	stored map[name]name
 	// doubts says why a container has no history although some fits it.
 	doubts map[name]string
+	// family, if set, is that of the node asked about. A trace may name one that no label stands for.
+	family string
 }
 
 func newHistory(r *recommender.Recommender) *history {
@@ -133,6 +135,7 @@ func (h *history) storedAs(c recommender.Container) recommender.Container {
 
 // Ask keeps the policy of the pod's own name, whatever name its history has.
 func (h *history) Ask(q recommender.Query) (recommender.Recommendation, error) {
+	q.Container.Node.Family = cmp.Or(h.family, q.Container.Node.Family)
 	if stored := h.storedAs(q.Container); stored != q.Container {
 		policy := *cmp.Or(q.Policy, h.Policy(q.Container.Workload))
 		own := policy.ForContainer(q.Container.Name)

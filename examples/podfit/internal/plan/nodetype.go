@@ -66,6 +66,7 @@ func (p *planner) sizeNodeTypes(ctx context.Context, sets []appsv1.DaemonSet, no
 		if err != nil {
 			return err
 		}
+		p.history.family = asked.Family
 		nodeType := report.NodeType{Node: asked, Pods: daemons.On(node)}
 		for i := range sets {
 			w := workloadOf(&sets[i])
@@ -79,12 +80,16 @@ func (p *planner) sizeNodeTypes(ctx context.Context, sets []appsv1.DaemonSet, no
 }
 
 // newNode has the labels and taints that the dump's nodes of its class share or,
-// for a new class, that all of them do. DaemonSets select nodes by those.
+// for a new class, those of its family or else all of them. DaemonSets select nodes by those.
 func (p *planner) newNode(asked recommender.Node, nodes []*corev1.Node) (*corev1.Node, error) {
 	resolver := target.Resolver{Classifier: p.Classifier}
 	node := &corev1.Node{Status: corev1.NodeStatus{Capacity: corev1.ResourceList{}}}
 	node.Labels = map[string]string{corev1.LabelOSStable: string(corev1.Linux)}
-	if alike := slices.DeleteFunc(slices.Clone(nodes), func(n *corev1.Node) bool { return resolver.Describe(n).Class != asked.Class }); len(alike) > 0 {
+	alike := slices.DeleteFunc(slices.Clone(nodes), func(n *corev1.Node) bool { return resolver.Describe(n).Class != asked.Class })
+	if len(alike) == 0 && asked.Family != "" {
+		alike = slices.DeleteFunc(slices.Clone(nodes), func(n *corev1.Node) bool { return resolver.Describe(n).Family != asked.Family })
+	}
+	if len(alike) > 0 {
 		nodes = alike
 		maps.Copy(node.Status.Capacity, alike[0].Status.Capacity)
 	}
@@ -98,6 +103,9 @@ func (p *planner) newNode(asked recommender.Node, nodes []*corev1.Node) (*corev1
 		}
 		maps.Copy(node.Labels, labels)
 		node.Spec.Taints = taints
+	}
+	if slices.Contains([]string{"arm64", "ppc64le", "s390x"}, asked.Family) {
+		node.Labels[corev1.LabelArchStable] = asked.Family
 	}
 	node.Status.Capacity[corev1.ResourceCPU] = *resource.NewMilliQuantity(int64(asked.CPU*1000), resource.DecimalSI)
 	node.Status.Capacity[corev1.ResourceMemory] = *resource.NewQuantity(int64(asked.Memory), resource.BinarySI)

@@ -122,10 +122,11 @@ func (c *container) find(matches func(*row) bool) *row {
 	return nil
 }
 
-// addClass keeps to one row for each class: one that was observed takes the size given.
+// addClass keeps to one row for each class: one that was observed takes the size and family given.
 func (c *container) addClass(node recommender.Node) {
 	if known := c.class(node.Class); known != nil {
 		known.Node.CPU, known.Node.Memory = node.CPU, node.Memory
+		known.Node.Family = cmp.Or(node.Family, known.Node.Family)
 		return
 	}
 	asked := c.whole().Container
