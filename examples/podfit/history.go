@@ -23,6 +23,8 @@ type historyFlags struct {
 	retention                         durationFlag
 	// liveNode, if set, knows the nodes whose labels Prometheus lacks.
 	liveNode func(name string) (recommender.Node, bool)
+	// prepare, if set, gets the recommender before it has any history.
+	prepare func(*recommender.Recommender) error
 	// dryRun leaves the state as it is. Only without it are there prune, forget and reset.
 	dryRun bool
 	prune  bool
@@ -144,6 +146,11 @@ func (f *historyFlags) load(ctx context.Context, env *environment) (_ *history, 
 
 	if h.Recommender, err = h.policy.New(recommender.Config{Store: h.state, Now: env.now, Owns: f.owns, Retention: time.Duration(f.retention)}); err != nil {
 		return nil, err
+	}
+	if f.prepare != nil {
+		if err := f.prepare(h.Recommender); err != nil {
+			return nil, err
+		}
 	}
 	if err := h.state.load(ctx, h); err != nil {
 		return nil, err

@@ -49,13 +49,17 @@ func newPlanCommand(env *environment) *cobra.Command {
 		if flags.prometheus.url != "" {
 			flags.prometheus.config.GroupBy = options.GroupBy
 		}
+		var planner *plan.Planner
+		flags.prepare = func(r *recommender.Recommender) (err error) {
+			options.Classifier, options.Namespaces = flags.classifier, flags.prometheus.config.Namespaces
+			planner, err = plan.NewPlanner(cmd.Context(), objects, r, options)
+			return err
+		}
 		h, err := flags.load(cmd.Context(), env)
 		if err != nil {
 			return err
 		}
-		options.Classifier, options.Namespaces = flags.classifier, flags.prometheus.config.Namespaces
-		options.Now = h.notes.Clock.asOf()
-		planned, err := plan.Make(cmd.Context(), objects, h.Recommender, options)
+		planned, err := planner.Make(cmd.Context(), h.notes.Clock.asOf())
 		if err != nil {
 			return err
 		}

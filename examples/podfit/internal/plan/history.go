@@ -45,18 +45,18 @@ type history struct {
 	stored map[name]name
 	// doubts says why a container has no history although some fits it.
 	doubts map[name]string
+	// own is the policy of each workload that has a say in what history is kept, and
+	// base what the recommender had for it before; see policy.go.
+	own, base map[recommender.Workload]*recommender.Policy
 	// family, if set, is that of the node asked about. A trace may name one that no label stands for.
 	family string
 }
 
 func newHistory(r *recommender.Recommender) *history {
-	h := &history{Recommender: r, roles: map[name]podspec.Role{}, stored: map[name]name{}, doubts: map[name]string{}}
-	for _, series := range r.Series() {
-		if series.Level == recommender.LevelWorkload {
-			h.known = append(h.known, name{series.Container.Workload, series.Container.Name})
-		}
+	return &history{
+		Recommender: r, roles: map[name]podspec.Role{}, stored: map[name]name{}, doubts: map[name]string{},
+		own: map[recommender.Workload]*recommender.Policy{}, base: map[recommender.Workload]*recommender.Policy{},
 	}
-	return h
 }
 
 // want adds a pod's containers to those to match.
@@ -71,6 +71,11 @@ func (h *history) want(w recommender.Workload, spec *corev1.PodSpec) {
 
 // match finds the history of the wanted containers, and returns them.
 func (h *history) match() (series []recommender.Series) {
+	for _, s := range h.Series() {
+		if s.Level == recommender.LevelWorkload {
+			h.known = append(h.known, name{s.Container.Workload, s.Container.Name})
+		}
+	}
 	byWorkloadName := map[string][]name{}
 	for _, c := range h.wanted {
 		byWorkloadName[c.workload.Name] = append(byWorkloadName[c.workload.Name], c)
@@ -136,6 +141,7 @@ func (h *history) storedAs(c recommender.Container) recommender.Container {
 // Ask keeps the policy of the pod's own name, whatever name its history has.
 func (h *history) Ask(q recommender.Query) (recommender.Recommendation, error) {
 	q.Container.Node.Family = cmp.Or(h.family, q.Container.Node.Family)
+	q.Policy = cmp.Or(q.Policy, h.base[q.Container.Workload])
 	if stored := h.storedAs(q.Container); stored != q.Container {
 		policy := *cmp.Or(q.Policy, h.Policy(q.Container.Workload))
 		own := policy.ForContainer(q.Container.Name)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -22,7 +23,7 @@ import (
 
 // daemonSets returns those to size for each type of node. Where the dump has only
 // a DaemonSet's pods, the first of them stands for its template.
-func (p *planner) daemonSets(objects *dump.Cluster) []appsv1.DaemonSet {
+func (p *Planner) daemonSets(ctx context.Context, objects *dump.Cluster) []appsv1.DaemonSet {
 	if len(p.ForNodes) == 0 {
 		return nil
 	}
@@ -32,6 +33,11 @@ func (p *planner) daemonSets(objects *dump.Cluster) []appsv1.DaemonSet {
 		if w := workloadOf(set); p.includes(w.Namespace) && !seen[w] {
 			sets, seen[w] = append(sets, *set), true
 			p.history.want(w, &set.Spec.Template.Spec)
+			template := sizer.Template{APIVersion: "apps/v1", Kind: w.Kind, Object: set.ObjectMeta, Pod: &set.Spec.Template, Settings: sizer.Settings{Mode: sizer.ModeCreate}}
+			// An error shows when the DaemonSet is sized.
+			if subject, err := p.sizer.ResolveTemplate(ctx, template); err == nil {
+				p.history.notePolicy(subject)
+			}
 		}
 	}
 	for _, set := range objects.DaemonSets {
@@ -53,23 +59,23 @@ func workloadOf(set *appsv1.DaemonSet) recommender.Workload {
 	return recommender.Workload{Namespace: set.Namespace, Kind: "DaemonSet", Name: set.Name}
 }
 
-func (p *planner) sizeNodeTypes(ctx context.Context, sets []appsv1.DaemonSet, nodes []*corev1.Node) error {
-	if len(p.ForNodes) > 0 && len(sets) == 0 {
+func (p *Planner) sizeNodeTypes(ctx context.Context, now time.Time) error {
+	if len(p.ForNodes) > 0 && len(p.sets) == 0 {
 		return errors.New("--for-node sizes DaemonSets, and the objects hold none, nor a pod of one")
 	}
-	daemons, err := p.sizer.Daemons(ctx, p.Now, sets, sizer.Settings{Mode: sizer.ModeCreate})
+	daemons, err := p.sizer.Daemons(ctx, now, p.sets, sizer.Settings{Mode: sizer.ModeCreate})
 	if err != nil {
 		return err
 	}
 	for _, asked := range p.ForNodes {
-		node, err := p.newNode(asked, nodes)
+		node, err := p.newNode(asked, p.nodes)
 		if err != nil {
 			return err
 		}
 		p.history.family = asked.Family
 		nodeType := report.NodeType{Node: asked, Pods: daemons.On(node)}
-		for i := range sets {
-			w := workloadOf(&sets[i])
+		for i := range p.sets {
+			w := workloadOf(&p.sets[i])
 			if !slices.ContainsFunc(nodeType.Pods, func(pod sizer.DaemonPod) bool { return pod.Workload == w }) {
 				nodeType.Absent = append(nodeType.Absent, w)
 			}
@@ -81,7 +87,7 @@ func (p *planner) sizeNodeTypes(ctx context.Context, sets []appsv1.DaemonSet, no
 
 // newNode has the labels and taints that the dump's nodes of its class share or,
 // for a new class, those of its family or else all of them. DaemonSets select nodes by those.
-func (p *planner) newNode(asked recommender.Node, nodes []*corev1.Node) (*corev1.Node, error) {
+func (p *Planner) newNode(asked recommender.Node, nodes []*corev1.Node) (*corev1.Node, error) {
 	resolver := target.Resolver{Classifier: p.Classifier}
 	node := &corev1.Node{Status: corev1.NodeStatus{Capacity: corev1.ResourceList{}}}
 	node.Labels = map[string]string{corev1.LabelOSStable: string(corev1.Linux)}

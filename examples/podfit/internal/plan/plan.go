@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,7 +25,7 @@ import (
 	"github.com/podfit/podfit/target/sizer"
 )
 
-// Options adjusts [Make]. The zero value works.
+// Options adjusts [NewPlanner]. The zero value works.
 type Options struct {
 	// Classifier and GroupBy are those of a [sizer.Config].
 	Classifier recommender.Classifier
@@ -33,8 +34,6 @@ type Options struct {
 	Namespaces []string
 	// ForNodes is the types of node to size the DaemonSets for.
 	ForNodes []recommender.Node
-	// Now is when the pods would be created.
-	Now time.Time
 }
 
 func (o *Options) includes(namespace string) bool {
@@ -55,13 +54,16 @@ type Plan struct {
 	Containers []recommender.Series
 }
 
-// planner is one call of Make.
-type planner struct {
+// Planner makes one plan.
+type Planner struct {
 	Plan
 	Options
 	cluster *cluster
 	history *history
 	sizer   *sizer.Sizer
+	pods    []resolved
+	sets    []appsv1.DaemonSet
+	nodes   []*corev1.Node
 }
 
 // resolved is a pod with its subject, or with the reason why it has none.
@@ -71,23 +73,29 @@ type resolved struct {
 	err     error
 }
 
-// Make adds to r the kills and evictions that the pods show.
-func Make(ctx context.Context, objects *dump.Cluster, r *recommender.Recommender, options Options) (_ *Plan, err error) {
-	p := &planner{Options: options, cluster: newCluster(objects), history: newHistory(r)}
+// NewPlanner reads the pods' policies, and has r keep the history that they will
+// ask about. So it must come before r observes any usage.
+func NewPlanner(ctx context.Context, objects *dump.Cluster, r *recommender.Recommender, options Options) (_ *Planner, err error) {
+	p := &Planner{Options: options, cluster: newCluster(objects), history: newHistory(r), nodes: objects.Nodes}
 	p.sizer, err = sizer.New(sizer.Config{Recommender: p.history, Cluster: p.cluster, Partial: true, Classifier: p.Classifier, GroupBy: p.GroupBy})
 	if err != nil {
 		return nil, err
 	}
-	var pods []resolved
 	for _, pod := range objects.Pods {
 		if p.includes(pod.Namespace) {
-			pods = append(pods, p.resolve(ctx, pod))
+			p.pods = append(p.pods, p.resolve(ctx, pod))
 		}
 	}
-	sets := p.daemonSets(objects)
+	p.sets = p.daemonSets(ctx, objects)
+	return p, p.history.observeUnderOwnPolicies()
+}
+
+// Make plans for pods that are created at the given time. It adds to the history
+// the kills and evictions that the pods show.
+func (p *Planner) Make(ctx context.Context, now time.Time) (*Plan, error) {
 	p.Containers = p.history.match()
 	p.Matched, p.Unmatched = p.history.tally()
-	for _, pod := range pods {
+	for _, pod := range p.pods {
 		if pod.err != nil {
 			continue
 		}
@@ -95,16 +103,16 @@ func Make(ctx context.Context, objects *dump.Cluster, r *recommender.Recommender
 			return nil, fmt.Errorf("the status of pod %s/%s: %w", pod.Namespace, pod.Name, err)
 		}
 	}
-	p.Pods = make([]report.PlannedPod, len(pods))
-	for i, pod := range pods {
-		p.Pods[i] = p.admit(ctx, pod)
+	p.Pods = make([]report.PlannedPod, len(p.pods))
+	for i, pod := range p.pods {
+		p.Pods[i] = p.admit(ctx, now, pod)
 	}
 	slices.Sort(p.MissingKinds)
-	return &p.Plan, p.sizeNodeTypes(ctx, sets, objects.Nodes)
+	return &p.Plan, p.sizeNodeTypes(ctx, now)
 }
 
 // resolve takes every pod as opted in, since a plan is what people look at before they opt in.
-func (p *planner) resolve(ctx context.Context, pod *corev1.Pod) resolved {
+func (p *Planner) resolve(ctx context.Context, pod *corev1.Pod) resolved {
 	// By its phase the sizer knows a pod that exists, and so has a share of a quota to hand on.
 	pod.Status.Phase = cmp.Or(pod.Status.Phase, corev1.PodPending)
 	subject, err := p.sizer.Resolve(ctx, pod)
@@ -113,18 +121,19 @@ func (p *planner) resolve(ctx context.Context, pod *corev1.Pod) resolved {
 	}
 	if err == nil {
 		p.history.want(subject.Target.Workload, &pod.Spec)
+		p.history.notePolicy(subject)
 	}
 	return resolved{pod, subject, err}
 }
 
-func (p *planner) admit(ctx context.Context, pod resolved) report.PlannedPod {
+func (p *Planner) admit(ctx context.Context, now time.Time, pod resolved) report.PlannedPod {
 	out := report.PlannedPod{Pod: pod.Pod}
 	if pod.err != nil {
 		p.explain(ctx, pod.err, &out)
 	} else {
 		out.Workload, out.Nodes = pod.subject.Target.Workload, pod.subject.Target.Nodes
 		p.cluster.movable = !comesWithNode(pod.Pod)
-		decision, err := pod.subject.Admit(ctx, p.Now)
+		decision, err := pod.subject.Admit(ctx, now)
 		out.Notes = p.history.doubtsOf(out.Workload, &pod.Spec)
 		if err != nil {
 			out.Notes = append(out.Notes, err.Error())
@@ -154,7 +163,7 @@ func differs(before, after corev1.ResourceRequirements) bool {
 }
 
 // explain shows a pod that the sizer cannot resolve, with its own owner in place of the workload.
-func (p *planner) explain(ctx context.Context, cause error, out *report.PlannedPod) {
+func (p *Planner) explain(ctx context.Context, cause error, out *report.PlannedPod) {
 	if name := out.Spec.NodeName; name != "" {
 		out.Nodes = []recommender.Node{{Name: name}}
 		if node := p.cluster.node(ctx, name); node != nil {
@@ -171,7 +180,7 @@ func (p *planner) explain(ctx context.Context, cause error, out *report.PlannedP
 	}
 }
 
-func (p *planner) lacks(kind string) {
+func (p *Planner) lacks(kind string) {
 	if plural := strings.ToLower(kind) + "s"; !slices.Contains(p.MissingKinds, plural) {
 		p.MissingKinds = append(p.MissingKinds, plural)
 	}
