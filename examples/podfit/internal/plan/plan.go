@@ -60,10 +60,11 @@ type Planner struct {
 	Options
 	cluster *cluster
 	history *history
-	sizer   *sizer.Sizer
-	pods    []resolved
-	sets    []appsv1.DaemonSet
-	nodes   []*corev1.Node
+	// sizer makes the plan, and controller shows where the controller's defaults would differ.
+	sizer, controller *sizer.Sizer
+	pods              []resolved
+	sets              []appsv1.DaemonSet
+	nodes             []*corev1.Node
 }
 
 // resolved is a pod with its subject, or with the reason why it has none.
@@ -77,8 +78,12 @@ type resolved struct {
 // ask about. So it must come before r observes any usage.
 func NewPlanner(ctx context.Context, objects *dump.Cluster, r *recommender.Recommender, options Options) (_ *Planner, err error) {
 	p := &Planner{Options: options, cluster: newCluster(objects), history: newHistory(r), nodes: objects.Nodes}
-	p.sizer, err = sizer.New(sizer.Config{Recommender: p.history, Cluster: p.cluster, Partial: true, Classifier: p.Classifier, GroupBy: p.GroupBy})
-	if err != nil {
+	config := sizer.Config{Recommender: p.history, Cluster: p.cluster, Partial: true, Classifier: p.Classifier, GroupBy: p.GroupBy}
+	if p.sizer, err = sizer.New(config); err != nil {
+		return nil, err
+	}
+	config.Recommender = controllerHistory{p.history}
+	if p.controller, err = sizer.New(config); err != nil {
 		return nil, err
 	}
 	for _, pod := range objects.Pods {
@@ -142,6 +147,9 @@ func (p *Planner) admit(ctx context.Context, now time.Time, pod resolved) report
 		}
 		if slices.ContainsFunc(decision.Containers, func(c fit.Container) bool { return differs(podspec.Find(&pod.Spec, c.Name).Resources, c.Resources) }) {
 			out.Fitted = decision.Containers
+		}
+		if out.Fitted != nil && p.controllerWaits(ctx, now, pod, out.Fitted) {
+			out.Notes = append(out.Notes, waitNote)
 		}
 	}
 	if len(out.Nodes) == 1 && out.Nodes[0].Name != "" && p.cluster.node(ctx, out.Nodes[0].Name) == nil {
