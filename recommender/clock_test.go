@@ -129,3 +129,13 @@ func TestTheHoursSurviveARestartAndAGap(t *testing.T) {
 	assert.Equal(t, followed(t, r, 3*week+time.Hour, 3*week+day, officeHours), requests)
 	assert.Less(t, slices.Min(requests), 0.6)
 }
+
+func TestAnAnswerSaysWhenNoUsageWasObservedUnderTheClock(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	feed(t, r, 0, day, pods{web: steady(1, gi)})
+	assert.False(t, r.Recommend(web).CPU.NoClockHistory)
+	require.NoError(t, r.SetPolicy(web.Workload, &policy{CPU: resourcePolicy{FollowClock: new(true)}}))
+	assert.True(t, r.Recommend(web).CPU.NoClockHistory)
+	feed(t, r, day, day+step, pods{web: steady(1, gi)})
+	assert.False(t, r.Recommend(web).CPU.NoClockHistory)
+}

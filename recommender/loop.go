@@ -25,6 +25,7 @@ func (q *question) applyLoop(e *Estimate, c *candidate) {
 	level := cmp.Or(q.member, q.class, &q.history.Workload)
 	if !q.profile.ByPeaks {
 		e.Throttled = level.Throttled > 0 && now-level.Throttled < throttledFor
+		e.NoClockHistory = q.rule.FollowClock && q.rule.IsDefaultEstimator() && e.Known() && q.history.Workload.Tracks[q.res].Hours == nil
 		q.recallRevision(e, c, now)
 		return
 	}

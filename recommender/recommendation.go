@@ -58,6 +58,9 @@ type Estimate struct {
 	Leaking bool
 	// AtCeiling means that the container needs more than Ceiling, which a person should look at.
 	AtCeiling bool
+	// NoClockHistory means that the policy has CPU follow the clock, but no usage has been
+	// observed under such a policy. Target is then one size for all hours.
+	NoClockHistory bool
 }
 
 // Known reports whether Lower, Target and Upper hold values.

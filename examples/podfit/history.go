@@ -169,6 +169,7 @@ func (f *historyFlags) load(ctx context.Context, env *environment) (_ *history, 
 	h.all = h.Series()
 	h.notes.Clock.catchUp(newest(h.all))
 	warnOfDropped(env.console, h.Dropped())
+	warnOfUnobservedPolicies(env.console, h)
 	if c := &h.notes.Clock; c.asOf().Before(c.Newest) && len(h.Workloads()) > 1 {
 		env.console.warn("the newest sample, of %s at %s, is over a day after all others, so its time is not taken for the present",
 			c.Container, c.Newest.Format(time.RFC3339))
@@ -186,6 +187,38 @@ func warnOfDropped(console *console, dropped recommender.Dropped) {
 	if dropped.Folded > 0 {
 		console.warn("dropped %d samples as possible repeats: they lie in time that was covered by pods that have since ended or been pruned; "+
 			"if they are new, import all pods of a period in one run", dropped.Folded)
+	}
+}
+
+// warnOfUnobservedPolicies names the workloads whose policy asks for history that was not kept.
+func warnOfUnobservedPolicies(console *console, h *history) {
+	hasPods := map[recommender.Workload]bool{}
+	for _, s := range h.all {
+		if s.Level == recommender.LevelPod {
+			hasPods[s.Container.Workload] = true
+		}
+	}
+	var noPods, noClock []string
+	for _, s := range h.all {
+		if s.Level != recommender.LevelWorkload {
+			continue
+		}
+		// A workload without a kind may well be a StatefulSet.
+		w := s.Container.Workload
+		if (w.Kind == "" || strings.HasPrefix(w.Kind, "StatefulSet")) && !hasPods[w] && h.Policy(w).KeyBy == recommender.LevelPod {
+			noPods = append(noPods, w.String())
+		}
+		if h.Recommend(s.Container).CPU.NoClockHistory {
+			noClock = append(noClock, w.String())
+		}
+	}
+	const remedy = "time that a state already holds is not learnt again, so add newer usage or import into a new state"
+	if len(noPods) > 0 {
+		console.warn("keyBy: pod has no effect on %s: it needs usage observed under that policy, with the kind StatefulSet and the pods' names; %s",
+			someOf(slices.Compact(noPods)), remedy)
+	}
+	if len(noClock) > 0 {
+		console.warn("followClock has no effect on %s: it needs usage observed under that policy; %s", someOf(slices.Compact(noClock)), remedy)
 	}
 }
 

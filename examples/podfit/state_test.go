@@ -159,3 +159,19 @@ func TestIdleHistoryIsNamedAndKeptUntilPruned(t *testing.T) {
 	assert.Equal(t, got.stdout, pruned.stdout)
 	assert.NotContains(t, succeed(t, "", "recommend", "--state", state, "--retention", "60d").stdout, "web")
 }
+
+func TestAPolicyThatTheStateWasNotObservedUnderGetsAWarning(t *testing.T) {
+	for text, trace := range map[string]string{"keyBy: pod": unevenPods(), "cpu: {followClock: true}": officeHours()} {
+		const want = "has no effect on shop/StatefulSet/db: it needs usage observed under that policy"
+		state, policy := newState(t, trace), tempFile(t, "policy.yaml", text)
+		assert.Empty(t, succeed(t, "", "recommend", "--state", state).stderr, text)
+		assert.Contains(t, succeed(t, "", "recommend", "--state", state, "--policy", policy).stderr, want, text)
+		assert.Contains(t, succeed(t, trace, "recommend", "--state", state, "--policy", policy, "--trace", "-").stderr, want, "the same usage again, under %s", text)
+		db := annotated(pod("db-0", "StatefulSet/db", app("")), `podfit.io/policy: "`+text+`"`)
+		assert.Contains(t, succeed(t, db, "plan", "--objects", "-", "--state", state).stderr, want, text)
+
+		fresh := tempFile(t, "state.db", "")
+		assert.Empty(t, succeed(t, trace, "recommend", "--state", fresh, "--policy", policy, "--trace", "-").stderr, text)
+		assert.Empty(t, succeed(t, "", "recommend", "--state", fresh, "--policy", policy).stderr, text)
+	}
+}
