@@ -1,73 +1,94 @@
 package controller
 
 import (
+	"reflect"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podfit/podfit/internal/podspec"
-	"github.com/podfit/podfit/target"
+	"github.com/podfit/podfit/internal/trim"
 )
 
-// maxSharedLists bounds a trimmer's memory. A full one starts again.
-const maxSharedLists = 4096
+// maxRemembered bounds each of a trimmer's maps. A full one starts again.
+const maxRemembered = 4096
 
-// trimmer makes objects small for the cache. The zero value works.
+// trimmer makes objects small for the cache, and lets them share the parts that
+// are equal. The zero value works.
 type trimmer struct {
 	mu sync.Mutex
-	// lists is by their CPU and memory. Each takes some 700 bytes, a container
-	// has five, and the pods of one workload mostly have the same.
+	// lists is by their CPU and memory. Each takes some 700 bytes, and a container has five.
 	lists map[[2]string]corev1.ResourceList
+	// latest is each owner's latest pod.
+	latest map[types.UID]*corev1.Pod
 }
 
-// trim drops the bulk of an object, which has no bearing on its size, before it
-// is cached. A cached object must therefore never be written back whole.
+// trim is the cache's transform. A cached object must never be changed, or written back whole.
 func (t *trimmer) trim(cached any) (any, error) {
-	if object, ok := cached.(client.Object); ok {
-		target.TrimManagedFields(object)
-		// The key stays, since a patch depends on whether there are any annotations.
-		if annotations := object.GetAnnotations(); annotations[corev1.LastAppliedConfigAnnotation] != "" {
-			annotations[corev1.LastAppliedConfigAnnotation] = ""
-		}
+	object, ok := cached.(metav1.Object)
+	if !ok {
+		return cached, nil
 	}
-	switch o := cached.(type) {
-	case *corev1.Node:
-		o.Status.Images = nil
-	case *corev1.Pod:
-		t.trimSpec(&o.Spec)
-		for _, statuses := range [][]corev1.ContainerStatus{o.Status.InitContainerStatuses, o.Status.ContainerStatuses} {
-			for i := range statuses {
-				status := &statuses[i]
-				status.VolumeMounts, status.User, status.ImageID = nil, nil, ""
-				t.share(&status.AllocatedResources)
-				if status.Resources != nil {
-					t.share(&status.Resources.Requests, &status.Resources.Limits)
-				}
-			}
-		}
-	case client.Object:
-		if template := podspec.Template(o); template != nil {
-			t.trimSpec(&template.Spec)
-		}
+	trim.Object(object)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if pod, ok := object.(*corev1.Pod); ok {
+		t.shareResources(&pod.Spec, &pod.Status)
+		t.shareWithSibling(pod)
+	} else if template := podspec.Template(object); template != nil {
+		t.shareResources(&template.Spec, new(corev1.PodStatus))
 	}
 	return cached, nil
 }
 
-func (t *trimmer) trimSpec(spec *corev1.PodSpec) {
-	spec.Volumes, spec.SecurityContext, spec.ImagePullSecrets = nil, nil, nil
-	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
-		for i, c := range containers {
-			t.share(&c.Resources.Requests, &c.Resources.Limits)
-			containers[i] = corev1.Container{Name: c.Name, Image: c.Image, Resources: c.Resources, ResizePolicy: c.ResizePolicy, RestartPolicy: c.RestartPolicy}
+func (t *trimmer) shareWithSibling(pod *corev1.Pod) {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	if owner == nil {
+		return
+	}
+	if sibling := t.latest[owner.UID]; sibling != nil {
+		shareIfEqual(&pod.Labels, sibling.Labels)
+		shareIfEqual(&pod.Annotations, sibling.Annotations)
+		shareIfEqual(&pod.OwnerReferences, sibling.OwnerReferences)
+		shareIfEqual(&pod.ManagedFields, sibling.ManagedFields)
+		shareIfEqual(&pod.Spec.InitContainers, sibling.Spec.InitContainers)
+		shareIfEqual(&pod.Spec.Containers, sibling.Spec.Containers)
+		shareIfEqual(&pod.Spec.NodeSelector, sibling.Spec.NodeSelector)
+		shareIfEqual(&pod.Spec.Affinity, sibling.Spec.Affinity)
+		shareIfEqual(&pod.Spec.Tolerations, sibling.Spec.Tolerations)
+	}
+	remember(&t.latest, owner.UID, pod)
+}
+
+func shareIfEqual[T any](own *T, other T) {
+	if reflect.DeepEqual(*own, other) {
+		*own = other
+	}
+}
+
+func remember[K comparable, V any](in *map[K]V, key K, value V) {
+	if *in == nil || len(*in) >= maxRemembered {
+		*in = map[K]V{}
+	}
+	(*in)[key] = value
+}
+
+func (t *trimmer) shareResources(spec *corev1.PodSpec, status *corev1.PodStatus) {
+	for container := range podspec.Containers(spec) {
+		t.shareLists(&container.Resources.Requests, &container.Resources.Limits)
+		if has := podspec.Status(status, container.Name); has != nil {
+			t.shareLists(&has.AllocatedResources)
+			if has.Resources != nil {
+				t.shareLists(&has.Resources.Requests, &has.Resources.Limits)
+			}
 		}
 	}
 }
 
-// share replaces each list that has only CPU and memory with an equal one that the cache has already.
-func (t *trimmer) share(lists ...*corev1.ResourceList) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+// shareLists replaces each list that has only CPU and memory with an equal one that the cache has already.
+func (t *trimmer) shareLists(lists ...*corev1.ResourceList) {
 	for _, list := range lists {
 		var key [2]string
 		others := len(*list)
@@ -80,11 +101,8 @@ func (t *trimmer) share(lists ...*corev1.ResourceList) {
 		if others > 0 || len(*list) == 0 {
 			continue
 		}
-		if t.lists == nil || len(t.lists) >= maxSharedLists {
-			t.lists = map[[2]string]corev1.ResourceList{}
-		}
 		if t.lists[key] == nil {
-			t.lists[key] = *list
+			remember(&t.lists, key, *list)
 		}
 		*list = t.lists[key]
 	}

@@ -10,7 +10,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/target/sizer"
 )
 
@@ -98,34 +97,4 @@ func decodeAutoscalerV2beta1(raw []byte) (object, error) {
 
 func utilization(percent *int32) autoscalingv2.MetricTarget {
 	return autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: percent}
-}
-
-// trim drops the bulk of an object, on which no size depends.
-func trim(o object) {
-	o.SetManagedFields(nil)
-	delete(o.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
-	switch o := o.(type) {
-	case *corev1.Node:
-		o.Status.Images = nil
-	case *corev1.Pod:
-		trimSpec(&o.Spec)
-		o.Status.HostIPs, o.Status.PodIPs = nil, nil
-		for _, statuses := range [][]corev1.ContainerStatus{o.Status.InitContainerStatuses, o.Status.ContainerStatuses} {
-			for i := range statuses {
-				statuses[i].VolumeMounts, statuses[i].User, statuses[i].ImageID = nil, nil, ""
-			}
-		}
-	default:
-		if template := podspec.Template(o); template != nil {
-			trimSpec(&template.Spec)
-		}
-	}
-}
-
-func trimSpec(spec *corev1.PodSpec) {
-	spec.Volumes = nil
-	for c := range podspec.Containers(spec) {
-		c.Command, c.Args, c.Env, c.EnvFrom, c.Ports, c.VolumeMounts = nil, nil, nil, nil, nil, nil
-		c.LivenessProbe, c.ReadinessProbe, c.StartupProbe, c.Lifecycle, c.SecurityContext = nil, nil, nil, nil, nil
-	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/podfit/podfit/internal/document"
 	"github.com/podfit/podfit/internal/textfile"
+	"github.com/podfit/podfit/internal/trim"
 )
 
 const (
@@ -87,7 +88,7 @@ func (o *Objects) keep(k kind, decoded object) error {
 			owners[i].APIVersion = "apps/v1"
 		}
 	}
-	trim(decoded)
+	trim.Object(decoded)
 	encoded, err := decoded.Marshal()
 	if err != nil {
 		return err
