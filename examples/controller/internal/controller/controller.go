@@ -129,6 +129,7 @@ func newController(ctx context.Context, o options) (*controller, error) {
 	}
 	c.manager, err = manager.New(config, manager.Options{
 		Cache:                  cacheOptions(&o),
+		NewCache:               newCache,
 		WebhookServer:          webhook.NewServer(webhook.Options{Host: o.webhookHost, Port: o.webhookPort, CertDir: o.certDir}),
 		Metrics:                server.Options{BindAddress: o.metricsAddress},
 		HealthProbeBindAddress: o.healthAddress,
