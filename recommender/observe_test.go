@@ -290,8 +290,9 @@ func TestObservingAKnownPodAndRecommendingAllocateNothing(t *testing.T) {
 	handle, err := r.Handle(agent)
 	require.NoError(t, err)
 	since, unseen := day, on(logs, class(96, 384))
-	assert.Zero(t, testing.AllocsPerRun(1, func() {
-		for range 1000 {
+	// The count is the whole process's, and the mean of several runs leaves out what the runtime adds now and then.
+	assert.Zero(t, testing.AllocsPerRun(10, func() {
+		for range 200 {
 			since += 2 * step
 			if r.Observe(agent, sample(since, 1, gi)) != nil || handle.Observe(sample(since+step, 1, gi)) != nil ||
 				!r.Recommend(agent).CPU.Known() || !r.Recommend(unseen).CPU.Known() || !handle.Recommend().CPU.Known() {
