@@ -37,7 +37,7 @@ func (r *podResource) appendReasons(reasons []Reason, c *containerResource) []Re
 	}
 	if c.atCeiling && !saysCeiling {
 		capped := limit
-		if c.value[limit] == absent {
+		if c.value[limit] == absent || c.value[limit] > c.policyMax.or(unbounded) {
 			capped = request
 		}
 		reasons = append(reasons, r.reason(c, capped, CauseCeiling, absent))

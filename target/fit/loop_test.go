@@ -131,3 +131,13 @@ func TestInitContainerIsSizedOrNamed(t *testing.T) {
 	minimum := &recommender.Policy{PodMinMemory: quantity("500Mi")}
 	(&example{pod: pod, targets: "memory=300Mi", initTargets: "memory=100Mi", policy: minimum, want: "2 500Mi"}).run(t, fit.Pod)
 }
+
+func TestAPolicysMaximumIsNotBlamedOnAHigherLimit(t *testing.T) {
+	capped := example{
+		pod: app("memory=200Mi", "memory=1Gi"), targets: "memory=100Mi", mark: func(e *recommender.Estimate) { e.AtCeiling = true },
+		policy: &recommender.Policy{Memory: recommender.ResourcePolicy{Max: quantity("100Mi")}}, want: "100Mi / 1Gi", cause: fit.CauseCeiling,
+	}
+	for _, reason := range capped.run(t, fit.Pod).Reasons {
+		assert.False(t, reason.Limit, "%v", reason)
+	}
+}
