@@ -13,7 +13,7 @@ import (
 	"github.com/podfit/podfit/storage/memory"
 )
 
-// busy is synthetic: workloads of ten pods each, with a day of noisy history.
+// busy is synthetic: workloads of ten pods each, on three classes of node, with a day of noisy history.
 type busy struct {
 	*recommender.Recommender
 	containers []recommender.Container
@@ -28,10 +28,12 @@ func newBusy(b *testing.B, workloads int) *busy {
 	for i := range f.noise {
 		f.noise[i] = math.Exp(0.4 * random.NormFloat64())
 	}
+	classes := []recommender.Node{class(16, 64), class(32, 128), class(48, 192)}
 	for n := range 10 * workloads {
 		c := web
 		c.Workload.Name = fmt.Sprintf("service-%05d", n/10)
 		c.Pod = fmt.Sprintf("%s-798b9f965d-%05d", c.Workload.Name, n%10)
+		c.Node = classes[random.IntN(len(classes))]
 		f.containers = append(f.containers, c)
 		for since := -day / 2; since < day/2; since += time.Hour {
 			require.NoError(b, f.Observe(c, sample(since, f.noise[random.IntN(len(f.noise))], gi*(1+f.noise[random.IntN(len(f.noise))]/10))))
@@ -136,5 +138,5 @@ func BenchmarkSave(b *testing.B) {
 		b.StartTimer()
 		require.NoError(b, f.Save(b.Context()))
 	}
-	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*workloads), "ns/record")
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*workloads), "ns/workload")
 }

@@ -47,7 +47,7 @@ func hourOf(period int32) int32 { return period / int32(timeline.Hour/timeline.P
 // addToHours counts a sample that has joined a stream.
 func (t *Track) addToHours(p *Profile, stream *Stream, s *Sample) {
 	peak := &t.Hours.Peak
-	if hour := hourOf(s.At.Period()); stream == &t.Late {
+	if hour := hourOf(s.At.Period()); stream == t.Late {
 		if hour < hourOf(t.Live.Period)-weekHours {
 			return
 		}

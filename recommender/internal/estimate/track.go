@@ -10,26 +10,27 @@ import (
 // Track is one resource's history at one level. Its fields are exported for the
 // record's sake; only its methods change them.
 type Track struct {
-	// Live follows the newest samples, and Late any backfill.
+	// Live follows the newest samples.
 	Live Stream
+	// Late follows any backfill, and is nil without one.
+	Late *Stream
+	// Hours is nil until a sample asks for it.
+	Hours *Hours
 	// Seconds is the time covered, summed over pods. It does not decay.
 	Seconds float64
 	// Samples counts them all, and Pods those that were a pod's first.
 	Samples, Pods uint64
 	// Values holds usage, or each pod's daily peaks, weighted by time.
 	Values histogram.Histogram
+	Days   Days
 	// Periods counts the periods that samples have covered. It measures trust, so a gap costs none.
 	Periods uint32
 	// Inherited is a recurring load that the level is too young to have seen.
 	Inherited float32
 	Leap      Leap
 	Held      Held
-	Days      Days
-	Late      Stream
 	Busy      Busy
 	Spikes    Spikes
-	// Hours is nil until a sample asks for it.
-	Hours *Hours
 }
 
 // Sample is the part of a pod's sample that has not been counted before.
@@ -62,7 +63,10 @@ func (t *Track) Add(p *Profile, s *Sample) {
 	period := s.At.Period()
 	stream := &t.Live
 	if period < t.Live.Period-1 && !t.Leap.skipped(period) {
-		stream = &t.Late
+		if t.Late == nil {
+			t.Late = new(Stream)
+		}
+		stream = t.Late
 	}
 	if !stream.takes(period) {
 		t.openPeriod(p, stream, s)

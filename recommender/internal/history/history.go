@@ -135,12 +135,12 @@ func (h *History) addBelow(parent *Level, path *Path) *Level {
 		level.Pod = strings.Clone(path.Pod)
 	case parent.Depth == WorkloadDepth && node.Class != "":
 		level.Depth = ClassDepth
-		level.Node = Node{Class: strings.Clone(node.Class), ClassLabels: strings.Clone(node.ClassLabels)}
+		level.Node = Node{Class: interned(node.Class), ClassLabels: interned(node.ClassLabels)}
 		i, _ := h.searchClass(node)
 		h.Classes = slices.Insert(h.Classes, i, level)
 		return level
 	default:
-		level.Node = Node{Name: strings.Clone(node.Name), Class: parent.Node.Class, ClassLabels: parent.Node.ClassLabels}
+		level.Node = Node{Name: interned(node.Name), Class: parent.Node.Class, ClassLabels: parent.Node.ClassLabels}
 	}
 	i, _ := parent.searchMember(level.Depth, level.name())
 	parent.Members = slices.Insert(parent.Members, i, level)

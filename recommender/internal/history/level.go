@@ -143,7 +143,7 @@ const sizeLifetime = 2 * timeline.Hour
 func (l *Level) noteNode(n *Node, at timeline.Instant) {
 	own := &l.Node
 	if n.Family != "" && n.Family != own.Family {
-		own.Family = strings.Clone(n.Family)
+		own.Family = interned(n.Family)
 	}
 	switch {
 	case n.CPU == 0 && n.Memory == 0:

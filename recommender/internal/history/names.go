@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"strings"
+	"unique"
 
 	"github.com/podfit/podfit/recommender/internal/estimate"
 	"github.com/podfit/podfit/recommender/internal/feedback"
@@ -54,8 +55,11 @@ type Path struct {
 // cloned returns a key that keeps no buffer of the caller's alive.
 func (k *Key) cloned() Key {
 	w := &k.Workload
-	return Key{Workload{strings.Clone(w.Namespace), strings.Clone(w.Kind), strings.Clone(w.Name)}, strings.Clone(k.Container)}
+	return Key{Workload{interned(w.Namespace), interned(w.Kind), strings.Clone(w.Name)}, interned(k.Container)}
 }
+
+// interned copies a name that many histories have, so that they mostly share one copy.
+func interned(name string) string { return unique.Make(name).Value() }
 
 // PodID is a hash of a pod's name, which is smaller to keep than the name.
 type PodID uint64

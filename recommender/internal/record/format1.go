@@ -46,7 +46,7 @@ func (d *decoder) format1(rec *Record) {
 
 func (d *decoder) format1Track(t *estimate.Track, byPeaks bool) {
 	d.counts(t)
-	t.Live, t.Late, t.Inherited = d.format1Stream(byPeaks), d.format1Stream(byPeaks), d.float32()
+	t.Live, t.Late, t.Inherited = d.format1Stream(byPeaks), ifOpen(d.format1Stream(byPeaks)), d.float32()
 	t.Held = d.held()
 	t.Days.Count = int32(d.count(estimate.KeptDays))
 	for i := range t.Days.Count {

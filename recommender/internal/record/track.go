@@ -21,7 +21,7 @@ func trackSection(res estimate.Resource) section {
 
 func (e encoder) track(t *estimate.Track) encoder {
 	e = e.uint(uint64(t.Periods)).uint(t.Samples).uint(t.Pods).float(t.Seconds)
-	e = e.stream(&t.Live).stream(&t.Late).float32(t.Inherited)
+	e = e.stream(&t.Live).stream(t.Late).float32(t.Inherited)
 	e = e.float(t.Held.Value).uint(uint64(t.Held.Driver)).float32(t.Held.Waste).float(t.Held.Latest)
 	e = e.uint(uint64(t.Held.Backoff)).flag(t.Held.Cut)
 	e = e.days(t.Days.Latest(estimate.KeptDays)).days(t.Spikes).fixed32(0)
@@ -34,7 +34,7 @@ func (e encoder) track(t *estimate.Track) encoder {
 
 func (d *decoder) track(t *estimate.Track) {
 	d.counts(t)
-	t.Live, t.Late, t.Inherited = d.stream(), d.stream(), d.float32()
+	t.Live, t.Late, t.Inherited = d.stream(), ifOpen(d.stream()), d.float32()
 	t.Held = d.held()
 	t.Held.Backoff, t.Held.Cut = uint8(d.uint(estimate.MaxBackoff)), d.flag()
 	t.Days.Count = int32(len(d.appendDays(t.Days.Entries[:0], estimate.KeptDays)))
@@ -86,7 +86,7 @@ func (d *decoder) appendDays(days []estimate.DaySummary, most int) []estimate.Da
 }
 
 func (e encoder) stream(s *estimate.Stream) encoder {
-	if s.Seconds == 0 {
+	if s == nil || s.Seconds == 0 {
 		return e.flag(false)
 	}
 	return e.flag(true).int32(s.Period).float32(s.High).float(s.Total).float(s.Seconds).float32s(s.Recent[:])
@@ -99,6 +99,13 @@ func (d *decoder) stream() (s estimate.Stream) {
 		d.checkStream(&s)
 	}
 	return s
+}
+
+func ifOpen(s estimate.Stream) *estimate.Stream {
+	if s.Seconds == 0 {
+		return nil
+	}
+	return new(s)
 }
 
 func (d *decoder) checkStream(s *estimate.Stream) {
