@@ -124,10 +124,7 @@ func (m *metricsAPI) play(t testing.TB, namespace string, usage func(*corev1.Pod
 
 func (m *metricsAPI) playSteps(t testing.TB, namespace string, usage func(pod *corev1.Pod, step int) string) {
 	t.Helper()
-	play := &playback{usage: usage}
-	m.mu.Lock()
-	m.usage[namespace] = play
-	m.mu.Unlock()
+	play := m.start(namespace, usage)
 	eventually(t, func(c *assert.CollectT) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
@@ -136,6 +133,14 @@ func (m *metricsAPI) playSteps(t testing.TB, namespace string, usage func(pod *c
 			delete(m.usage, namespace)
 		}
 	})
+}
+
+// start serves a namespace's usage from now on.
+func (m *metricsAPI) start(namespace string, usage func(pod *corev1.Pod, step int) string) *playback {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.usage[namespace] = &playback{usage: usage}
+	return m.usage[namespace]
 }
 
 func steady(usage string) func(*corev1.Pod) string { return func(*corev1.Pod) string { return usage } }

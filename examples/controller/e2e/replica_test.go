@@ -167,7 +167,7 @@ func (r *replica) metricLines(t require.TestingT, words ...string) []string {
 	text, err := get("http://" + r.metricsAddress + "/metrics")
 	require.NoError(t, err)
 	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(line, word) })
+		return strings.HasPrefix(line, "#") || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(line, word) })
 	})
 }
 

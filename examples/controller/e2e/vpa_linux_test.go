@@ -15,14 +15,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/podfit/podfit/examples/controller/e2e/testbed"
 	"github.com/podfit/podfit/internal/testenv"
@@ -108,16 +105,11 @@ func raiseLoopback(t *testing.T) {
 }
 
 // applyVPAOverlay adds what the overlay has beyond the shipped manifests.
-func (w *world) applyVPAOverlay(t testing.TB) {
-	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), "../overlays/vpa")
-	require.NoError(t, err)
-	for _, resource := range built.Resources() {
-		switch {
-		case resource.GetKind() == "Deployment":
-			var deployment appsv1.Deployment
-			require.NoError(t, yaml.Unmarshal([]byte(resource.MustYaml()), &deployment))
-			w.args = append(w.args, deployment.Spec.Template.Spec.Containers[0].Args[len(w.args):]...)
-		case resource.GetName() == "podfit-vpa":
+func (w *world) applyVPAOverlay(t *testing.T) {
+	const overlay = "../overlays/vpa"
+	w.args = append(w.args, shippedController(t, overlay).Args[len(w.args):]...)
+	for _, resource := range kustomize(t, overlay) {
+		if resource.GetName() == "podfit-vpa" {
 			w.create(t, fromYAML(t, resource.MustYaml()))
 		}
 	}

@@ -16,8 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/podfit/podfit/examples/controller/e2e/testbed"
 )
@@ -54,9 +52,7 @@ func newWorld(t testing.TB) *world {
 }
 
 func (w *world) applyManifests(t testing.TB) {
-	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), "../config")
-	require.NoError(t, err)
-	for _, resource := range built.Resources() {
+	for _, resource := range kustomize(t, "../config") {
 		fields, err := resource.Map()
 		require.NoError(t, err)
 		object := &unstructured.Unstructured{Object: fields}
