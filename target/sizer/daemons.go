@@ -101,15 +101,14 @@ func withPodRequests(spec *corev1.PodSpec) *corev1.ResourceRequirements {
 	for container := range podspec.Containers(spec) {
 		containers = append(containers, fit.Container{Resources: withDefaults(container.Resources, nil)})
 	}
-	own, bare := spec.Resources.DeepCopy(), *spec
-	bare.Overhead, bare.Resources = nil, nil
+	own := spec.Resources.DeepCopy()
 	for k := range kinds {
 		asks := func(c fit.Container) bool {
 			_, listed := c.Resources.Requests[k.name()]
 			return listed
 		}
 		if slices.ContainsFunc(containers, asks) {
-			own.Requests = withMissing(own.Requests, corev1.ResourceList{k.name(): *k.quantity(scheduled(&bare, containers, k))})
+			own.Requests = withMissing(own.Requests, corev1.ResourceList{k.name(): *k.quantity(containersRequest(spec, containers, k))})
 		}
 	}
 	own.Requests = withMissing(own.Requests, own.Limits)
@@ -180,6 +179,17 @@ func (set *daemonSet) podOf(f *fitted, err error) DaemonPod {
 
 // scheduled returns the request that the scheduler counts for a pod with the given containers.
 func scheduled(spec *corev1.PodSpec, containers []fit.Container, k kind) int64 {
+	total := containersRequest(spec, containers, k)
+	if spec.Resources != nil {
+		if _, listed := spec.Resources.Requests[k.name()]; listed {
+			total = k.in(spec.Resources.Requests)
+		}
+	}
+	return total + k.in(spec.Overhead)
+}
+
+// containersRequest returns the most that the given containers of a pod ask for at one time.
+func containersRequest(spec *corev1.PodSpec, containers []fit.Container, k kind) int64 {
 	var running, starting int64
 	i := 0
 	for _, role := range podspec.Containers(spec) {
@@ -190,11 +200,5 @@ func scheduled(spec *corev1.PodSpec, containers []fit.Container, k kind) int64 {
 		}
 		i++
 	}
-	total := max(running, starting)
-	if spec.Resources != nil {
-		if _, listed := spec.Resources.Requests[k.name()]; listed {
-			total = k.in(spec.Resources.Requests)
-		}
-	}
-	return total + k.in(spec.Overhead)
+	return max(running, starting)
 }

@@ -97,11 +97,7 @@ func (r *review) keepsClass(containers []fit.Container) bool {
 func qosClass(pod *corev1.Pod, changed []fit.Container) corev1.PodQOSClass {
 	anySet, allEqual := false, true
 	for container := range podspec.Containers(&pod.Spec) {
-		resources := &container.Resources
-		if i := slices.IndexFunc(changed, func(c fit.Container) bool { return c.Name == container.Name }); i >= 0 {
-			resources = &changed[i].Resources
-		}
-		for _, p := range sizeOf(resources) {
+		for _, p := range sizeIn(changed, container) {
 			anySet = anySet || p != pair{}
 			allEqual = allEqual && p.limit > 0 && p.request == p.limit
 		}
