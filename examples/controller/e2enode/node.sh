@@ -29,7 +29,9 @@ sed "s/^MemTotal:.*/MemTotal: $((8 << 20)) kB/" /proc/meminfo >/run/meminfo
 mount --bind /run/meminfo /proc/meminfo
 mount --make-rshared /
 
-ip link add "$name" type bridge
+# Without a MAC address of its own, a bridge borrows a pod's. When that pod ends,
+# the others lose their gateway for half a minute.
+ip link add "$name" address "02:00:00:00:00:0$number" type bridge
 ip address add "$address/24" dev "$name"
 ip link set "$name" up
 mkdir /run/cni
