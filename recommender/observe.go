@@ -25,6 +25,10 @@ func (r *Recommender) observe(c *Container, s *Sample, pod *history.Pod) (*histo
 	if err := r.checkSample(s); err != nil {
 		return pod, err
 	}
+	keyBy, followClock, err := r.historyToKeep(c, s.Policy)
+	if err != nil {
+		return pod, err
+	}
 	var h *history.History
 	if pod != nil && pod.History.Lock() {
 		h = pod.History
@@ -34,11 +38,19 @@ func (r *Recommender) observe(c *Container, s *Sample, pod *history.Pod) (*histo
 		return nil, err
 	}
 	defer h.Unlock()
-	policy := r.policies.match(&c.Workload)
-	path, sample := c.path(policy.keyBy), s.plain()
-	sample.Usage[estimate.CPU].FollowClock = policy.rulesFor(c.Name).resources[estimate.CPU].FollowClock
-	pod, err := h.Observe(&path, pod, &sample)
+	path, sample := c.path(keyBy), s.plain()
+	sample.Usage[estimate.CPU].FollowClock = followClock
+	pod, err = h.Observe(&path, pod, &sample)
 	return pod, r.explainCap(c, err)
+}
+
+// historyToKeep reads the given policy or, for nil, the workload's.
+func (r *Recommender) historyToKeep(c *Container, given *Policy) (keyBy history.Depth, followClock bool, err error) {
+	if given != nil {
+		return depthOf(given.KeyBy), isTrue(given.ForContainer(c.Name).CPU.FollowClock), invalidPolicy(checkKeyBy(given.KeyBy))
+	}
+	rules := r.policies.match(&c.Workload).rulesFor(c.Name)
+	return rules.keyBy, rules.resources[estimate.CPU].FollowClock, nil
 }
 
 const (
@@ -76,7 +88,8 @@ func (s *Sample) plain() history.Sample {
 //
 // A kill with no limit and no memory sample to step up from is ignored.
 func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
-	if err := cmp.Or(r.checkTime(kill.Time), checkAmount("the memory limit", kill.Limit), checkNode(&c.Node)); err != nil {
+	keyBy, _, err := r.historyToKeep(&c, kill.Policy)
+	if err := cmp.Or(err, r.checkTime(kill.Time), checkAmount("the memory limit", kill.Limit), checkNode(&c.Node)); err != nil {
 		return err
 	}
 	h, err := r.lockToAdd(&c)
@@ -84,7 +97,7 @@ func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
 		return err
 	}
 	defer h.Unlock()
-	path := c.path(r.policies.match(&c.Workload).keyBy)
+	path := c.path(keyBy)
 	return r.explainCap(&c, h.ObserveKill(&path, timeline.At(kill.Time), kill.Limit))
 }
 

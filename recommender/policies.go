@@ -5,8 +5,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/podfit/podfit/recommender/internal/history"
 )
 
 // SetPolicy sets the policy of the workloads that scope matches, or removes it if
@@ -111,14 +109,13 @@ func (ps *policies) match(w *Workload) *compiledPolicy {
 // compiledPolicy never changes once it is made.
 type compiledPolicy struct {
 	policy      *Policy
-	keyBy       history.Depth
 	common      rules
 	byContainer map[string]*rules
 }
 
 func compile(p *Policy) *compiledPolicy {
 	p = p.DeepCopy()
-	compiled := &compiledPolicy{policy: p, keyBy: depthOf(p.KeyBy), common: newRules(p, ""), byContainer: map[string]*rules{}}
+	compiled := &compiledPolicy{policy: p, common: newRules(p, ""), byContainer: map[string]*rules{}}
 	for i := range p.Containers {
 		name := p.Containers[i].Name
 		compiled.byContainer[name] = new(newRules(p, name))

@@ -82,7 +82,7 @@ type ResourcePolicy struct {
 	LowerLimit *bool `json:"lowerLimit,omitempty"`
 	// FollowClock, if true, lets the request follow the time of day, for a caller
 	// that gives the time. It is for CPU only, and has no effect beside a Percentile or
-	// an HPATargetPercent. The hours are learned only under a policy from SetPolicy or Config.
+	// an HPATargetPercent. The hours are learned only from usage that is observed under it.
 	FollowClock *bool `json:"followClock,omitempty"`
 	// StartupBoost, if true, gives a new pod the CPU that its starts have needed
 	// until it is Ready. It is for CPU only. Package sizer applies it.

@@ -17,18 +17,25 @@ import (
 // Validate returns an error that wraps [ErrInvalidPolicy] and names the first
 // field at fault, or nil.
 func (p *Policy) Validate() error {
-	err := cmp.Or(
-		checkChoice("keyBy", p.KeyBy, LevelWorkload, LevelClass, LevelNode, LevelPod),
+	return invalidPolicy(cmp.Or(
+		checkKeyBy(p.KeyBy),
 		checkRange("minHistorySeconds", p.MinHistorySeconds, math.MaxInt32),
 		checkCPU("podMinCPU", p.PodMinCPU),
 		checkMemory("podMinMemory", p.PodMinMemory),
 		validateResources("", &p.CPU, &p.Memory),
 		p.validateContainers(),
-	)
-	if err != nil {
-		return fmt.Errorf("%w: %w", ErrInvalidPolicy, err)
+	))
+}
+
+func invalidPolicy(cause error) error {
+	if cause != nil {
+		return fmt.Errorf("%w: %w", ErrInvalidPolicy, cause)
 	}
 	return nil
+}
+
+func checkKeyBy(level Level) error {
+	return checkChoice("keyBy", level, LevelWorkload, LevelClass, LevelNode, LevelPod)
 }
 
 func (p *Policy) validateContainers() error {

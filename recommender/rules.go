@@ -39,7 +39,7 @@ func newRule(p *ResourcePolicy, profile *estimate.Profile) rule {
 			Margin:      float64(p.MarginPercent) / 100,
 			Quantile:    float64(p.Percentile) / 100,
 			HPATarget:   float64(p.HPATargetPercent) / 100,
-			FollowClock: p.FollowClock != nil && *p.FollowClock,
+			FollowClock: isTrue(p.FollowClock),
 		},
 		uncontrolled: p.Controlled != nil && !*p.Controlled,
 		nodeShare:    float64(cmp.Or(p.MaxNodePercent, 100)) / 100,

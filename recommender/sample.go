@@ -52,6 +52,9 @@ type Sample struct {
 	// WholeRun marks a whole run of a job, which ended at Time: CPU is its mean,
 	// and Memory its exact peak.
 	WholeRun bool
+	// Policy replaces the workload's policy for this sample. Nil means no change. Only
+	// KeyBy and FollowClock are read, since they decide what history is kept.
+	Policy *Policy
 }
 
 // OOMKill is one death of a container for lack of memory. Its pod, container
@@ -61,6 +64,8 @@ type OOMKill struct {
 	// Limit is the memory limit that the container had then, in bytes. Zero
 	// means none or unknown.
 	Limit float64
+	// Policy is as in [Sample.Policy].
+	Policy *Policy
 }
 
 // Summary is history that comes as distributions, not as samples.

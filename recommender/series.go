@@ -53,7 +53,7 @@ func (r *Recommender) Quantile(c Container, q float64) (cpu, memory Reading) {
 		return cpu, memory
 	}
 	defer h.Unlock()
-	path := c.path(r.policies.match(&c.Workload).keyBy)
+	path := c.path(r.policies.match(&c.Workload).common.keyBy)
 	if level := h.Find(&path); level.Depth == path.Depth {
 		cpu.Value, cpu.Valid = level.Tracks[estimate.CPU].Values.Quantile(q)
 		memory.Value, memory.Valid = level.Tracks[estimate.Memory].Values.Quantile(q)

@@ -115,6 +115,35 @@ func TestAskingUnderAPolicyLeavesTheWorkloadsOwn(t *testing.T) {
 	assert.ErrorIs(t, err, recommender.ErrInvalidValue)
 }
 
+func TestObservingUnderAPolicyKeepsWhatSettingItWould(t *testing.T) {
+	policy := &recommender.Policy{
+		KeyBy:      recommender.LevelClass,
+		Containers: []recommender.ContainerPolicy{{Name: logs.Name, CPU: recommender.ResourcePolicy{FollowClock: new(true)}}},
+	}
+	observed := func(configured recommender.Policy, given *recommender.Policy) []answer {
+		r, pod := newRecommender(t, recommender.Config{Policy: configured}), replica(logs, class(4, 16), 1)
+		for since := step; since < day; since += step {
+			s := sample(since, 1, gi)
+			s.Policy = given
+			require.NoError(t, r.Observe(pod, s))
+		}
+		require.NoError(t, r.ObserveOOM(pod, recommender.OOMKill{Time: monday.Add(day), Limit: 2 * gi, Policy: given}))
+		assert.Equal(t, &configured, r.Policy(logs.Workload))
+		require.NoError(t, r.SetPolicy(logs.Workload, policy))
+		return answers(r)
+	}
+	want := observed(*policy, nil)
+	assert.Equal(t, want, observed(recommender.Policy{}, policy))
+	assert.NotEqual(t, want, observed(recommender.Policy{}, nil))
+}
+
+func TestInputUnderAnUnknownKeyIsRefused(t *testing.T) {
+	r, policy := newRecommender(t, recommender.Config{}), &recommender.Policy{KeyBy: "zone"}
+	require.ErrorIs(t, r.Observe(web, recommender.Sample{Time: monday, CPU: recommender.Measured(1), Policy: policy}), recommender.ErrInvalidPolicy)
+	require.ErrorContains(t, r.ObserveOOM(web, recommender.OOMKill{Time: monday, Limit: gi, Policy: policy}), `keyBy is "zone"`)
+	assert.Empty(t, r.Series())
+}
+
 func TestAskingLeavesNothingToSave(t *testing.T) {
 	store := memory.New()
 	r := loaded(t, store)

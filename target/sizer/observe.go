@@ -50,9 +50,6 @@ type stream struct {
 // Observe records what the pod's containers used in the window that ends at the
 // given time. For a reading that stands for a whole sampling interval, pass that interval.
 func (p *Subject) Observe(at time.Time, window time.Duration, usage ...Usage) error {
-	if sweeps := p.sizer.policies.sweeps.Load(); sweeps != p.sweeps {
-		p.streams, p.sweeps = p.streams[:0], sweeps
-	}
 	var errs error
 	for i := range usage {
 		if err := p.observe(at, window, &usage[i]); err != nil {
@@ -74,7 +71,7 @@ func (p *Subject) observe(at time.Time, window time.Duration, usage *Usage) erro
 		stream.first = target.NewSample(p.pod, usage.Container, at, 0, nil)
 		sample = stream.first
 	}
-	sample.Time, sample.Window = at, window
+	sample.Time, sample.Window, sample.Policy = at, window, p.ownPolicy
 	sample.CPU, sample.Memory, sample.CPUThrottled = usage.CPU, usage.Memory, usage.CPUThrottled
 	if stream.handle != nil {
 		return stream.handle.Observe(sample)
@@ -91,13 +88,7 @@ func (p *Subject) stream(container string, at time.Time) (*stream, error) {
 	s := stream{key: p.Target.Container(p.pod, container), first: target.NewSample(p.pod, container, at, 0, nil)}
 	if rec, ok := p.sizer.config.Recommender.(*recommender.Recommender); ok {
 		var err error
-		if p.ownPolicy && len(p.streams) == 0 {
-			err = p.sizer.policies.keepHistoryFor(rec, p.Target.Workload, keepingOf(p.Policy))
-		}
-		if err == nil {
-			s.handle, err = rec.Handle(s.key)
-		}
-		if err != nil {
+		if s.handle, err = rec.Handle(s.key); err != nil {
 			return nil, err
 		}
 	}
@@ -109,21 +100,25 @@ func (p *Subject) stream(container string, at time.Time) (*stream, error) {
 // Call it whenever the pod changes, before [Subject.Decide], and with the last
 // state of a deleted pod. Each counts once, however often it is seen.
 func (p *Subject) ObserveStatus() error {
-	return p.Target.ObserveOOMKills(killObserver{p.sizer.config.Recommender, p.pod}, p.pod)
+	return p.Target.ObserveOOMKills(statusObserver{p}, p.pod)
 }
 
-// killObserver states a kill at the lower of the limits around the last resize, where the
+// statusObserver adds what the sizer knows of a pod to what its status shows.
+type statusObserver struct{ subject *Subject }
+
+func (o statusObserver) Observe(c recommender.Container, eviction recommender.Sample) error {
+	eviction.Policy = o.subject.ownPolicy
+	return o.subject.sizer.config.Recommender.Observe(c, eviction)
+}
+
+// ObserveOOM states a kill at the lower of the limits around the last resize, where the
 // status may show the other. It lags behind a cut, and shows a raise that lands as
 // the container goes down although that never reaches the cgroup.
-type killObserver struct {
-	recommender.Observer
-	pod *corev1.Pod
-}
-
-func (o killObserver) ObserveOOM(c recommender.Container, kill recommender.OOMKill) error {
-	r := readState(o.pod).Containers[c.Name]
+func (o statusObserver) ObserveOOM(c recommender.Container, kill recommender.OOMKill) error {
+	r := readState(o.subject.pod).Containers[c.Name]
 	if before, after := r.Previous[memory].limit, r.Given[memory].limit; r.Unproven || after < before && kill.Time.After(justBefore(r.ChangedAt[memory])) {
 		kill.Limit = valueOf(min(before, after))
 	}
-	return o.Observer.ObserveOOM(c, kill)
+	kill.Policy = o.subject.ownPolicy
+	return o.subject.sizer.config.Recommender.ObserveOOM(c, kill)
 }

@@ -1,13 +1,14 @@
 package sizer_test
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/podfit/podfit/internal/policyfile"
 	"github.com/podfit/podfit/recommender"
@@ -56,8 +57,7 @@ func TestAnAnnotationChangesOnlyTheFieldsThatItNames(t *testing.T) {
 }
 
 func TestKeyByPodInAnAnnotationSizesEachPodOnItsOwn(t *testing.T) {
-	rec := learning(t)
-	w := newWorld(t, rec, app("memory=4Gi", ""))
+	w := newWorld(t, learning(t), app("memory=4Gi", ""))
 	w.set.Annotations[sizer.PolicyAnnotation] = "keyBy: pod"
 	leader, follower := w.run(), w.run()
 	w.observe(leader, 3*day, using(1, 3000))
@@ -68,41 +68,29 @@ func TestKeyByPodInAnAnnotationSizesEachPodOnItsOwn(t *testing.T) {
 
 	delete(w.set.Annotations, sizer.PolicyAnnotation)
 	assert.Greater(t, target(), 3000.0)
-	require.NoError(t, w.subject(follower).Observe(w.now, 0, using(1, 1000)))
-	assert.Empty(t, rec.Policy(w.subject(follower).Target.Workload).KeyBy)
 }
 
-func TestAPolicyThatTheSizerSetGoesWithTheWorkloadsHistory(t *testing.T) {
+func TestALaterPolicyForItsNamespaceReachesAnAnnotatedWorkload(t *testing.T) {
 	rec := learning(t)
-	w := newWorld(t, rec, app("cpu=1", ""))
-	w.config.Partial = true
-	w.elect()
-	observe := func(subject *sizer.Subject) { require.NoError(t, subject.Observe(w.now, time.Minute, usingCPU(1))) }
-	resolve := func(name string) *sizer.Subject {
-		pod := w.run()
-		pod.OwnerReferences[0].Name = name
-		pod.Annotations = map[string]string{sizer.ModeAnnotation: "report", sizer.PolicyAnnotation: "{keyBy: workload, cpu: {followClock: true}}"}
-		return w.subject(pod)
-	}
-	busy, gone, back, own := resolve("busy"), resolve("gone"), resolve("back"), resolve("own")
-	require.NoError(t, rec.SetPolicy(own.Target.Workload, &recommender.Policy{MinHistorySeconds: 7}))
-	for _, subject := range []*sizer.Subject{busy, gone, back, own} {
-		observe(subject)
-	}
-	w.wait(1000 * day)
-	observe(busy)
-	rec.Expire(w.now)
-	for i := range 100 {
-		observe(resolve(fmt.Sprint("run-", i)))
-	}
+	w := newWorld(t, rec, app("cpu=2", ""))
+	w.set.Annotations[sizer.PolicyAnnotation] = "{keyBy: pod, cpu: {followClock: true}}"
+	pod := w.run()
+	w.observe(pod, 2*day, usingCPU(0.1))
 
-	require.NoError(t, rec.SetPolicy(recommender.Workload{}, &recommender.Policy{MinHistorySeconds: 9}))
-	assert.Equal(t, &recommender.Policy{MinHistorySeconds: 9}, rec.Policy(gone.Target.Workload), "nothing of it is left")
-	assert.EqualValues(t, 7, rec.Policy(own.Target.Workload).MinHistorySeconds, "the caller's own policy stays")
-	assert.Empty(t, rec.Policy(own.Target.Workload).KeyBy)
-	assert.Equal(t, recommender.LevelWorkload, rec.Policy(busy.Target.Workload).KeyBy)
-	observe(back)
-	assert.Equal(t, recommender.LevelWorkload, rec.Policy(back.Target.Workload).KeyBy, "a subject that was kept sets it again")
+	floor := &recommender.Policy{CPU: recommender.ResourcePolicy{Min: new(resource.MustParse("1"))}}
+	require.NoError(t, rec.SetPolicy(recommender.Workload{Namespace: pod.Namespace}, floor))
+	assert.InDelta(t, 1, w.decide(pod).Advice.Containers[0].CPU.Target, 1e-9)
+}
+
+func TestAKillBeforeTheFirstSampleIsKeptUnderTheAnnotation(t *testing.T) {
+	rec := learning(t)
+	w := newWorld(t, rec, app("memory=100Mi", "memory=100Mi"))
+	w.set.Annotations[sizer.PolicyAnnotation] = "keyBy: pod"
+	pod := w.run()
+	w.killAndRestart(pod, time.Minute)
+	require.NoError(t, w.subject(pod).ObserveStatus())
+
+	assert.True(t, slices.ContainsFunc(rec.Series(), func(s recommender.Series) bool { return s.Level == recommender.LevelPod }), rec.Series())
 }
 
 func TestFollowClockInAnAnnotationResizesByTheTimeOfDay(t *testing.T) {

@@ -92,7 +92,7 @@ func (b Brakes) withDefaults() (Brakes, error) {
 type Sizer struct {
 	config   Config
 	resolver target.Resolver
-	policies policies
+	policies parsedPolicies
 	flights  flights
 	paused   atomic.Bool
 }

@@ -66,13 +66,11 @@ type Subject struct {
 	sizer *Sizer
 	pod   *corev1.Pod
 	owner owner
-	// ownPolicy is false where the policy is the recommender's, which is cheaper to ask under.
-	ownPolicy bool
+	// ownPolicy is Policy, or nil where that is the recommender's, which is cheaper to work under.
+	ownPolicy *recommender.Policy
 	// isTemplate marks a size that has to last for all the pods to come.
 	isTemplate bool
 	streams    []stream
-	// sweeps is the count in the sizer's policies when the streams were made.
-	sweeps int64
 }
 
 // Resolve finds a pod's workload, nodes, mode and policy. The pod's namespace must
@@ -155,13 +153,18 @@ func (p *Subject) readSettings(workload recommender.Workload) error {
 		return fmt.Errorf("%w: %s is %.40q, want report, create, in-place, restore or off", ErrInvalidAnnotation, ModeAnnotation, p.Mode)
 	}
 	if p.Policy != nil {
-		p.ownPolicy = true
+		p.ownPolicy = p.Policy
 		return p.Policy.Validate()
 	}
-	var err error
-	p.Policy, p.ownPolicy, err = p.sizer.policyOf(workload, p.annotation(PolicyAnnotation))
-	if err != nil {
-		return fmt.Errorf("%w: %s: %w", ErrInvalidAnnotation, PolicyAnnotation, err)
+	if p.Policy = p.sizer.config.Recommender.Policy(workload); p.Policy == nil {
+		p.Policy = new(recommender.Policy)
+	}
+	if text := p.annotation(PolicyAnnotation); text != "" {
+		own, err := p.sizer.policies.parse(text, p.Policy)
+		if err != nil {
+			return fmt.Errorf("%w: %s: %w", ErrInvalidAnnotation, PolicyAnnotation, err)
+		}
+		p.Policy, p.ownPolicy = own, own
 	}
 	return nil
 }

@@ -202,8 +202,12 @@ func (w *world) backfill(t *testing.T) {
 	assert.NotEmpty(t, r.metricLines(t, "podfit_target", `class="c4"`))
 	assert.Empty(t, r.metricLines(t, `workload="later"`))
 
-	w.create(t, deployment(namespace, "later", "in-place", webRequests, ""))
+	later := deployment(namespace, "later", "in-place", webRequests, "")
+	later.Annotations[policyKey] = "keyBy: workload"
+	w.create(t, later)
 	w.awaitEvent(t, namespace, "Resized", "cpu request 1 -> ")
+	assert.NotEmpty(t, r.metricLines(t, "podfit_target", `workload="later"`))
+	assert.Empty(t, r.metricLines(t, "podfit_target", `workload="later"`, `class="c4"`), "the past is kept as the policy says")
 	assert.NotEmpty(t, r.metricLines(t, `podfit_failures_total{task="sampling"}`))
 
 	eventually(t, func(c *assert.CollectT) { assert.Equal(c, 2, strings.Count(r.Output(), "msg=backfilled")) })

@@ -61,8 +61,10 @@ func (c *controller) readPast(ctx context.Context, workloads []recommender.Workl
 		return err
 	}
 	namespaces, from := sets.New[string](), time.Now()
+	observer := onlyWorkloads{to: c.rec, policies: map[recommender.Workload]*recommender.Policy{}}
 	for _, workload := range workloads {
 		namespaces.Insert(workload.Namespace)
+		observer.policies[workload] = c.workloads.policy(workload)
 		if at := c.watermarks.of(workload); at.Before(from) {
 			from = at
 		}
@@ -72,7 +74,7 @@ func (c *controller) readPast(ctx context.Context, workloads []recommender.Workl
 		return err
 	}
 	source.SetWatermark(from)
-	result, syncErr := source.Sync(ctx, time.Now(), onlyWorkloads{c.rec, sets.New(workloads...)})
+	result, syncErr := source.Sync(ctx, time.Now(), observer)
 	// A watermark must not vouch for history that a crash could still lose.
 	if err = c.rec.Save(ctx); err == nil {
 		err = c.watermarks.advance(ctx, workloads, source.Watermark())
@@ -104,22 +106,26 @@ func (c *controller) newSource(ctx context.Context, namespaces []string) (*prome
 	return prometheus.New(settings)
 }
 
-// onlyWorkloads drops the history of all others.
+// onlyWorkloads observes each workload under its own policy, and drops the history of all others.
 type onlyWorkloads struct {
-	to     recommender.Observer
-	wanted sets.Set[recommender.Workload]
+	to       recommender.Observer
+	policies map[recommender.Workload]*recommender.Policy
 }
 
 func (o onlyWorkloads) Observe(c recommender.Container, sample recommender.Sample) error {
-	if !o.wanted.Has(c.Workload) {
+	policy, wanted := o.policies[c.Workload]
+	if !wanted {
 		return nil
 	}
+	sample.Policy = policy
 	return o.to.Observe(c, sample)
 }
 
 func (o onlyWorkloads) ObserveOOM(c recommender.Container, kill recommender.OOMKill) error {
-	if !o.wanted.Has(c.Workload) {
+	policy, wanted := o.policies[c.Workload]
+	if !wanted {
 		return nil
 	}
+	kill.Policy = policy
 	return o.to.ObserveOOM(c, kill)
 }

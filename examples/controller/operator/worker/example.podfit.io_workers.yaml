@@ -69,7 +69,7 @@ spec:
                               description: |-
                                 FollowClock, if true, lets the request follow the time of day, for a caller
                                 that gives the time. It is for CPU only, and has no effect beside a Percentile or
-                                an HPATargetPercent. The hours are learned only under a policy from SetPolicy or Config.
+                                an HPATargetPercent. The hours are learned only from usage that is observed under it.
                               type: boolean
                             hpaTargetPercent:
                               description: |-
@@ -164,7 +164,7 @@ spec:
                               description: |-
                                 FollowClock, if true, lets the request follow the time of day, for a caller
                                 that gives the time. It is for CPU only, and has no effect beside a Percentile or
-                                an HPATargetPercent. The hours are learned only under a policy from SetPolicy or Config.
+                                an HPATargetPercent. The hours are learned only from usage that is observed under it.
                               type: boolean
                             hpaTargetPercent:
                               description: |-
@@ -268,7 +268,7 @@ spec:
                         description: |-
                           FollowClock, if true, lets the request follow the time of day, for a caller
                           that gives the time. It is for CPU only, and has no effect beside a Percentile or
-                          an HPATargetPercent. The hours are learned only under a policy from SetPolicy or Config.
+                          an HPATargetPercent. The hours are learned only from usage that is observed under it.
                         type: boolean
                       hpaTargetPercent:
                         description: |-
@@ -373,7 +373,7 @@ spec:
                         description: |-
                           FollowClock, if true, lets the request follow the time of day, for a caller
                           that gives the time. It is for CPU only, and has no effect beside a Percentile or
-                          an HPATargetPercent. The hours are learned only under a policy from SetPolicy or Config.
+                          an HPATargetPercent. The hours are learned only from usage that is observed under it.
                         type: boolean
                       hpaTargetPercent:
                         description: |-
