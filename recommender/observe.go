@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/podfit/podfit/internal/throttling"
 	"github.com/podfit/podfit/recommender/internal/estimate"
 	"github.com/podfit/podfit/recommender/internal/history"
 	"github.com/podfit/podfit/recommender/internal/timeline"
@@ -53,20 +54,14 @@ func (r *Recommender) historyToKeep(c *Container, given *Policy) (keyBy history.
 	return rules.keyBy, rules.resources[estimate.CPU].FollowClock, nil
 }
 
-const (
-	// A container at pinnedShare of its CPU limit is being throttled. It would use
-	// more, and is taken to need pinnedNeed times the limit.
-	pinnedShare = 0.97
-	pinnedNeed  = 1.2
-	// Throttling in heavyThrottling of the CFS periods is worth a word too.
-	heavyThrottling = 0.25
-)
+// pinnedNeed times its CPU limit is what a container is taken to need while it is pinned there.
+const pinnedNeed = 1.2
 
 // plain returns the sample as the history takes it.
 func (s *Sample) plain() history.Sample {
 	cpu := history.Usage{Valid: s.CPU.Valid, Value: s.CPU.Value, Need: s.CPU.Value, Request: s.CPURequest, Limit: s.CPULimit}
 	memory := history.Usage{Valid: s.Memory.Valid, Value: s.Memory.Value, Need: s.Memory.Value, Request: s.MemoryRequest, Limit: s.MemoryLimit}
-	pinned := cpu.Valid && cpu.Limit > 0 && cpu.Value >= cpu.Limit*pinnedShare
+	pinned := cpu.Valid && throttling.Pinned(cpu.Value, cpu.Limit)
 	if pinned {
 		cpu.Need = min(max(cpu.Value, cpu.Limit*pinnedNeed), estimate.MaxValue)
 	}
@@ -76,7 +71,7 @@ func (s *Sample) plain() history.Sample {
 		Uptime:    timeline.Length(s.Uptime),
 		Usage:     [...]history.Usage{estimate.CPU: cpu, estimate.Memory: memory},
 		Revision:  history.RevisionIDOf(s.Revision),
-		Throttled: pinned || s.CPUThrottled >= heavyThrottling,
+		Throttled: pinned || throttling.Heavy(s.CPUThrottled),
 		WholeRun:  s.WholeRun,
 	}
 }

@@ -117,7 +117,7 @@ func (q *question) readiness(c *candidate) (status Status, raiseOnly bool) {
 	} else if c.source.Tracks[q.res].Undersampled() {
 		return StatusInsufficient, false
 	}
-	if observed < needed || h.Runs.Ended == 0 && runsToCompletion(h.Key.Workload.Kind) {
+	if observed < needed || h.Runs.Ended == 0 && feedback.RunsToCompletion(h.Key.Workload.Kind) {
 		return StatusInsufficient, false
 	}
 	// Observed counts whole periods, which many pods can fill within minutes.

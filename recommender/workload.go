@@ -44,13 +44,6 @@ func (w *Workload) onePerNode() bool {
 	return w.Kind == "DaemonSet" || w.Kind == KindStaticPod
 }
 
-// runsToCompletion reports whether a pod's peak may come at its very end. That holds
-// for Job and CronJob, and for custom kinds that are named like them.
-func runsToCompletion(kind string) bool {
-	kind, _, _ = strings.Cut(kind, ".")
-	return strings.HasSuffix(kind, "Job") || strings.HasSuffix(kind, "Workflow") || kind == "JobSet"
-}
-
 func builtInGroup(kind string) (group string, builtIn bool) {
 	switch kind {
 	case "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet":

@@ -2,12 +2,12 @@ package prometheus
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 
 	"github.com/prometheus/common/model"
 
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/recommender/internal/feedback"
 )
 
 const (
@@ -151,13 +151,11 @@ func (s *sampler) extend(first int, where *recommender.Container, stretch span) 
 // startupStep returns the time that a sample covers during a start. A job may
 // end within it, and its run counts only if it has several samples.
 func startupStep(where *recommender.Container) model.Time {
-	if where != nil && runsToCompletion.MatchString(where.Workload.Kind) {
+	if where != nil && feedback.RunsToCompletion(where.Workload.Kind) {
 		return startup / 4
 	}
 	return startup
 }
-
-var runsToCompletion = regexp.MustCompile(`Job|Workflow`)
 
 // count leaves points before the part to the part that holds them.
 func (s *sampler) count(counter *int, at model.Time) {

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/podspec"
+	"github.com/podfit/podfit/internal/throttling"
 	"github.com/podfit/podfit/target/fit"
 )
 
@@ -82,11 +83,8 @@ func (r *review) hurtByShrink(container string, k kind, record *record) bool {
 	}
 	usage := usageOf(r.usage, container)
 	return after.limit < before.limit &&
-		(usage.CPUThrottled >= heavyThrottling || usage.CPU.Valid && usage.CPU.Value >= atLimit*valueOf(after.limit))
+		(throttling.Heavy(usage.CPUThrottled) || usage.CPU.Valid && throttling.Pinned(usage.CPU.Value, valueOf(after.limit)))
 }
-
-// atLimit is the share of its CPU limit from which mean usage stands for heavy throttling.
-const atLimit = 0.97
 
 // withdraw sends the part of the last resize back that the node cannot carry out, and
 // nothing else. The kubelet does none of a resize while a part of it is stuck.

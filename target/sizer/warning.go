@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/podspec"
+	"github.com/podfit/podfit/internal/throttling"
 	"github.com/podfit/podfit/target"
 )
 
@@ -31,12 +32,8 @@ const (
 	WarningThrottled WarningKind = "Throttled"
 )
 
-const (
-	// heavyThrottling is a share of CFS periods.
-	heavyThrottling = 0.25
-	// shortRun is the uptime under which a kill or a restart counts as part of a loop.
-	shortRun = 10 * time.Minute
-)
+// shortRun is the uptime under which a kill or a restart counts as part of a loop.
+const shortRun = 10 * time.Minute
 
 func warnings(pod *corev1.Pod, advice *target.Advice, usage []Usage, now time.Time) (all []Warning) {
 	for container := range podspec.Containers(&pod.Spec) {
@@ -47,7 +44,7 @@ func warnings(pod *corev1.Pod, advice *target.Advice, usage []Usage, now time.Ti
 		if c.Memory.Leaking {
 			all = append(all, Warning{WarningLeak, c.Name, "its memory climbs with its uptime, as a leak does"})
 		}
-		if c.CPU.Throttled || usageOf(usage, c.Name).CPUThrottled >= heavyThrottling {
+		if c.CPU.Throttled || throttling.Heavy(usageOf(usage, c.Name).CPUThrottled) {
 			all = append(all, Warning{WarningThrottled, c.Name, "its CPU limit holds it back; raise or remove the limit, or let the policy's cpu.limit move it"})
 		}
 		if inOOMLoop(podspec.Status(&pod.Status, container.Name), now) {

@@ -1,6 +1,17 @@
 package feedback
 
-import "github.com/podfit/podfit/recommender/internal/timeline"
+import (
+	"strings"
+
+	"github.com/podfit/podfit/recommender/internal/timeline"
+)
+
+// RunsToCompletion reports whether a pod's peak may come at its very end. That holds
+// for Job and CronJob, and for custom kinds that are named like them.
+func RunsToCompletion(kind string) bool {
+	kind, _, _ = strings.Cut(kind, ".")
+	return strings.HasSuffix(kind, "Job") || strings.HasSuffix(kind, "Workflow") || kind == "JobSet"
+}
 
 // EnoughRuns is how many runs that were seen well make a job's answer ready.
 const EnoughRuns = 3
