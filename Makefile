@@ -2,6 +2,7 @@
 # e2e       the tests against a Kubernetes control plane and PostgreSQL
 # e2e-node  the tests on two real kubelets, as root; those that match SCENARIO
 # lint      go vet, golangci-lint and the API check
+# tools     build the pinned programs that e2e-node and lint use
 # api       accept the exported API as the new baseline
 # bench     the benchmarks that match BENCH
 # fuzz      every fuzz target, for FUZZTIME each
@@ -32,6 +33,10 @@ RACE     := $(if $(CI)$(filter 1,$(shell go env CGO_ENABLED)),-race)
 GO_TEST  := go test $(RACE) -vet=off -timeout 30m
 AS_TESTS := GOFLAGS="$(shell go env GOFLAGS) $(RACE)"
 
+# examples/compare replays months of usage, each replay in one goroutine. To watch
+# the two estimators for races there takes four times as long, and can find none.
+REPLAY_FLAGS := $(patsubst %,-gcflags=%/...=-race=false,$(LIBRARY)/histogram $(LIBRARY)/recommender k8s.io/autoscaler)
+
 # Property tests draw the same cases on every run. RAPID_SEED=0 draws new ones.
 export RAPID_SEED ?= 1
 
@@ -42,7 +47,7 @@ export PATH := $(PATH)$(addprefix :,$(lastword $(sort $(wildcard /usr/lib/postgr
 needs = for program in $(1); do command -v $$program >/dev/null || \
 	{ echo "SKIP: the tests that need $$program; install $(2)"; break; }; done
 
-.PHONY: test e2e e2e-node real-nodes lint code-check api api-check bench fuzz
+.PHONY: test e2e e2e-node real-nodes lint code-check api api-check bench fuzz tools
 
 test:
 	@test -n "$(RACE)" || echo "SKIP: the race detector; install a C compiler"
@@ -54,7 +59,8 @@ test:
 	@status=0; for module in $(MODULES); do \
 		packages=$$(go -C $$module list ./...) || exit; \
 		packages=$$(echo "$$packages" | grep -v '/examples/controller/e2e') || continue; \
-		(cd $$module && $(GO_TEST) $$packages) || status=1; \
+		case $$module in examples/compare) flags='$(REPLAY_FLAGS)';; *) flags=;; esac; \
+		(cd $$module && $(GO_TEST) $$flags $$packages) || status=1; \
 	done; $(MAKE) --no-print-directory e2e && exit $$status
 
 e2e:
@@ -110,6 +116,8 @@ fuzz:
 		echo "$$target in $$file"; \
 		go -C "$$(dirname $$file)" test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 50x || exit; \
 	done
+
+tools: $(METRICS_SERVER) $(GOLANGCI_LINT) $(APIDIFF)
 
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
