@@ -27,7 +27,7 @@ func (p *Subject) newAsker(ctx context.Context, now time.Time, template *corev1.
 		return nil, err
 	}
 	a := &asker{p.sizer.config.Recommender, p, policy, target.Query{Template: template}}
-	if p.ownPolicy != nil || policy != p.Policy {
+	if p.ownPolicy || policy != p.Policy {
 		a.query.Policy = policy
 	}
 	if p.followsClock() {

@@ -71,12 +71,20 @@ func (p *Subject) observe(at time.Time, window time.Duration, usage *Usage) erro
 		stream.first = target.NewSample(p.pod, usage.Container, at, 0, nil)
 		sample = stream.first
 	}
-	sample.Time, sample.Window, sample.Policy = at, window, p.ownPolicy
+	sample.Time, sample.Window, sample.Policy = at, window, p.policyToObserveUnder()
 	sample.CPU, sample.Memory, sample.CPUThrottled = usage.CPU, usage.Memory, usage.CPUThrottled
 	if stream.handle != nil {
 		return stream.handle.Observe(sample)
 	}
 	return p.sizer.config.Recommender.Observe(stream.key, sample)
+}
+
+// policyToObserveUnder returns nil for the recommender's own.
+func (p *Subject) policyToObserveUnder() *recommender.Policy {
+	if p.ownPolicy {
+		return p.Policy
+	}
+	return nil
 }
 
 func (p *Subject) stream(container string, at time.Time) (*stream, error) {
@@ -107,7 +115,7 @@ func (p *Subject) ObserveStatus() error {
 type statusObserver struct{ subject *Subject }
 
 func (o statusObserver) Observe(c recommender.Container, eviction recommender.Sample) error {
-	eviction.Policy = o.subject.ownPolicy
+	eviction.Policy = o.subject.policyToObserveUnder()
 	return o.subject.sizer.config.Recommender.Observe(c, eviction)
 }
 
@@ -119,6 +127,6 @@ func (o statusObserver) ObserveOOM(c recommender.Container, kill recommender.OOM
 	if before, after := r.Previous[memory].limit, r.Given[memory].limit; r.Unproven || after < before && kill.Time.After(justBefore(r.ChangedAt[memory])) {
 		kill.Limit = valueOf(min(before, after))
 	}
-	kill.Policy = o.subject.ownPolicy
+	kill.Policy = o.subject.policyToObserveUnder()
 	return o.subject.sizer.config.Recommender.ObserveOOM(c, kill)
 }

@@ -57,7 +57,8 @@ func TestAnAnnotationChangesOnlyTheFieldsThatItNames(t *testing.T) {
 }
 
 func TestKeyByPodInAnAnnotationSizesEachPodOnItsOwn(t *testing.T) {
-	w := newWorld(t, learning(t), app("memory=4Gi", ""))
+	rec := learning(t)
+	w := newWorld(t, rec, app("memory=4Gi", ""))
 	w.set.Annotations[sizer.PolicyAnnotation] = "keyBy: pod"
 	leader, follower := w.run(), w.run()
 	w.observe(leader, 3*day, using(1, 3000))
@@ -68,6 +69,8 @@ func TestKeyByPodInAnAnnotationSizesEachPodOnItsOwn(t *testing.T) {
 
 	delete(w.set.Annotations, sizer.PolicyAnnotation)
 	assert.Greater(t, target(), 3000.0)
+	require.NoError(t, w.subject(follower).Observe(w.now, 0, using(1, 1000)))
+	assert.Empty(t, rec.Policy(w.subject(follower).Target.Workload).KeyBy)
 }
 
 func TestALaterPolicyForItsNamespaceReachesAnAnnotatedWorkload(t *testing.T) {

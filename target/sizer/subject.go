@@ -66,8 +66,8 @@ type Subject struct {
 	sizer *Sizer
 	pod   *corev1.Pod
 	owner owner
-	// ownPolicy is Policy, or nil where that is the recommender's, which is cheaper to work under.
-	ownPolicy *recommender.Policy
+	// ownPolicy is false where the policy is the recommender's, which is cheaper to work under.
+	ownPolicy bool
 	// isTemplate marks a size that has to last for all the pods to come.
 	isTemplate bool
 	streams    []stream
@@ -153,7 +153,7 @@ func (p *Subject) readSettings(workload recommender.Workload) error {
 		return fmt.Errorf("%w: %s is %.40q, want report, create, in-place, restore or off", ErrInvalidAnnotation, ModeAnnotation, p.Mode)
 	}
 	if p.Policy != nil {
-		p.ownPolicy = p.Policy
+		p.ownPolicy = true
 		return p.Policy.Validate()
 	}
 	if p.Policy = p.sizer.config.Recommender.Policy(workload); p.Policy == nil {
@@ -164,7 +164,7 @@ func (p *Subject) readSettings(workload recommender.Workload) error {
 		if err != nil {
 			return fmt.Errorf("%w: %s: %w", ErrInvalidAnnotation, PolicyAnnotation, err)
 		}
-		p.Policy, p.ownPolicy = own, own
+		p.Policy, p.ownPolicy = own, true
 	}
 	return nil
 }
