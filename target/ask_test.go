@@ -12,7 +12,7 @@ import (
 	"github.com/podfit/podfit/target"
 )
 
-// queryLog notes what it is asked, and has its own answer to Recommend.
+// queryLog notes what it is asked.
 type queryLog struct {
 	*recommender.Recommender
 	queries []recommender.Query
@@ -21,10 +21,6 @@ type queryLog struct {
 func (l *queryLog) Ask(q recommender.Query) (recommender.Recommendation, error) {
 	l.queries = append(l.queries, q)
 	return l.Recommender.Ask(q)
-}
-
-func (*queryLog) Recommend(recommender.Container) recommender.Recommendation {
-	return recommender.Recommendation{CPU: recommender.Estimate{Target: 7}}
 }
 
 func TestAskPassesOnWhatTheCallerAndThePodKnow(t *testing.T) {
@@ -46,10 +42,11 @@ func TestAskPassesOnWhatTheCallerAndThePodKnow(t *testing.T) {
 	assert.Empty(t, advice.Containers)
 }
 
-func TestRecommendUsesAWrappersOwnMethod(t *testing.T) {
-	pod := limitedTo("")
+func TestRecommendAsksAWrapperAsItDoesAnyRecommender(t *testing.T) {
+	log, pod := &queryLog{Recommender: newRecommender(t)}, limitedTo("")
 	resolved := resolve(t, new(target.Resolver), pod)
-	assert.Equal(t, 7.0, resolved.Recommend(&queryLog{Recommender: newRecommender(t)}, pod).Containers[0].CPU.Target)
+	resolved.Recommend(log, pod)
+	assert.Len(t, log.queries, 1)
 }
 
 func TestOnlyATemplateRaisesTheCeiling(t *testing.T) {
@@ -66,7 +63,7 @@ func TestOnlyATemplateRaisesTheCeiling(t *testing.T) {
 		ceiling  float64
 	}{
 		"a new pod that may have been raised":  {pod: newPod("memory=3Gi"), ceiling: 4096 * mi},
-		"a new pod that is smaller":            {pod: newPod("memory=512Mi"), ceiling: 2048 * mi},
+		"a new pod that is smaller":            {pod: newPod("memory=512Mi"), ceiling: 4096 * mi},
 		"a running pod that has been cut":      {pod: limitedTo("memory=512Mi"), ceiling: 4096 * mi},
 		"a template":                           {pod: newPod("memory=3Gi"), template: &newPod("memory=2Gi").Spec, ceiling: 8192 * mi},
 		"a template whose limit is by default": {pod: newPod("memory=1Gi"), template: &podtest.Pod(podtest.Container("app", "memory=10Mi", "")).Spec, ceiling: 4096 * mi},

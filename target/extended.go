@@ -16,9 +16,9 @@ func isExtended(name corev1.ResourceName) bool {
 }
 
 // extendedResources returns how much of each the pod needs at once; nil for none.
-func extendedResources(spec *corev1.PodSpec) corev1.ResourceList {
+func extendedResources(pod *corev1.Pod) corev1.ResourceList {
 	var needed corev1.ResourceList
-	for container := range podspec.Containers(spec) {
+	for container := range podspec.Containers(&pod.Spec) {
 		for _, list := range [...]corev1.ResourceList{container.Resources.Requests, container.Resources.Limits} {
 			for name, amount := range list {
 				if !isExtended(name) || amount.Sign() <= 0 {
@@ -27,26 +27,11 @@ func extendedResources(spec *corev1.PodSpec) corev1.ResourceList {
 				if needed == nil {
 					needed = corev1.ResourceList{}
 				}
-				needed[name] = *resource.NewQuantity(int64(totalRequest(spec, name)), resource.DecimalSI)
+				needed[name] = *resource.NewQuantity(int64(podspec.Request(pod, name).Value()), resource.DecimalSI)
 			}
 		}
 	}
 	return needed
-}
-
-// totalRequest is that of all containers that keep running, or of an init container
-// with the sidecars started before it, whichever is more.
-func totalRequest(spec *corev1.PodSpec, name corev1.ResourceName) float64 {
-	var running, starting float64
-	for container, role := range podspec.Containers(spec) {
-		request := requestIn(&container.Resources, name)
-		if role == podspec.Init {
-			starting = max(starting, running+request)
-		} else {
-			running += request
-		}
-	}
-	return max(running, starting)
 }
 
 // hasResources counts capacity too, since allocatable is zero while a device plugin restarts.

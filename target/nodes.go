@@ -23,7 +23,7 @@ func (r *Resolver) findNodes(ctx context.Context, pod *corev1.Pod, t *Target) er
 		if err != nil {
 			return fmt.Errorf("list nodes: %w", err)
 		}
-		place.extended = extendedResources(&pod.Spec)
+		place.extended = extendedResources(pod)
 		r.findPossibleNodes(nodes, &place, t)
 		if len(t.Nodes) == 0 && len(place.extended) > 0 {
 			// A queue or an admission plugin has yet to add the toleration for its devices' nodes.
@@ -32,7 +32,7 @@ func (r *Resolver) findNodes(ctx context.Context, pod *corev1.Pod, t *Target) er
 		}
 	}
 	for _, named := range place.namedClasses(r.Classifier) {
-		named.Family = cmp.Or(named.Family, acceleratorFamily(extendedResources(&pod.Spec)))
+		named.Family = cmp.Or(named.Family, acceleratorFamily(extendedResources(pod)))
 		t.anywhere = false
 		if classIndex(t.Nodes, named) < 0 {
 			// An autoscaler may yet add such a node, of a size that we cannot know.

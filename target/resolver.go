@@ -71,6 +71,18 @@ func (r *Resolver) Resolve(ctx context.Context, pod *corev1.Pod) (Target, error)
 	return t, err
 }
 
+// ResolveIf is Resolve for a caller that has no use for most pods. It reads no nodes
+// unless accept returns nil for the pod's workload, and returns accept's error as it is.
+func (r *Resolver) ResolveIf(ctx context.Context, pod *corev1.Pod, accept func(recommender.Workload) error) (t Target, err error) {
+	if err = r.findWorkload(ctx, pod, &t); err == nil {
+		err = accept(t.Workload)
+	}
+	if err == nil {
+		err = r.findNodes(ctx, pod, &t)
+	}
+	return t, err
+}
+
 // Workload is the first half of Resolve. It reads no nodes, so it suits deciding
 // whether a pod is of interest at all.
 func (r *Resolver) Workload(ctx context.Context, pod *corev1.Pod) (recommender.Workload, error) {

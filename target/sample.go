@@ -71,12 +71,8 @@ func startBefore(status *corev1.ContainerStatus, at time.Time) time.Time {
 	return time.Time{}
 }
 
-// requestIn takes a request that is left out to be the limit, as the API server does.
 func requestIn(resources *corev1.ResourceRequirements, name corev1.ResourceName) float64 {
-	if request, has := resources.Requests[name]; has {
-		return request.AsApproximateFloat64()
-	}
-	return valueOf(resources.Limits, name)
+	return podspec.RequestIn(resources, name).Value()
 }
 
 // limitIn returns a container's own limit, or else the pod's.

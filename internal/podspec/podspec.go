@@ -1,4 +1,6 @@
-// Package podspec reads the containers of a pod, for packages target and fit.
+// Package podspec is Kubernetes' own arithmetic on a pod: its containers and their
+// sizes, its total, its QoS class, its defaults, its resizes and the patch that changes it.
+// Nothing here is podfit's choice, and nothing writes to a list that it was given.
 package podspec
 
 import (

@@ -2,80 +2,63 @@ package podspec
 
 import (
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/json"
 )
 
-// resizeLag is how long a kubelet takes to apply a resize, with times kept to the second.
-const resizeLag = 2 * time.Second
+// ResizeState is how the kubelet is getting on with a pod's last resize. It is empty if none is outstanding.
+type ResizeState string
 
-// LimitResize is what a pod shows of the last resize of one container's memory limit.
-type LimitResize struct {
-	// Happened is true if there was one, or may have been.
-	Happened bool
-	// At is zero if there was none, or its time is not known.
-	At time.Time
-	// MayHaveMissed is true if the container is not known to have been running then.
-	// A kubelet reports such a resize as done, but can leave the old limit on the
-	// pod's cgroup (kubernetes/kubernetes#138760).
-	MayHaveMissed bool
-}
+// The states of a resize.
+const (
+	ResizeInProgress ResizeState = "in-progress"
+	ResizeError      ResizeState = "error"
+	ResizeDeferred   ResizeState = "deferred"
+	ResizeInfeasible ResizeState = "infeasible"
+)
 
-// LastLimitResize reads the pod's managedFields, which is slow for a pod that was resized.
-func LastLimitResize(pod *corev1.Pod, status *corev1.ContainerStatus) LimitResize {
-	if len(pod.ManagedFields) == 0 {
-		// Each change of the spec adds one to the generation, and so does deletion.
-		return LimitResize{Happened: pod.Generation > 2 || pod.Generation == 2 && pod.DeletionTimestamp == nil}
-	}
-	list := "f:containers"
-	if slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == status.Name }) {
-		list = "f:initContainers"
-	}
-	var last LimitResize
-	for _, entry := range pod.ManagedFields {
-		switch {
-		case entry.Subresource != "resize":
-		case !mayOwn(entry.FieldsV1, "f:spec", list, `k:{"name":"`+status.Name+`"}`, "f:resources", "f:limits", "f:memory"):
-		case entry.Time == nil:
-			return LimitResize{Happened: true}
-		case entry.Time.After(last.At):
-			last = LimitResize{Happened: true, At: entry.Time.Time}
+// StateOfResize also returns the condition that tells of the state; nil if there is none.
+func StateOfResize(pod *corev1.Pod) (state ResizeState, by *corev1.PodCondition) {
+	for i := range pod.Status.Conditions {
+		switch condition := &pod.Status.Conditions[i]; {
+		case condition.Status != corev1.ConditionTrue:
+		case condition.Type == corev1.PodResizePending && condition.Reason == corev1.PodReasonInfeasible:
+			return ResizeInfeasible, condition
+		case condition.Type == corev1.PodResizePending:
+			return ResizeDeferred, condition
+		case condition.Type == corev1.PodResizeInProgress && condition.Reason == corev1.PodReasonError:
+			state, by = ResizeError, condition
+		case condition.Type == corev1.PodResizeInProgress:
+			state, by = ResizeInProgress, condition
 		}
 	}
-	beforeCgroups := pod.Status.StartTime != nil && pod.Status.StartTime.After(last.At)
-	last.MayHaveMissed = last.Happened && !beforeCgroups && !ranThrough(status, last.At)
-	return last
+	return state, by
 }
 
-// InForceAt reports whether today's limit is known to have held at an earlier time.
-func (r LimitResize) InForceAt(at time.Time) bool {
-	return !r.Happened || !r.At.IsZero() && r.At.Before(at) && !r.MayHaveMissed
+// Resizable reports whether the API server resizes such a pod at all. nodeOS may be empty.
+func Resizable(pod *corev1.Pod, nodeOS string) bool {
+	spec, windows := &pod.Spec, string(corev1.Windows)
+	onWindows := nodeOS == windows || spec.NodeSelector[corev1.LabelOSStable] == windows || (spec.OS != nil && spec.OS.Name == corev1.Windows)
+	// A kubelet that cannot resize reports no resources.
+	oldKubelet := slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
+		return status.State.Running != nil && status.Resources == nil
+	})
+	return !onWindows && !oldKubelet && !HasPodLevel(spec)
 }
 
-func ranThrough(status *corev1.ContainerStatus, at time.Time) bool {
-	if running := status.State.Running; running != nil && running.StartedAt.Time.Before(at) {
-		return true
-	}
-	for _, run := range EndedRuns(status) {
-		if run != nil && run.StartedAt.Time.Before(at) && run.FinishedAt.After(at.Add(resizeLag)) {
-			return true
-		}
-	}
-	return false
+// RestartsFor reports whether a resize of the resource restarts the container.
+func RestartsFor(container *corev1.Container, r Resource) bool {
+	return slices.Contains(container.ResizePolicy, corev1.ContainerResizePolicy{ResourceName: r.Name(), RestartPolicy: corev1.RestartContainer})
 }
 
-func mayOwn(fields *metav1.FieldsV1, path ...string) bool {
-	if fields == nil {
-		return true
+// Applied reports whether a container's status shows the size that its spec asks for.
+func Applied(container *corev1.Container, status *corev1.ContainerStatus) bool {
+	if status == nil || status.Resources == nil {
+		return false
 	}
-	var owned map[string]any
-	if raw, err := fields.MarshalJSON(); err != nil || json.Unmarshal(raw, &owned) != nil {
-		return true
-	}
-	_, found, err := unstructured.NestedFieldNoCopy(owned, path...)
-	return found || err != nil
+	// A cgroup has no CPU request under 2m, no limit under 10m, and memory in pages.
+	a, b := SizeOf(status.Resources), SizeOf(&container.Resources)
+	near := func(x, y Amount) bool { return max(x-y, y-x) < Mebibyte }
+	return near(a[Memory].Request, b[Memory].Request) && near(a[Memory].Limit, b[Memory].Limit) &&
+		max(a[CPU].Request, 2) == max(b[CPU].Request, 2) && max(a[CPU].Limit, 10) == max(b[CPU].Limit, 10)
 }

@@ -1,43 +1,32 @@
 package fit
 
 import (
-	"math"
 	"math/bits"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/podfit/podfit/internal/podspec"
 )
 
-// amount is thousandths of a core or of a byte. The API server keeps that
-// precision, so a limit of 1.2Gi, which is no whole number of bytes, is exact.
-type amount int64
+// amount is a [podspec.Amount], or absent.
+type amount podspec.Amount
 
 const (
-	// absent is a request or limit that is not set, which differs from zero.
-	absent amount = -1
-	// unbounded is above any value that is sized. Arithmetic stops at it.
-	unbounded amount = 1<<62 - 1
-	// largest is the most that is sized: 1Pi, or as many cores.
-	largest amount = 1000 << 50
-
-	kibibyte amount = 1000 << 10
-	mebibyte amount = 1000 << 20
+	// absent is a value that is not set. Only the solver tells it from zero, since it must know what to write.
+	absent    amount = -1
+	unbounded        = amount(podspec.Unbounded)
+	largest          = amount(podspec.Largest)
+	core             = amount(podspec.Core)
+	kibibyte         = amount(podspec.Kibibyte)
+	mebibyte         = amount(podspec.Mebibyte)
 )
 
 func amountOf(q *resource.Quantity, ifNil amount) amount {
 	if q == nil {
 		return ifNil
 	}
-	// Comparing as floats keeps an exponent such as 1e999999999 from being expanded.
-	switch value := q.AsApproximateFloat64(); {
-	case q.Sign() <= 0:
-		return 0
-	case !(value*1000 <= float64(largest)):
-		return unbounded
-	case value < 0.001:
-		return 1
-	}
-	return amount(q.MilliValue())
+	return amount(podspec.AmountOf(q))
 }
 
 func amountIn(list corev1.ResourceList, name corev1.ResourceName, ifMissing amount) amount {
@@ -74,18 +63,29 @@ func (a amount) times(num, den amount) amount {
 }
 
 func (a amount) roundDown(step amount) amount { return a - a%step }
-func (a amount) roundUp(step amount) amount   { return min(a+step-1, unbounded).roundDown(step) }
+func (a amount) roundUp(step amount) amount {
+	return amount(podspec.Amount(a).RoundUp(podspec.Amount(step)))
+}
 
 // unit is the least step of a resource: a millicore or a byte.
 type unit amount
 
 const (
-	millicore unit = 1
-	wholeByte unit = 1000
+	millicore = unit(podspec.Millicore)
+	wholeByte = unit(podspec.Byte)
 )
 
-func (u unit) down(a amount) amount { return a.roundDown(amount(u)) }
-func (u unit) up(a amount) amount   { return a.roundUp(amount(u)) }
+func (u unit) resource() podspec.Resource {
+	if u == millicore {
+		return podspec.CPU
+	}
+	return podspec.Memory
+}
+
+func (u unit) fromFloat(value float64) amount       { return amount(u.resource().Amount(value)) }
+func (u unit) quantity(a amount) *resource.Quantity { return u.resource().Quantity(podspec.Amount(a)) }
+func (u unit) down(a amount) amount                 { return a.roundDown(amount(u)) }
+func (u unit) up(a amount) amount                   { return a.roundUp(amount(u)) }
 
 // readableStep is a step that people can read and that is within 2% of a.
 func (u unit) readableStep(a amount) amount {
@@ -117,22 +117,3 @@ func (u unit) readableUpTo(a, most amount) amount {
 }
 
 func (u unit) readableDown(a amount) amount { return a.roundDown(u.readableStep(a)) }
-
-// fromFloat rounds cores or bytes up, forgiving the error in a value such as 0.07.
-func (u unit) fromFloat(value float64) amount {
-	if !(value > 0) {
-		return 0
-	}
-	steps := math.Ceil(float64(value*float64(1000/u)) - 1e-6)
-	return amount(min(max(steps, 1), float64(largest/amount(u)))) * amount(u)
-}
-
-func (u unit) quantity(a amount) resource.Quantity {
-	switch {
-	case u == millicore || a%amount(wholeByte) != 0:
-		return *resource.NewMilliQuantity(int64(a), resource.DecimalSI)
-	case a%kibibyte == 0:
-		return *resource.NewQuantity(int64(a/1000), resource.BinarySI)
-	}
-	return *resource.NewQuantity(int64(a/1000), resource.DecimalSI)
-}

@@ -45,13 +45,15 @@ type containerResource struct {
 	// skipped is why the resource is not sized, or "".
 	skipped Cause
 
-	estimate   *recommender.Estimate
-	target     amount
-	rounded    amount   // target, made readable
-	policy     interval // for the request; gives way to what the API server demands
-	policyMax  amount   // absent if there is none
-	mode       recommender.LimitMode
-	lowerLimit *bool
+	estimate *recommender.Estimate
+	// These are the estimate's, within the caller's bounds.
+	lower, target, upper amount
+	raiseOnly            bool
+	rounded              amount   // target, made readable
+	policy               interval // for the request; gives way to what the API server demands
+	policyMax            amount   // absent if there is none
+	mode                 recommender.LimitMode
+	lowerLimit           *bool
 	// ownTemplate is set if the policy's MaxTemplate refers to the pod itself.
 	ownTemplate bool
 	guaranteed  bool // the limit must equal the request

@@ -48,10 +48,10 @@ func (r *podResource) appendReasons(reasons []Reason, c *containerResource) []Re
 func (r *podResource) reason(c *containerResource, side side, cause Cause, wanted amount) Reason {
 	reason := Reason{Cause: cause, Container: c.name, Resource: r.name, Limit: side == limit}
 	if wanted != absent {
-		reason.Wanted = new(r.unit.quantity(wanted))
+		reason.Wanted = r.unit.quantity(wanted)
 	}
 	if c.value[side] != absent {
-		reason.Got = new(r.unit.quantity(c.value[side]))
+		reason.Got = r.unit.quantity(c.value[side])
 	}
 	return reason
 }

@@ -36,10 +36,21 @@ type Options struct {
 	// container's memory limit only if it is listed, and stays a tenth above it.
 	Usage map[string]corev1.ResourceList
 	// Template is the pod's spec before any sizing. It holds the requests that a policy's
-	// MaxTemplate refers to, the whole cores to keep, and the limits that set the ceiling
-	// for an estimate without one. Nil means the pod's own, so that under MaxTemplate a
-	// resize only shrinks.
+	// MaxTemplate refers to, and the whole cores to keep. Nil means the pod's own, so that
+	// under MaxTemplate a resize only shrinks.
 	Template *corev1.PodSpec
+	// Bounds is what the caller allows, such as one step of a larger change.
+	Bounds []Bound
+}
+
+// Bound narrows what one resource of one container gets. All constraints still hold.
+type Bound struct {
+	Container string
+	Resource  corev1.ResourceName
+	// Hold leaves the resource as it is, and RaiseOnly lowers neither its request nor its limit.
+	Hold, RaiseOnly bool
+	// Least and Most bound the target, in cores or bytes. Zero means no bound.
+	Least, Most float64
 }
 
 // Pod fits a pod that is being created.
@@ -64,8 +75,8 @@ func Resize(pod *corev1.Pod, advice target.Advice, opts Options) (Result, error)
 	if pod.UID != "" && result.Changed() {
 		result.uid = pod.UID
 	}
-	result.ResizeState = p.state
-	if cause := p.state.cause(); cause != "" {
+	result.ResizeState = ResizeState(p.state)
+	if cause := result.ResizeState.cause(); cause != "" {
 		result.Reasons = append(result.Reasons, Reason{Cause: cause})
 	}
 	result.Reasons = p.appendMissedResizes(result.Reasons)

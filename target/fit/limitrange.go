@@ -1,46 +1,24 @@
 package fit
 
 import (
-	"iter"
-
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/podspec"
 )
 
 // limitRangeRule is the tightest of what the LimitRanges say about one resource,
 // either for each container or for the pod as a whole.
 type limitRangeRule struct {
-	min      amount // absent if there is none
-	max      amount // absent if there is none
-	ratio    amount // of limit to request; absent if there is none
-	defaults pair
-}
-
-func (p *problem) limitRangeItems(kind corev1.LimitType) iter.Seq[*corev1.LimitRangeItem] {
-	return func(yield func(*corev1.LimitRangeItem) bool) {
-		for i := range p.opts.LimitRanges {
-			limitRange := &p.opts.LimitRanges[i]
-			if !p.inNamespace(limitRange.Namespace) {
-				continue
-			}
-			for j := range limitRange.Spec.Limits {
-				if item := &limitRange.Spec.Limits[j]; item.Type == kind && !yield(item) {
-					return
-				}
-			}
-		}
-	}
+	min   amount // absent if there is none
+	max   amount // absent if there is none
+	ratio amount // of limit to request; absent if there is none
 }
 
 func (p *problem) readRule(kind corev1.LimitType, name corev1.ResourceName) limitRangeRule {
-	r := limitRangeRule{min: absent, max: absent, ratio: absent, defaults: pair{absent, absent}}
-	for item := range p.limitRangeItems(kind) {
-		least, most := amountIn(item.Min, name, absent), amountIn(item.Max, name, absent)
-		r.min, r.max = max(r.min, least), lesser(r.max, most)
+	r := limitRangeRule{min: absent, max: absent, ratio: absent}
+	for item := range podspec.LimitRangeItems(p.opts.LimitRanges, kind) {
+		r.min, r.max = max(r.min, amountIn(item.Min, name, absent)), lesser(r.max, amountIn(item.Max, name, absent))
 		r.ratio = lesser(r.ratio, amountIn(item.MaxLimitRequestRatio, name, absent))
-		// The API server fills these in when it stores a LimitRange.
-		defaultLimit := amountIn(item.Default, name, most)
-		r.defaults[limit] = r.defaults[limit].or(defaultLimit)
-		r.defaults[request] = r.defaults[request].or(amountIn(item.DefaultRequest, name, defaultLimit.or(least)))
 	}
 	return r
 }

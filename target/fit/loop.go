@@ -1,13 +1,12 @@
 package fit
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/recommender"
 )
-
-// growthFactor times the template's memory is the ceiling of an estimate that states none.
-const growthFactor = 4
 
 // applyLoopRules sets the bounds that keep an applied answer from harming the container,
 // or from feeding on the usage that it brings about.
@@ -17,7 +16,7 @@ func (p *problem) applyLoopRules(r *podResource, c *containerResource) {
 	c.limitFloor = p.limitFloor(r, c)
 	c.limitCeiling = bound{amount: unbounded}
 	if r.name == corev1.ResourceMemory {
-		ceiling := c.ceiling()
+		ceiling := cmp.Or(wholeByte.fromFloat(c.estimate.Ceiling), c.policyMax.or(largest))
 		p.boundMemoryGrowth(c, ceiling)
 		if c.atCeiling && c.current[request] > ceiling && c.policyMax == absent {
 			// A person has given it more, and a capped target does not show that to be too much.
@@ -27,7 +26,7 @@ func (p *problem) applyLoopRules(r *podResource, c *containerResource) {
 	if !p.limitFollowsUp(c) {
 		c.limitCeiling = bound{0, CauseLimit}
 	}
-	if c.estimate.RaiseOnly {
+	if c.raiseOnly {
 		c.requestFloor = bound{c.current[request], CauseRaiseOnly}
 	}
 	if c.wholeCores {
@@ -42,7 +41,7 @@ func (c *containerResource) policyMovesLimit() bool {
 // limitFollowsUp reports whether the limit rises with the request. A class that is
 // kept unasked is no reason for that.
 func (p *problem) limitFollowsUp(c *containerResource) bool {
-	return c.policyMovesLimit() || c.guaranteed && (p.resizing || p.opts.KeepQoS)
+	return c.policyMovesLimit() || (c.guaranteed && (p.resizing || p.opts.KeepQoS))
 }
 
 // limitFloor returns how far the limit may fall, or how low a new one may be.
@@ -56,17 +55,17 @@ func (p *problem) limitFloor(r *podResource, c *containerResource) bound {
 	switch {
 	case !mayLower:
 		return bound{unbounded, CauseLimitNotLowered}
-	case e.RaiseOnly:
+	case c.raiseOnly:
 		return bound{unbounded, CauseRaiseOnly}
 	case e.FollowsBound:
 		return bound{unbounded, CauseFollowsBound}
 	case c.withdrawn:
-		return bound{unbounded, p.state.cause()}
+		return bound{unbounded, ResizeState(p.state).cause()}
 	case !memory:
 		return bound{u.fromFloat(e.StartupPeak), CauseStartup}
 	}
 	// A pod that is made to fit by a limit that it cannot live under only crashes.
-	floor := bound{min(u.readableDown(u.fromFloat(e.Lower)), c.target), CauseMemoryNeeded}
+	floor := bound{min(u.readableDown(c.lower), c.target), CauseMemoryNeeded}
 	floor.raiseTo(withHeadroom(u.fromFloat(e.StartupPeak)), CauseStartup)
 	floor.raiseTo(u.readableUp(u.fromFloat(max(e.OOMFloor, e.OOMLimit))), CauseOOM)
 	if used := amountIn(p.opts.Usage[c.name], r.name, absent); p.resizing && used != absent {
@@ -87,10 +86,6 @@ func (p *problem) boundMemoryGrowth(c *containerResource, ceiling amount) {
 	e := c.estimate
 	c.atCeiling = c.atCeiling || e.AtCeiling
 	if c.current[limit] == absent {
-		if floor := wholeByte.fromFloat(e.OOMFloor); floor > ceiling && floor >= c.target {
-			c.wantedRequest = bound{max(ceiling, targetWithoutKills(e)), CauseCeiling}
-			c.atCeiling = true
-		}
 		return
 	}
 	switch {
@@ -118,7 +113,7 @@ func (p *problem) neededLimit(c *containerResource) bound {
 	needed.raiseTo(wholeByte.fromFloat(killed), CauseOOM)
 	// A kill's floor fades, but the need that it revealed may not. A running container
 	// shows that it can live under its limit, so only a new kill raises that.
-	if killed > 0 && !p.runs(c) && wholeByte.fromFloat(e.Lower) > needed.amount {
+	if killed > 0 && !p.runs(c) && c.lower > needed.amount {
 		needed = bound{c.rounded, CauseOOM}
 	}
 	// Headroom is added only where the start would not fit, or a heap that is filled
@@ -136,37 +131,12 @@ func (p *problem) neededLimit(c *containerResource) bound {
 	return needed
 }
 
-// ceiling returns the most that a memory limit may rise to or, without one, that kills
-// may raise the request to.
-func (c *containerResource) ceiling() amount {
-	if stated := wholeByte.fromFloat(c.estimate.Ceiling); stated > 0 {
-		return stated
-	}
-	origin := c.template[limit].or(c.original[limit]).or(c.template[request])
-	switch {
-	case c.policyMax != absent:
-		return c.policyMax
-	case origin <= 0:
-		return largest
-	}
-	return wholeByte.down(min(origin.times(growthFactor, 1), largest))
-}
-
-func targetWithoutKills(e *recommender.Estimate) amount {
-	for bound, before := range e.Adjustments.All() {
-		if bound == recommender.BoundOOM {
-			return wholeByte.readableUp(wholeByte.fromFloat(before))
-		}
-	}
-	return 0
-}
-
 // wantWholeCores rounds the request up, unless it is already near enough below the target.
 func (c *containerResource) wantWholeCores() {
 	if c.limitFloor.amount == unbounded && c.wantedRequest.amount <= c.current[request] {
 		return // the limit stays, and the request with it
 	}
-	least := max(millicore.fromFloat(c.estimate.Lower), c.policy.low.amount)
+	least := max(c.lower, c.policy.low.amount)
 	cores := max(c.wantedRequest.amount, least).roundUp(core)
 	if c.current[request] >= least {
 		cores = min(cores, c.current[request])

@@ -41,19 +41,10 @@ func TestKillsRaiseALimitAsFarAsTheCeiling(t *testing.T) {
 			pod: app("", "memory=16Gi"), targets: "memory=400Mi oom=400Mi oomLimit=10Gi", policy: equal, want: "400Mi / 10Gi"},
 		"the estimate's ceiling": {
 			pod: app("memory=1Gi", "memory=2Gi"), targets: "memory=9Gi oom=9Gi ceiling=3Gi", want: "3Gi / 3Gi", cause: fit.CauseCeiling},
-		"four times the pod's own limit": {
-			pod: app("memory=1Gi", "memory=1Gi"), targets: "memory=9Gi oom=9Gi", want: "4Gi / 4Gi", cause: fit.CauseCeiling},
-		"four times the template's": {
-			pod: app("memory=3Gi", "memory=3Gi"), targets: "memory=9Gi oom=9Gi", opts: fit.Options{Template: &app("", "memory=1Gi").Spec},
-			want: "4Gi / 4Gi", cause: fit.CauseCeiling},
 		"the policy's maximum": {
 			pod: app("memory=1Gi", "memory=1Gi"), targets: "memory=9Gi oom=9Gi", policy: maxOf8Gi, want: "8Gi / 8Gi", cause: fit.CauseCeiling},
 		"a ratio stops at it": {
-			pod: app("memory=100Mi", "memory=1Gi"), targets: "memory=800Mi", policy: ratio, want: "800Mi / 4Gi", cause: fit.CauseCeiling},
-		"a request that kills raise stops at it": {
-			pod: app("memory=1Gi", ""), targets: "memory=9Gi oom=9Gi", want: "4Gi", cause: fit.CauseCeiling},
-		"a request that usage raises does not": {
-			pod: app("memory=1Gi", ""), targets: "memory=9Gi oom=5Gi", want: "9Gi"},
+			pod: app("memory=100Mi", "memory=1Gi"), targets: "memory=800Mi ceiling=4Gi", policy: ratio, want: "800Mi / 4Gi", cause: fit.CauseCeiling},
 		"what a person has given above it stays": {
 			pod: app("memory=6Gi", "memory=6Gi"), targets: "memory=4Gi oom=4Gi oomLimit=7Gi ceiling=4Gi", want: "6Gi / 6Gi", cause: fit.CauseCeiling},
 	})

@@ -16,7 +16,7 @@ func (p *problem) appendMissedResizes(reasons []Reason) []Reason {
 		return reasons
 	}
 	for r, c := range p.all {
-		if c.status == nil || c.estimate.OOMFloor == 0 || c.value[limit] != c.original[limit] {
+		if c.status == nil || c.skipped == CauseHeld || c.estimate.OOMFloor == 0 || c.value[limit] != c.original[limit] {
 			continue
 		}
 		kills := podspec.OOMKills(c.status)
@@ -58,9 +58,6 @@ func successor(pod *corev1.Pod, resized *Result) *corev1.Pod {
 	next := &corev1.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}
 	if resized.Changed() {
 		next.Spec.InitContainers, next.Spec.Containers = slices.Clone(pod.Spec.InitContainers), slices.Clone(pod.Spec.Containers)
-		for container := range podspec.Containers(&next.Spec) {
-			container.Resources = *container.Resources.DeepCopy()
-		}
 		resized.Apply(&next.Spec)
 	}
 	return next

@@ -16,6 +16,10 @@ const (
 
 type pair [2]amount
 
+func (p pair) plain() podspec.Pair {
+	return podspec.Pair{Request: podspec.Amount(p[request].or(0)), Limit: podspec.Amount(p[limit].or(0))}
+}
+
 func pairIn(resources *corev1.ResourceRequirements, name corev1.ResourceName) pair {
 	if resources == nil {
 		return pair{absent, absent}
@@ -43,18 +47,17 @@ type podResource struct {
 	tooLargeForNode bool
 }
 
-// combine adds up the containers as Kubernetes does: all that keep running, or
-// an init container with the sidecars started before it, whichever is more.
+// combine adds up the containers. The sum is absent only if all its parts are.
 func (r *podResource) combine(of func(*containerResource) amount) amount {
-	running, starting := absent, absent
+	var sum podspec.Sum
+	total := absent
 	for i := range r.containers {
-		if c := &r.containers[i]; c.role == podspec.Init {
-			starting = max(starting, running.plus(of(c)))
-		} else {
-			running = running.plus(of(c))
+		if c := &r.containers[i]; of(c) != absent {
+			sum.Add(c.role, podspec.Amount(of(c)))
+			total = amount(sum.Total())
 		}
 	}
-	return max(running, starting)
+	return total
 }
 
 func (r *podResource) containerTotal(side side) amount {

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,7 +22,7 @@ type problem struct {
 	// class is the pod's QoS class as it came, and keepsClass whether it must stay so.
 	class      corev1.PodQOSClass
 	keepsClass bool
-	state      ResizeState
+	state      podspec.ResizeState
 	resources  [2]podResource // CPU, then memory
 }
 
@@ -32,6 +33,10 @@ var problems = sync.Pool{New: func() any { return new(problem) }}
 func newProblem(pod *corev1.Pod, advice *target.Advice, opts *Options, resizing bool) *problem {
 	p := problems.Get().(*problem)
 	p.pod, p.advice, p.opts, p.resizing = pod, *advice, *opts, resizing
+	foreign := func(limitRange corev1.LimitRange) bool { return !p.inNamespace(limitRange.Namespace) }
+	if slices.ContainsFunc(opts.LimitRanges, foreign) {
+		p.opts.LimitRanges = slices.DeleteFunc(slices.Clone(opts.LimitRanges), foreign)
+	}
 	policy := advice.Policy
 	if policy == nil {
 		policy = new(recommender.Policy)
@@ -41,13 +46,14 @@ func newProblem(pod *corev1.Pod, advice *target.Advice, opts *Options, resizing 
 	p.readPodResource(memory, corev1.ResourceMemory, wholeByte, policy.PodMinMemory)
 	for container, role := range podspec.Containers(&pod.Spec) {
 		own, recommendation := policy.ForContainer(container.Name), p.recommendation(container.Name, role)
-		p.readContainerResource(cpu, container, role, &recommendation.CPU, &own.CPU)
-		p.readContainerResource(memory, container, role, &recommendation.Memory, &own.Memory)
+		read := p.readContainer(container, role)
+		p.readContainerResource(cpu, &read, &recommendation.CPU, &own.CPU)
+		p.readContainerResource(memory, &read, &recommendation.Memory, &own.Memory)
 	}
 	p.readClass()
 	var condition *corev1.PodCondition
 	if resizing {
-		p.state, condition = resizeState(pod)
+		p.state, condition = podspec.StateOfResize(pod)
 	}
 	cpu.readQuota(p)
 	memory.readQuota(p)
@@ -91,7 +97,7 @@ func (p *problem) readPodResource(r *podResource, name corev1.ResourceName, u un
 		containers:    r.containers,
 		containerRule: p.readRule(corev1.LimitTypeContainer, name),
 		podRule:       p.readRule(corev1.LimitTypePod, name),
-		hasPodLevel:   hasPodLevel(spec),
+		hasPodLevel:   podspec.HasPodLevel(spec),
 		podLevel:      pairIn(spec.Resources, name),
 		overhead:      amountIn(spec.Overhead, name, absent),
 		policyPodMin:  amountOf(podMin, absent),
@@ -103,10 +109,6 @@ func (p *problem) readPodResource(r *podResource, name corev1.ResourceName, u un
 	}
 }
 
-func hasPodLevel(spec *corev1.PodSpec) bool {
-	return spec.Resources != nil && len(spec.Resources.Requests)+len(spec.Resources.Limits) > 0
-}
-
 func (r *podResource) readQuota(p *problem) {
 	r.quota, r.sharers = p.readQuotas(r.name), p.quotaSharers()
 	for side := range limit + 1 {
@@ -116,18 +118,48 @@ func (r *podResource) readQuota(p *problem) {
 	}
 }
 
-func (p *problem) readContainerResource(r *podResource, container *corev1.Container, role podspec.Role, estimate *recommender.Estimate, policy *recommender.ResourcePolicy) {
+// defaulted is a container with the values that the API server fills in. It does so
+// again after a webhook, so a missing limit cannot be had by leaving it out.
+type defaulted struct {
+	name      string
+	role      podspec.Role
+	resources corev1.ResourceRequirements
+	// template is that of Options.Template, if inTemplate is true.
+	template   corev1.ResourceRequirements
+	inTemplate bool
+}
+
+func (p *problem) readContainer(container *corev1.Container, role podspec.Role) defaulted {
+	limitRanges := p.opts.LimitRanges
+	if p.resizing {
+		limitRanges = nil
+	}
+	d := defaulted{name: container.Name, role: role, resources: podspec.WithDefaults(container.Resources, limitRanges)}
+	if p.opts.Template != nil {
+		if original := podspec.Find(p.opts.Template, container.Name); original != nil {
+			d.template, d.inTemplate = podspec.WithDefaults(original.Resources, p.opts.LimitRanges), true
+		}
+	}
+	return d
+}
+
+func (p *problem) readContainerResource(r *podResource, container *defaulted, estimate *recommender.Estimate, policy *recommender.ResourcePolicy) {
 	r.containers = append(r.containers, containerResource{})
 	c := &r.containers[len(r.containers)-1]
-	c.name, c.role, c.estimate, c.mode, c.lowerLimit = container.Name, role, estimate, policy.Limit, policy.LowerLimit
+	c.name, c.role, c.estimate, c.mode, c.lowerLimit = container.name, container.role, estimate, policy.Limit, policy.LowerLimit
 	c.inStatus, c.wantedLimit = pair{absent, absent}, absent
-	c.original = r.withDefaults(pairIn(&container.Resources, r.name), p.resizing)
+	c.original = pairIn(&container.resources, r.name)
 	c.value = c.original
-	c.target = r.unit.fromFloat(estimate.Target)
-	c.skipped = whySkipped(c, policy)
+	c.lower, c.target, c.upper = r.unit.fromFloat(estimate.Lower), r.unit.fromFloat(estimate.Target), r.unit.fromFloat(estimate.Upper)
+	c.raiseOnly, c.skipped = estimate.RaiseOnly, whySkipped(c, policy)
+	for i := range p.opts.Bounds {
+		if b := &p.opts.Bounds[i]; b.Container == c.name && b.Resource == r.name {
+			c.keepWithin(b, r.unit)
+		}
+	}
 
-	// Upper respects the policy's bounds, which rounding must not cross.
-	c.rounded = r.unit.readableUpTo(c.target, r.unit.fromFloat(estimate.Upper))
+	// upper respects the policy's bounds, which rounding must not cross.
+	c.rounded = r.unit.readableUpTo(c.target, c.upper)
 	c.policy = anyValue()
 	c.policy.atLeast(r.unit.up(min(amountOf(policy.Min, 0), largest)), CausePolicyMin)
 	c.policyMax = absent
@@ -135,29 +167,30 @@ func (p *problem) readContainerResource(r *podResource, container *corev1.Contai
 		c.policyMax = r.unit.down(min(amountOf(policy.Max, absent), largest))
 	}
 	c.policy.atMost(c.policyMax, CausePolicyMax)
-	p.readTemplate(r, c, policy.MaxTemplate != nil && *policy.MaxTemplate)
+	p.readTemplate(r, c, container, policy.MaxTemplate != nil && *policy.MaxTemplate)
 	if p.resizing {
-		c.readStatus(podspec.Status(&p.pod.Status, container.Name), r.name)
+		c.readStatus(podspec.Status(&p.pod.Status, c.name), r.name)
 	}
 }
 
-// withDefaults fills in what the API server will. It does so again after a
-// webhook, so a missing limit cannot be had by leaving it out.
-func (r *podResource) withDefaults(values pair, resizing bool) pair {
-	values[request] = values[request].or(values[limit])
-	if resizing {
-		return values
+// keepWithin moves the target and its range into a bound.
+func (c *containerResource) keepWithin(b *Bound, u unit) {
+	if b.Hold {
+		c.skipped = cmp.Or(c.skipped, CauseHeld)
 	}
-	defaults := r.containerRule.defaults
-	return pair{values[request].or(defaults[request]), values[limit].or(defaults[limit])}
+	c.raiseOnly = c.raiseOnly || b.RaiseOnly
+	within := func(a amount) amount {
+		return min(max(a, u.fromFloat(b.Least)), cmp.Or(u.fromFloat(b.Most), unbounded))
+	}
+	c.lower, c.target, c.upper = within(c.lower), within(c.target), within(c.upper)
 }
 
-func (p *problem) readTemplate(r *podResource, c *containerResource, boundsRequest bool) {
+func (p *problem) readTemplate(r *podResource, c *containerResource, container *defaulted, boundsRequest bool) {
 	c.template = c.original
 	if p.opts.Template == nil {
 		c.ownTemplate = boundsRequest
-	} else if container := podspec.Find(p.opts.Template, c.name); container != nil {
-		c.template = r.withDefaults(pairIn(&container.Resources, r.name), false)
+	} else if container.inTemplate {
+		c.template = pairIn(&container.template, r.name)
 		if boundsRequest && c.template[request] > 0 {
 			c.policy.atMost(r.unit.down(c.template[request]), CauseTemplate)
 		}

@@ -8,15 +8,13 @@ import (
 	"github.com/podfit/podfit/internal/podspec"
 )
 
-const core amount = 1000
-
 // readClass decides whether the pod keeps its QoS class. Unasked, it keeps Guaranteed where
 // the template plainly relies on it: with whole cores, which a kubelet can make exclusive,
 // and with pod-level resources.
 func (p *problem) readClass() {
 	p.class = p.qosClass()
 	guaranteed := p.class == corev1.PodQOSGuaranteed
-	if hasPodLevel(&p.pod.Spec) {
+	if podspec.HasPodLevel(&p.pod.Spec) {
 		p.keepsClass = guaranteed
 		return
 	}
@@ -37,30 +35,19 @@ func (p *problem) readClass() {
 	}
 }
 
-// qosClass counts init containers too, and takes zero as not set.
 func (p *problem) qosClass() corev1.PodQOSClass {
-	anySet, allEqual := false, true
-	count := func(v pair) {
-		anySet = anySet || v[request] > 0 || v[limit] > 0
-		allEqual = allEqual && v[limit] > 0 && v[request] == v[limit]
-	}
+	var qos podspec.QoS
 	for i := range p.resources {
 		r := &p.resources[i]
 		if r.hasPodLevel {
-			count(r.defaultedPodLevel())
+			qos.Add(r.defaultedPodLevel().plain())
 			continue
 		}
 		for j := range r.containers {
-			count(r.containers[j].value)
+			qos.Add(r.containers[j].value.plain())
 		}
 	}
-	switch {
-	case !anySet:
-		return corev1.PodQOSBestEffort
-	case allEqual:
-		return corev1.PodQOSGuaranteed
-	}
-	return corev1.PodQOSBurstable
+	return qos.Class()
 }
 
 // defaultedPodLevel fills in the pod-level values that are left out. Kubernetes 1.37

@@ -5,6 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podfit/podfit/internal/podspec"
 )
 
 // readQuotas returns the least that any quota has left of a resource's requests
@@ -77,8 +79,8 @@ func (r *podResource) charged(side side) amount {
 }
 
 // chargedNow is charged for the pod as it came. An infeasible resize is not counted.
-func (r *podResource) chargedNow(side side, state ResizeState) amount {
-	if state != ResizeInfeasible {
+func (r *podResource) chargedNow(side side, state podspec.ResizeState) amount {
+	if state != podspec.ResizeInfeasible {
 		return r.charged(side)
 	}
 	return r.chargedFor(side, func(c *containerResource) amount { return c.inStatus[side].or(c.value[side]) })

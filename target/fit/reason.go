@@ -54,6 +54,7 @@ const (
 	CauseNoData              Cause = "NoData"
 	CauseInsufficientData    Cause = "InsufficientData"
 	CauseUncontrolled        Cause = "Uncontrolled"
+	CauseHeld                Cause = "Held"
 	CauseZeroLimit           Cause = "ZeroLimit"
 	CauseOutOfRange          Cause = "OutOfRange"
 	CauseContainerDown       Cause = "ContainerDown"
@@ -114,6 +115,7 @@ var explanations = map[Cause]string{
 	CauseNoData:              "there is no history",
 	CauseInsufficientData:    "there is too little history",
 	CauseUncontrolled:        "the policy does not control it",
+	CauseHeld:                "the caller holds it",
 	CauseZeroLimit:           "its limit is zero",
 	CauseOutOfRange:          "its value is too large to be real",
 	CauseContainerDown:       "a resize may not take effect while the container is down",

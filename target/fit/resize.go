@@ -14,35 +14,17 @@ type ResizeState string
 
 const (
 	// ResizeInProgress means that the kubelet has accepted it.
-	ResizeInProgress ResizeState = "in-progress"
+	ResizeInProgress = ResizeState(podspec.ResizeInProgress)
 	// ResizeError means that an attempt failed. The kubelet tries again, and a
 	// new target may be sent meanwhile. [Resize] withdraws a cut of a memory limit.
-	ResizeError ResizeState = "error"
+	ResizeError = ResizeState(podspec.ResizeError)
 	// ResizeDeferred means that the node is full for now. The kubelet tries
 	// again, and a new target may be sent meanwhile.
-	ResizeDeferred ResizeState = "deferred"
+	ResizeDeferred = ResizeState(podspec.ResizeDeferred)
 	// ResizeInfeasible means that the node can never grant it. Nobody tries
 	// again, and [Resize] withdraws the part that was refused.
-	ResizeInfeasible ResizeState = "infeasible"
+	ResizeInfeasible = ResizeState(podspec.ResizeInfeasible)
 )
-
-// resizeState also returns the condition that tells of the state; nil if there is none.
-func resizeState(pod *corev1.Pod) (state ResizeState, by *corev1.PodCondition) {
-	for i := range pod.Status.Conditions {
-		switch condition := &pod.Status.Conditions[i]; {
-		case condition.Status != corev1.ConditionTrue:
-		case condition.Type == corev1.PodResizePending && condition.Reason == corev1.PodReasonInfeasible:
-			return ResizeInfeasible, condition
-		case condition.Type == corev1.PodResizePending:
-			return ResizeDeferred, condition
-		case condition.Type == corev1.PodResizeInProgress && condition.Reason == corev1.PodReasonError:
-			state, by = ResizeError, condition
-		case condition.Type == corev1.PodResizeInProgress:
-			state, by = ResizeInProgress, condition
-		}
-	}
-	return state, by
-}
 
 func (s ResizeState) cause() Cause {
 	switch s {
@@ -88,15 +70,15 @@ func (p *problem) obstacle() Cause {
 	switch {
 	case mirror || p.advice.Target.Unchangeable != nil:
 		return CauseStaticPod
-	case p.resizing && (pod.DeletionTimestamp != nil || finished(pod)):
+	case p.resizing && (pod.DeletionTimestamp != nil || podspec.Finished(pod)):
 		return CauseFinished
 	case p.keepsClass && p.class == corev1.PodQOSBestEffort:
 		return CauseBestEffort
 	case !p.resizing:
 		return ""
-	case hasPodLevel(&pod.Spec):
+	case podspec.HasPodLevel(&pod.Spec):
 		return CausePodLevelResize
-	case p.onWindows(), slices.ContainsFunc(pod.Status.ContainerStatuses, hidesResources):
+	case !podspec.Resizable(pod, p.advice.Target.OS):
 		return CauseResizeUnsupported
 	case p.lacksDefaults():
 		return CauseLimitRangeDefaults
@@ -104,24 +86,10 @@ func (p *problem) obstacle() Cause {
 	return ""
 }
 
-func (p *problem) onWindows() bool {
-	spec, windows := &p.pod.Spec, string(corev1.Windows)
-	return spec.OS != nil && spec.OS.Name == corev1.Windows || spec.NodeSelector[corev1.LabelOSStable] == windows || p.advice.Target.OS == windows
-}
-
-func finished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
-// hidesResources is how the API server knows a kubelet that cannot resize.
-func hidesResources(status corev1.ContainerStatus) bool {
-	return status.State.Running != nil && status.Resources == nil
-}
-
 // lacksDefaults reports whether the pod is older than a LimitRange, whose
 // defaults the API server would slip into a resize.
 func (p *problem) lacksDefaults() bool {
-	for item := range p.limitRangeItems(corev1.LimitTypeContainer) {
+	for item := range podspec.LimitRangeItems(p.opts.LimitRanges, corev1.LimitTypeContainer) {
 		for container := range podspec.Containers(&p.pod.Spec) {
 			requests, limits := container.Resources.Requests, container.Resources.Limits
 			if lacksAny(item.Default, limits) || lacksAny(item.Max, limits) ||

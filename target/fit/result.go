@@ -1,11 +1,10 @@
 package fit
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podfit/podfit/internal/podspec"
@@ -34,8 +33,8 @@ type Result struct {
 	// ResizeState is that of the resize before this one.
 	ResizeState ResizeState
 
-	edits []edit
-	uid   types.UID // guards a resize
+	changes []podspec.Change
+	uid     types.UID // guards a resize
 }
 
 // Container is one container's resources after fitting.
@@ -45,27 +44,39 @@ type Container struct {
 }
 
 // Changed reports whether there is anything to write.
-func (r *Result) Changed() bool { return len(r.edits) > 0 }
+func (r *Result) Changed() bool { return len(r.changes) > 0 }
 
 // Apply writes the changes into the spec that was fitted, or a copy of it.
 func (r *Result) Apply(spec *corev1.PodSpec) {
-	for _, e := range r.edits {
-		if container := podspec.Find(spec, e.container); container != nil {
-			e.apply(&container.Resources)
-		}
+	for i := range r.changes {
+		r.changes[i].Apply(spec)
 	}
+}
+
+// Patch returns the changes as a JSON patch (RFC 6902) for the pod or template
+// that was fitted, or nil if there are none. A resize's patch fails on another
+// pod of the same name.
+func (r *Result) Patch() []byte { return r.PatchAt("") }
+
+// PatchAt is Patch for an object that holds the template at the given JSON
+// pointer, such as "/spec/template" in a Deployment.
+func (r *Result) PatchAt(pointer string) []byte {
+	var patch podspec.Patch
+	if r.uid != "" {
+		patch = append(patch, podspec.NewOperation("test", pointer+"/metadata/uid", string(r.uid)))
+	}
+	for i := range r.changes {
+		patch = append(patch, r.changes[i].Patch(pointer)...)
+	}
+	return patch.JSON()
 }
 
 // String lists the changes and then the reasons, apart from rounding, for an
 // event or a log line.
 func (r Result) String() string {
 	var parts []string
-	for _, e := range r.edits {
-		from := "none"
-		if e.from != absent {
-			from = new(e.unit.quantity(e.from)).String()
-		}
-		parts = append(parts, fmt.Sprintf("%s: %s %s %s -> %s", e.container, e.resource, e.side, from, new(e.unit.quantity(e.to))))
+	for i := range r.changes {
+		parts = append(parts, r.changes[i].Describe()...)
 	}
 	if len(parts) == 0 {
 		parts = append(parts, "no change")
@@ -97,7 +108,7 @@ func (p *problem) untouched(cause Cause) Result {
 
 func (p *problem) result() Result {
 	count := len(p.resources[0].containers)
-	result := Result{Containers: make([]Container, 0, count), edits: make([]edit, 0, 2*count)}
+	result := Result{Containers: make([]Container, 0, count)}
 	index := 0
 	for container, role := range podspec.Containers(&p.pod.Spec) {
 		result.add(p.editContainer(&result, container, index), role)
@@ -119,7 +130,7 @@ func (p *problem) result() Result {
 
 // editContainer adds one container's edits and reasons to the result.
 func (p *problem) editContainer(result *Result, container *corev1.Container, index int) Container {
-	resources := container.Resources.DeepCopy()
+	resources, changed := container.Resources.DeepCopy(), false
 	for i := range p.resources {
 		r := &p.resources[i]
 		c := &r.containers[index]
@@ -133,13 +144,22 @@ func (p *problem) editContainer(result *Result, container *corev1.Container, ind
 			// LimitRanges it is not defined whose default limit a pod gets.
 			pin := written[side] == absent && c.value[side] != absent && (side == request || len(p.opts.LimitRanges) > 1)
 			if c.value[side] != c.original[side] || pin {
-				e := p.newEdit(r, index, side, container.Name, resources)
-				e.apply(resources)
-				result.edits = append(result.edits, e)
+				side.set(resources, r.name, r.unit.quantity(c.value[side]))
 			}
 		}
-		result.Restarts = result.Restarts || p.resizing && slices.Contains(container.ResizePolicy,
-			corev1.ContainerResizePolicy{ResourceName: r.name, RestartPolicy: corev1.RestartContainer})
+		changed = true
+		result.Restarts = result.Restarts || (p.resizing && podspec.RestartsFor(container, r.unit.resource()))
+	}
+	if changed {
+		result.changes = append(result.changes, podspec.NewChange(&p.pod.Spec, index, *resources))
 	}
 	return Container{container.Name, *resources}
+}
+
+func (s side) set(resources *corev1.ResourceRequirements, name corev1.ResourceName, value *resource.Quantity) {
+	list := [...]*corev1.ResourceList{&resources.Requests, &resources.Limits}[s]
+	if *list == nil {
+		*list = corev1.ResourceList{}
+	}
+	(*list)[name] = *value
 }

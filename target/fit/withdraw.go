@@ -12,9 +12,9 @@ import (
 // last resize that the kubelet cannot make. While that part stands, it holds up the rest.
 func (p *problem) withdrawFailedResize(condition *corev1.PodCondition) {
 	switch p.state {
-	case ResizeInfeasible:
+	case podspec.ResizeInfeasible:
 		p.withdrawInfeasible(strings.ToLower(condition.Message))
-	case ResizeError:
+	case podspec.ResizeError:
 		// A kubelet does not cut a memory limit below what is in use.
 		for r, c := range p.all {
 			if r.name == corev1.ResourceMemory && c.mayWithdraw() && c.original[limit] != absent && c.inStatus[limit] > c.original[limit] {

@@ -13,16 +13,16 @@ func (r *podResource) worthwhile() bool {
 		c := &r.containers[i]
 		// An init container's request matters only through the pod's total.
 		counts := c.role != podspec.Init || differsByATenth(before, after)
-		if c.value != c.original && (c.withdrawn || c.limitWorthwhile() || counts && c.requestWorthwhile(r.unit)) {
+		if c.value != c.original && (c.withdrawn || c.limitWorthwhile() || (counts && c.requestWorthwhile())) {
 			return true
 		}
 	}
 	return r.room != absent && before > r.room && after <= r.room
 }
 
-func (c *containerResource) requestWorthwhile(u unit) bool {
+func (c *containerResource) requestWorthwhile() bool {
 	before, after := c.original[request], c.value[request]
-	inRange := func(a amount) bool { return a >= u.fromFloat(c.estimate.Lower) && a <= u.fromFloat(c.estimate.Upper) }
+	inRange := func(a amount) bool { return a >= c.lower && a <= c.upper }
 	if inRange(after) {
 		return !inRange(before)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
 	"github.com/podfit/podfit/target/fit"
+	"github.com/podfit/podfit/target/sizer/internal/podstate"
 )
 
 // Admit says what the pod should be created with. For a pod that exists, that is
@@ -26,29 +27,22 @@ func (p *Subject) Admit(ctx context.Context, now time.Time) (Decision, error) {
 	if a.options.Reserved, err = p.reserved(ctx); err != nil {
 		return Decision{}, err
 	}
-	advice, err := a.advice(&p.Target)
+	advice, err := a.ask(&p.Target)
 	if err != nil {
 		return Decision{}, err
 	}
-	fitted, err := a.fit(advice)
-	d := Decision{Advice: fitted.advice, Constraints: fitted.steady.Reasons, pod: p.pod, records: a.records}
-	if cause := p.whyNotAdmitted(); cause != "" || err != nil {
-		d.because(cause)
+	sized, err := a.fit(advice)
+	d := Decision{Advice: advice, Constraints: sized.constraints, pod: p.pod, records: a.state.Containers}
+	if cause := p.whyNotAdmitted(); cause != "" {
+		d.Reasons = []Reason{{Cause: cause}}
+		return d, err
+	} else if err != nil {
 		return d, err
 	}
-	d.Reasons = append(d.Reasons, fitted.boost.reasons...)
-	containers := fitted.containers(a.pod)
-	// Defaults alone are no change.
-	if slices.ContainsFunc(containers, func(c fit.Container) bool { return sizeOf(&c.Resources) != a.records[c.Name].Given }) {
-		d.setContainers(containers)
-	}
-	unlabelled, err := p.awaitsClassLabel(ctx, &fitted.advice)
-	if err != nil {
+	if a.state.Unlabelled, err = p.awaitsClassLabel(ctx, &advice); err != nil {
 		return Decision{}, err
 	}
-	if d.Action == ActionResize || unlabelled {
-		a.annotate(&d, &fitted, unlabelled)
-	}
+	a.commit(&d, &sized)
 	return d, nil
 }
 
@@ -62,12 +56,13 @@ func (p *Subject) whyNotAdmitted() Cause {
 	return ""
 }
 
-// admission is a pod that is ready to be fitted, to one node or to many.
+// admission is a new pod that is ready to be fitted, to one node or to many.
 type admission struct {
-	*asker
-	records map[string]record
+	subject *Subject
 	// pod is the subject's as its template has it, with the defaults that the API server adds.
 	pod     *corev1.Pod
+	state   podstate.State
+	query   target.Query
 	options fit.Options
 }
 
@@ -80,67 +75,87 @@ func (p *Subject) newAdmission(ctx context.Context, now time.Time) (*admission, 
 	if exists {
 		options.Quotas = quotasWithout(options.Quotas, p.pod)
 	}
-	a := &admission{pod: p.pod, options: options}
-	known, records := readState(p.pod).Containers, map[string]record{}
+	a := &admission{subject: p, pod: p.pod, options: options}
+	a.state.Containers = make([]podstate.Container, 0, len(p.pod.Spec.InitContainers)+len(p.pod.Spec.Containers))
+	stored := podstate.Read(p.pod)
 	for container := range podspec.Containers(&p.pod.Spec) {
-		resources := withDefaults(container.Resources, options.LimitRanges)
-		r := newRecord(&resources)
-		earlier, found := known[container.Name]
-		for k := range kinds {
+		resources := podspec.WithDefaults(container.Resources, options.LimitRanges)
+		own, earlier := podstate.NewContainer(container.Name, &resources), stored.Find(container.Name)
+		for r := range podspec.Resources {
 			// A later webhook's change to a new pod stands.
-			if found && (exists || earlier.Given[k] == r.Given[k]) {
-				r.Template[k], r.ZeroRequest[k] = earlier.Template[k], earlier.ZeroRequest[k]
+			if earlier != nil && (exists || earlier.Given[r] == own.Given[r]) {
+				own.Template[r], own.ZeroRequest[r] = earlier.Template[r], earlier.ZeroRequest[r]
 			}
 		}
-		records[container.Name] = r
-		if r.Template != sizeOf(&container.Resources) {
-			a.pod = withResources(a.pod, r.template(container.Name, &resources))
+		a.state.Containers = append(a.state.Containers, own)
+		if own.Template != podspec.SizeOf(&container.Resources) {
+			a.pod = withResources(a.pod, fit.Container{Name: container.Name, Resources: own.Original(&resources)})
 		}
 	}
-	if a.asker, err = p.newAsker(ctx, now, &a.pod.Spec); err != nil {
-		return nil, err
-	}
-	a.records, a.options.Template = records, &a.pod.Spec
+	a.options.Template = &a.pod.Spec
 	// All the replicas may be on their way at once, and one more for a rollout.
 	a.options.Peers = max(1, int(p.owner.want))
-	a.options.KeepQoS = keepsQoS(records, a.policy)
-	return a, nil
+	a.options.KeepQoS = keepsQoS(&a.state, p.Policy)
+	a.query, err = p.query(ctx, now, &a.pod.Spec)
+	return a, err
 }
 
-// fitted is a new pod's size on one node.
-type fitted struct {
-	advice target.Advice
-	steady fit.Result
-	boost  boost
-}
-
-func (f *fitted) containers(pod *corev1.Pod) []fit.Container {
-	return layered(pod, f.steady.InitContainers, f.steady.Containers, f.boost.containers)
-}
-
-func (a *admission) fit(advice target.Advice) (f fitted, err error) {
-	f.advice = advice
-	if f.steady, err = fit.Pod(a.pod, f.advice, a.options); err == nil {
-		f.boost = a.boost(&f)
+// withResources returns a shallow copy of a pod, in which some containers have other resources.
+func withResources(pod *corev1.Pod, containers ...fit.Container) *corev1.Pod {
+	changed := *pod
+	changed.Spec.InitContainers = slices.Clone(pod.Spec.InitContainers)
+	changed.Spec.Containers = slices.Clone(pod.Spec.Containers)
+	for _, c := range containers {
+		podspec.Find(&changed.Spec, c.Name).Resources = c.Resources
 	}
-	return f, err
+	return &changed
 }
 
-func (a *admission) annotate(d *Decision, f *fitted, unlabelled bool) {
-	for _, container := range f.containers(a.pod) {
-		r := a.records[container.Name]
-		r.Given = sizeOf(&container.Resources)
-		if r.Given[cpu].limit < r.Template[cpu].limit || r.Given[memory].limit < r.Template[memory].limit {
-			r.Previous = r.Template
-		}
-		if steady := f.boost.steady[container.Name]; steady != r.Given {
-			r.Steady = steady
-		}
-		a.records[container.Name] = r
+func (a *admission) ask(t *target.Target) (target.Advice, error) {
+	return t.Ask(a.subject.sizer.config.Recommender, a.subject.pod, a.query)
+}
+
+// sizedPod is a new pod's size on one node.
+type sizedPod struct {
+	// containers is what each is created with, and steady what each keeps after any boost.
+	containers, steady []fit.Container
+	constraints        []fit.Reason
+	reasons            []Reason
+}
+
+func (a *admission) fit(advice target.Advice) (sizedPod, error) {
+	result, err := fit.Pod(a.pod, advice, a.options)
+	sized := sizedPod{steady: a.containers(result.InitContainers, result.Containers), constraints: result.Reasons}
+	if sized.containers = sized.steady; err == nil {
+		a.boost(&sized, advice)
 	}
-	d.Annotations = map[string]string{StateAnnotation: (&state{Containers: a.records, Unlabelled: unlabelled}).String()}
+	return sized, err
+}
+
+// containers returns every container's resources, from the last list that has it or else from the template.
+func (a *admission) containers(lists ...[]fit.Container) []fit.Container {
+	all := make([]fit.Container, 0, len(a.state.Containers))
+	for container := range podspec.Containers(&a.pod.Spec) {
+		all = append(all, fit.Container{Name: container.Name, Resources: *resourcesWith(container, lists...)})
+	}
+	return all
+}
+
+// commit puts the size and the pod's first state in the decision.
+func (a *admission) commit(d *Decision, sized *sizedPod) {
+	d.Reasons = sized.reasons
+	for i := range a.state.Containers {
+		own, given := &a.state.Containers[i], podspec.SizeOf(&sized.containers[i].Resources)
+		if given != own.Given { // defaults alone are no change
+			d.Action, d.Containers = ActionResize, sized.containers
+		}
+		own.Admitted(given, podspec.SizeOf(&sized.steady[i].Resources))
+	}
+	if d.Action == ActionResize || a.state.Unlabelled {
+		d.Annotations = map[string]string{StateAnnotation: a.state.String()}
+	}
 	// A text in a template would start a rollout whenever a target moves.
-	if !a.subject.isTemplate && d.Action == ActionResize {
+	if d.Action == ActionResize && !a.subject.isTemplate {
 		d.createdFrom = a.pod
 	}
 }
@@ -154,10 +169,15 @@ func (p *Subject) awaitsClassLabel(ctx context.Context, advice *target.Advice) (
 	}) {
 		return false, nil
 	}
-	node, err := p.sizer.node(ctx, name)
-	return err == nil && !hasClassLabel(p.sizer.config.Classifier, node), err
+	known, err := p.sizer.hasClassLabel(ctx, name)
+	return err == nil && !known, err
 }
 
-func hasClassLabel(classifier recommender.Classifier, node *corev1.Node) bool {
-	return classifier.Node("", func(key string) string { return node.Labels[key] }, 0, 0).Class != ""
+func (s *Sizer) hasClassLabel(ctx context.Context, name string) (bool, error) {
+	node, err := s.node(ctx, name)
+	return err == nil && namesClass(s.config.Classifier, node.Labels), err
+}
+
+func namesClass(classifier recommender.Classifier, labels map[string]string) bool {
+	return classifier.Node("", func(key string) string { return labels[key] }, 0, 0).Class != ""
 }

@@ -1,14 +1,13 @@
 package sizer
 
 import (
-	"slices"
+	"iter"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/fit"
+	"github.com/podfit/podfit/target/sizer/internal/podstate"
 )
 
 const (
@@ -16,176 +15,179 @@ const (
 	fallCoolDowns = 4
 	// riseMargin is about what the recommender settles on above a steady usage of CPU.
 	riseMargin = 1.2
-	// retrySoon is about the time that a kubelet and a cache take over a resize.
-	retrySoon = 10 * time.Second
 )
 
 // smallStep is the change, in cores or bytes, that is never too large.
-var smallStep = [kinds]float64{0.1, 128 << 20}
+var smallStep = [podspec.Resources]float64{0.1, 128 << 20}
 
-// move is one resource of one container, and where its estimate would take it.
+// move is what a resize would do to one resource of one container.
 type move struct {
-	container *corev1.Container
-	kind      kind
-	// wants is what it would get without any brake.
-	has, wants pair
-	estimate   *recommender.Estimate
+	*container
+	index    int
+	resource podspec.Resource
+	from, to podspec.Pair
+	estimate *recommender.Estimate
 }
 
-func (m *move) reason(cause Cause) Reason { return Reason{cause, m.container.Name, m.kind.name()} }
+// moves yields one for each resource that can be resized and has a target.
+func (f *facts) moves(result *fit.Result) iter.Seq[*move] {
+	return func(yield func(*move) bool) {
+		for i, to := range sizesWith(f.pod, result.Containers) {
+			c := &f.containers[i]
+			for r := range podspec.Resources {
+				m := move{c, i, r, c.has[r], to[r], estimateOf(c.advice, r)}
+				if c.role != podspec.Init && m.estimate.Status == recommender.StatusReady && !yield(&m) {
+					return
+				}
+			}
+		}
+	}
+}
 
-// killsRaise reports whether kills call for a higher limit.
-func (m *move) killsRaise() bool {
+// limitTooLow reports whether kills call for a higher limit.
+func (m *move) limitTooLow() bool {
 	e := m.estimate
-	return m.has.limit > 0 && e.OOMFloor > 0 && m.kind.amount(max(e.OOMFloor, e.OOMLimit, e.StartupPeak)) > m.has.limit
+	return m.from.Limit > 0 && e.OOMFloor > 0 && m.resource.Amount(max(e.OOMFloor, e.OOMLimit, e.StartupPeak)) > m.from.Limit
 }
 
-func (m *move) rises() bool {
-	return m.kind.amount(m.estimate.Target) > m.has.request || m.killsRaise()
+func (m *move) direction() podstate.Direction {
+	if m.resource.Amount(m.estimate.Target) > m.from.Request || m.limitTooLow() {
+		return podstate.Rise
+	}
+	return podstate.Fall
+}
+
+// underProvisioned reports a rise that is worth making for its own sake.
+func (m *move) underProvisioned() bool {
+	return m.resource.Amount(m.estimate.Lower) > m.from.Request || m.limitTooLow()
 }
 
 // cutsOnlyLimit reports whether the limit would fall, or be added, though the request would not fall.
 func (m *move) cutsOnlyLimit() bool {
-	return m.wants.request >= m.has.request && m.wants.limitIsUnder(m.has)
+	return m.to.Request >= m.from.Request && m.to.LimitIsUnder(m.from)
 }
 
-// lacks is a rise that is worth making for its own sake.
-func (m *move) lacks() bool { return m.kind.amount(m.estimate.Lower) > m.has.request || m.killsRaise() }
+func (m *move) matters() bool {
+	return m.underProvisioned() || m.from.Request > m.resource.Amount(m.estimate.Upper) || m.cutsOnlyLimit()
+}
 
-// brake changes a move's estimate, or returns false to leave the resource as it is.
-type brake func(m *move) bool
+// A brake is a gate for one move. The zero verdict passes it.
+type brake func(f *facts, m *move) verdict
 
-// fitWithin fits the pod to what a brake leaves of its targets. Braking before
-// the fit, and not after it, keeps every constraint of the API server.
-func (r *review) fitWithin(allows brake) (fit.Result, error) {
-	advice := r.d.Advice
-	advice.Containers = slices.Clone(advice.Containers)
-	for container, role := range podspec.Containers(&r.pod.Spec) {
-		if role == podspec.Init {
-			continue
-		}
-		has, wanted := sizeOf(&container.Resources), adviceFor(&advice, container.Name)
-		wants := sizeIn(r.unbraked, container)
-		for k := range kinds {
-			m := move{container, k, has[k], wants[k], k.estimate(&wanted.Recommendation)}
-			if m.estimate.Status == recommender.StatusReady && !allows(&m) {
-				*m.estimate = recommender.Estimate{}
+type verdict struct {
+	fit.Bound
+	// cause is empty for a bound that is not worth a reason.
+	cause Cause
+	wait  time.Duration
+}
+
+// hold gives a reason only for a resource that is worth changing.
+func (m *move) hold(cause Cause, wait time.Duration) verdict {
+	if !m.matters() {
+		cause, wait = "", 0
+	}
+	return verdict{fit.Bound{Hold: true}, cause, wait}
+}
+
+// brake fits the pod to what the brakes leave of a result. The proposal has only their reasons.
+func (f *facts) brake(result *fit.Result, brakes ...brake) (*fit.Result, proposal) {
+	var bounds []fit.Bound
+	var braked proposal
+	for m := range f.moves(result) {
+		for _, brake := range brakes {
+			v := brake(f, m)
+			if v.Bound != (fit.Bound{}) {
+				v.Container, v.Resource = m.spec.Name, m.resource.Name()
+				bounds = append(bounds, v.Bound)
+			}
+			if v.cause != "" {
+				braked.reasons = append(braked.reasons, m.reason(v.cause, m.resource))
+				braked.retryAfter = sooner(braked.retryAfter, v.wait)
+			}
+			if v.Hold {
+				break
 			}
 		}
 	}
-	return fit.Resize(r.pod, advice, r.options)
+	if bounds != nil {
+		result = f.fitWithin(bounds)
+	}
+	return result, braked
 }
 
-// sparingRestarts lets a container be restarted only for what it lacks.
-func (r *review) sparingRestarts(m *move) bool {
-	if restartsFor(m.container, m.kind) && !m.lacks() {
-		r.holdMove(m, CauseNotWorthRestart, time.Time{})
-		return false
+// waitForCalm holds a move while the pod is down, starting, or has lately been changed.
+func waitForCalm(f *facts, m *move) verdict {
+	if cause, wait := f.whyNotNow(m, m.direction()); cause != "" {
+		return m.hold(cause, wait)
 	}
-	return true
+	return verdict{}
 }
 
-// allBrakes applies every brake that concerns one resource of one container.
-func (r *review) allBrakes(m *move) bool {
-	cause, until := r.whyHeld(m, m.rises())
-	if cause != "" {
-		r.holdMove(m, cause, until)
-		return false
-	}
-	if !r.sparingRestarts(m) {
-		return false
-	}
-	if m.rises() {
-		r.completeRise(m)
-		// A limit that is to equal the request may fall as the request rises.
-		if cause, until = r.whyHeld(m, false); cause != "" {
-			m.estimate.RaiseOnly = true
-			if m.cutsOnlyLimit() {
-				r.holdMove(m, cause, until)
-			}
-		}
-	}
-	r.limitStep(m)
-	return true
-}
-
-// holdMove gives a reason only for a resource that is worth changing.
-func (r *review) holdMove(m *move, cause Cause, until time.Time) {
-	if m.lacks() || m.has.request > m.kind.amount(m.estimate.Upper) || m.cutsOnlyLimit() {
-		r.hold(m.reason(cause), max(0, until.Sub(r.now)))
-	}
-}
-
-// whyHeld returns the brake on a rise of the resource, or on a fall.
-func (r *review) whyHeld(m *move, rise bool) (cause Cause, until time.Time) {
-	status, wait := r.status(m.container.Name), r.state.wait(m.kind)
-	coolDown, setback := r.brakes.CoolDown, wait.NoRiseUntil
+func (f *facts) whyNotNow(m *move, direction podstate.Direction) (Cause, time.Duration) {
+	rise, coolDown := direction == podstate.Rise, f.brakes.CoolDown
 	if !rise {
-		coolDown, setback = fallCoolDowns*coolDown, wait.NoFallUntil
+		coolDown *= fallCoolDowns
 	}
-	record := r.state.Containers[m.container.Name]
-	boosted := m.kind == cpu && record.boosted()
+	boosted, ready := m.resource == cpu && m.state.Boosted(), podspec.Ready(f.pod)
 	switch {
-	case !isRunning(status):
-		return CauseContainerDown, until
-	case r.waitsUntil(setback):
-		return CauseSetback, setback
-	case rise && m.kind == memory && m.lacks() && killedSince(status, r.lastChange()):
-		return "", until
-	case r.heldByHand():
-		return CauseResizedByHand, r.state.ByHandAt.Add(r.brakes.Hold)
-	case boosted && !isReady(r.pod), !rise && (boosted || !isReady(r.pod)):
-		return CauseStarting, until
-	case r.within(r.state.ResizedAt, coolDown):
-		return CauseCoolDown, r.state.ResizedAt.Add(coolDown)
+	case !podspec.Running(m.status):
+		return CauseContainerDown, 0
+	case f.blockedFor(m.resource, direction) > 0:
+		return CauseSetback, f.blockedFor(m.resource, direction)
+	case rise && m.resource == memory && m.underProvisioned() && m.killedSince(f.state.LastChange(f.pod)):
+		return "", 0
+	case f.byHandFor() > 0:
+		return CauseResizedByHand, f.byHandFor()
+	case boosted && !ready, !rise && (boosted || !ready):
+		return CauseStarting, 0
+	case f.remaining(f.state.ResizedAt, coolDown) > 0:
+		return CauseCoolDown, f.remaining(f.state.ResizedAt, coolDown)
 	}
-	return "", until
+	return "", 0
 }
 
-// completeRise keeps a rise from taking anything away, as a higher limit with a
-// lower request would. It also takes CPU as far as the latest usage calls for, within
-// the estimate's range: history follows a step in stages, and each would cost a resize.
-func (r *review) completeRise(m *move) {
-	e := m.estimate
-	if usage := usageOf(r.usage, m.container.Name).CPU; m.kind == cpu && m.lacks() && usage.Valid && usage.Value*riseMargin > e.Target {
-		e.Target = min(usage.Value*riseMargin, e.Upper)
+// spareRestart lets a container be restarted only to give it more, never to shrink it.
+func spareRestart(_ *facts, m *move) verdict {
+	if podspec.RestartsFor(m.spec, m.resource) && !m.underProvisioned() {
+		return m.hold(CauseNotWorthRestart, 0)
 	}
-	e.Target = max(e.Target, valueOf(m.has.request))
-	e.Upper = max(e.Upper, e.Target)
+	return verdict{}
 }
 
-// limitStep brings the target within one step of the request. A kill's step is the recommender's to bound.
-func (r *review) limitStep(m *move) {
-	e, has := m.estimate, valueOf(m.has.request)
-	if has == 0 {
-		return
+// keepLimitForNow brakes a lower limit as a fall, also where the request rises.
+func keepLimitForNow(f *facts, m *move) (v verdict) {
+	if cause, wait := f.whyNotNow(m, podstate.Fall); cause != "" {
+		if v.RaiseOnly = true; m.cutsOnlyLimit() {
+			v.cause, v.wait = cause, wait
+		}
 	}
-	least := min(has/r.brakes.MaxStep, has-smallStep[m.kind])
-	most := max(has*r.brakes.MaxStep, has+smallStep[m.kind], e.OOMFloor)
-	if target := min(max(e.Target, least), most); target != e.Target {
-		scale := target / e.Target
-		e.Lower, e.Target, e.Upper = target, target, min(e.Upper*scale, 1.05*target)
-		r.hold(m.reason(CauseLargestStep), 0)
+	return v
+}
+
+// aim returns where a move should take the request. A rise takes nothing away, as a higher limit with a
+// lower request would. It takes CPU as far as the latest usage calls for, within the estimate's
+// range: history follows a step in stages, and each would cost a resize.
+func (m *move) aim() float64 {
+	aim := m.estimate.Target
+	if m.direction() == podstate.Fall {
+		return aim
 	}
+	if m.resource == cpu && m.underProvisioned() && m.usage.CPU.Valid {
+		aim = max(aim, min(m.usage.CPU.Value*riseMargin, m.estimate.Upper))
+	}
+	return max(aim, m.from.Request.Value())
 }
 
-// within reports whether less than d has passed since t. A time that is further
-// ahead than that came from a wrong clock, and must not hold the pod for good.
-func (r *review) within(t time.Time, d time.Duration) bool {
-	return !t.IsZero() && r.now.Sub(t).Abs() < d
-}
-
-func (r *review) waitsUntil(t time.Time) bool {
-	return r.now.Before(t) && t.Sub(r.now) <= r.brakes.Hold<<maxDoublings
-}
-
-// afterSetback reports whether some change that failed is still held back.
-func (r *review) afterSetback() bool {
-	s := &r.state
-	return slices.ContainsFunc([]time.Time{s.CPU.NoRiseUntil, s.CPU.NoFallUntil, s.Memory.NoRiseUntil, s.Memory.NoFallUntil}, r.waitsUntil)
-}
-
-// lastChange is when the pod got the size that it has.
-func (r *review) lastChange() time.Time {
-	return slices.MaxFunc([]time.Time{r.pod.CreationTimestamp.Time, r.state.ResizedAt, r.state.ByHandAt}, time.Time.Compare)
+// limitStep keeps a move within one step of the request. A kill's step is the recommender's to bound.
+func limitStep(f *facts, m *move) (v verdict) {
+	aim, has, r := m.aim(), m.from.Request.Value(), m.resource
+	least := min(has/f.brakes.MaxStep, has-smallStep[r])
+	most := max(has*f.brakes.MaxStep, has+smallStep[r], m.estimate.OOMFloor)
+	if step := min(max(aim, least), most); has > 0 && step != aim {
+		step = r.Amount(step).RoundUp(readableStep[r]).Value()
+		v.Least, v.Most, v.cause = step, step, CauseLargestStep
+	} else if aim > m.estimate.Target {
+		v.Least = aim
+	}
+	return v
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 )
 
@@ -74,6 +75,14 @@ type owner struct {
 	template *corev1.PodSpec
 	// want and have count pods.
 	want, have int32
+}
+
+// container returns the template's container of that name, or nil.
+func (o *owner) container(name string) *corev1.Container {
+	if o.template == nil {
+		return nil
+	}
+	return podspec.Find(o.template, name)
 }
 
 func unknownOwner() owner { return owner{meta: new(metav1.ObjectMeta), want: 1, have: 1} }

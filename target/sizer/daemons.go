@@ -34,7 +34,7 @@ type daemonSet struct {
 	byRoom map[allocatable]*answer
 }
 
-type allocatable [kinds]int64
+type allocatable [podspec.Resources]podspec.Amount
 
 type answer struct {
 	advice target.Advice
@@ -78,8 +78,7 @@ func (s *Sizer) prepareDaemonSet(ctx context.Context, now time.Time, set *appsv1
 	if p.owner, err = s.daemonOwner(ctx, set); err != nil {
 		return d, err
 	}
-	p.pod.Spec.Tolerations = slices.Concat(p.pod.Spec.Tolerations, daemonTolerations(&p.pod.Spec))
-	p.pod.Spec.Resources = withPodRequests(&p.pod.Spec)
+	p.pod.Spec.Resources = podspec.PodLevelWithDefaults(&p.pod.Spec)
 	if err := p.readSettings(p.Target.Workload); err == nil {
 		d.sized = p.whyNotAdmitted() == ""
 	} else if p.Policy = new(recommender.Policy); !errors.Is(err, ErrNotOptedIn) {
@@ -88,46 +87,6 @@ func (s *Sizer) prepareDaemonSet(ctx context.Context, now time.Time, set *appsv1
 	d.byRoom = map[allocatable]*answer{}
 	d.admission, err = p.newAdmission(ctx, now)
 	return d, err
-}
-
-// withPodRequests returns the pod-level resources as the API server completes them before
-// it calls a webhook: where there are limits, a missing request is what the containers
-// ask for or, if none does, the limit.
-func withPodRequests(spec *corev1.PodSpec) *corev1.ResourceRequirements {
-	if spec.Resources == nil || len(spec.Resources.Limits) == 0 {
-		return spec.Resources
-	}
-	var containers []fit.Container
-	for container := range podspec.Containers(spec) {
-		containers = append(containers, fit.Container{Resources: withDefaults(container.Resources, nil)})
-	}
-	own := spec.Resources.DeepCopy()
-	for k := range kinds {
-		asks := func(c fit.Container) bool {
-			_, listed := c.Resources.Requests[k.name()]
-			return listed
-		}
-		if slices.ContainsFunc(containers, asks) {
-			own.Requests = withMissing(own.Requests, corev1.ResourceList{k.name(): *k.quantity(containersRequest(spec, containers, k))})
-		}
-	}
-	own.Requests = withMissing(own.Requests, own.Limits)
-	return own
-}
-
-// daemonTolerations returns those that the DaemonSet controller adds to each pod.
-func daemonTolerations(spec *corev1.PodSpec) (added []corev1.Toleration) {
-	keys := []string{
-		corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeDiskPressure,
-		corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable,
-	}
-	if spec.HostNetwork {
-		keys = append(keys, corev1.TaintNodeNetworkUnavailable)
-	}
-	for _, key := range keys {
-		added = append(added, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists})
-	}
-	return added
 }
 
 // On returns the pods that [Subject.Admit] would give an empty node, which need not
@@ -139,7 +98,7 @@ func (d *Daemons) On(node *corev1.Node) []DaemonPod {
 	if len(t.Allocatable) == 0 {
 		t.Allocatable = node.Status.Capacity
 	}
-	room := allocatable{cpu.in(t.Allocatable), memory.in(t.Allocatable)}
+	room := allocatable{cpu.In(t.Allocatable), memory.In(t.Allocatable)}
 	pods := make([]DaemonPod, 0, len(d.sets))
 	for i := range d.sets {
 		if set := &d.sets[i]; d.sizer.resolver.CanRunOn(set.pod, node) {
@@ -152,53 +111,26 @@ func (d *Daemons) On(node *corev1.Node) []DaemonPod {
 
 func (set *daemonSet) on(t *target.Target, room allocatable) DaemonPod {
 	if !set.sized {
-		return set.podOf(new(fitted), set.err)
+		return set.podOf(set.containers(), set.err)
 	}
-	advice, err := set.advice(t)
+	advice, err := set.ask(t)
 	if err != nil {
-		return set.podOf(new(fitted), err)
+		return set.podOf(set.containers(), err)
 	}
 	last, found := set.byRoom[room]
 	if !found || !slices.Equal(last.advice.Containers, advice.Containers) || !slices.Equal(last.advice.InitContainers, advice.InitContainers) {
-		f, err := set.fit(advice)
-		last = &answer{advice, set.podOf(&f, err)}
+		sized, err := set.fit(advice)
+		last = &answer{advice, set.podOf(sized.containers, err)}
+		last.pod.Advice, last.pod.Constraints = advice.Containers, sized.constraints
 		set.byRoom[room] = last
 	}
 	return last.pod
 }
 
-func (set *daemonSet) podOf(f *fitted, err error) DaemonPod {
-	containers := f.containers(set.pod)
+func (set *daemonSet) podOf(containers []fit.Container, err error) DaemonPod {
+	pod := withResources(set.pod, containers...)
 	return DaemonPod{
 		Workload: set.subject.Target.Workload, Containers: containers, Err: err,
-		Advice: f.advice.Containers, Constraints: f.steady.Reasons,
-		CPU:    valueOf(scheduled(&set.pod.Spec, containers, cpu)),
-		Memory: valueOf(scheduled(&set.pod.Spec, containers, memory)),
+		CPU: podspec.Request(pod, cpu.Name()).Value(), Memory: podspec.Request(pod, memory.Name()).Value(),
 	}
-}
-
-// scheduled returns the request that the scheduler counts for a pod with the given containers.
-func scheduled(spec *corev1.PodSpec, containers []fit.Container, k kind) int64 {
-	total := containersRequest(spec, containers, k)
-	if spec.Resources != nil {
-		if _, listed := spec.Resources.Requests[k.name()]; listed {
-			total = k.in(spec.Resources.Requests)
-		}
-	}
-	return total + k.in(spec.Overhead)
-}
-
-// containersRequest returns the most that the given containers of a pod ask for at one time.
-func containersRequest(spec *corev1.PodSpec, containers []fit.Container, k kind) int64 {
-	var running, starting int64
-	i := 0
-	for _, role := range podspec.Containers(spec) {
-		if request := k.in(containers[i].Resources.Requests); role == podspec.Init {
-			starting = max(starting, running+request)
-		} else {
-			running += request
-		}
-		i++
-	}
-	return max(running, starting)
 }

@@ -1,7 +1,6 @@
 package sizer
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +12,8 @@ import (
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/target"
 	"github.com/podfit/podfit/target/fit"
+	"github.com/podfit/podfit/target/sizer/internal/pending"
+	"github.com/podfit/podfit/target/sizer/internal/podstate"
 )
 
 // Action is what should be done to a pod.
@@ -51,11 +52,11 @@ type Decision struct {
 	RetryAfter time.Duration
 
 	pod     *corev1.Pod
-	records map[string]record
+	records []podstate.Container
 	// createdFrom is the pod before any sizing, for a decision that writes the CreationAnnotation.
 	createdFrom *corev1.Pod
-	// flight is set for a resize of a pod that exists.
-	flight *flight
+	// claim is set for a resize of a pod that exists.
+	claim *pending.Claim
 	// stateIfRefused is the StateAnnotation to write if the API server refuses the resize, or "".
 	stateIfRefused string
 }
@@ -65,41 +66,14 @@ func (d *Decision) Has(cause Cause) bool {
 	return slices.ContainsFunc(d.Reasons, func(r Reason) bool { return r.Cause == cause })
 }
 
-func (d *Decision) because(cause Cause) {
-	if cause != "" && !d.Has(cause) {
-		d.Reasons = append(d.Reasons, Reason{Cause: cause})
-	}
-}
-
-// setContainers leaves the decision as it is if the pod has these resources already.
-func (d *Decision) setContainers(containers []fit.Container) {
-	for range changes(d.pod, containers) {
-		d.Action, d.Containers = ActionResize, containers
-		return
-	}
-}
-
-// change is one container whose size differs from a pod's.
-type change struct {
-	container *corev1.Container
-	// index counts init containers first.
-	index    int
-	from, to size
-}
-
-func changes(pod *corev1.Pod, containers []fit.Container) func(yield func(change) bool) {
-	return func(yield func(change) bool) {
-		for i := range containers {
-			container := podspec.Find(&pod.Spec, containers[i].Name)
-			if container == nil {
-				continue
-			}
-			c := change{container, i, sizeOf(&container.Resources), sizeOf(&containers[i].Resources)}
-			if c.from != c.to && !yield(c) {
-				return
-			}
+// changes lists the containers whose size in the decision differs from that in a pod.
+func (d *Decision) changes(from *corev1.Pod) (changes []podspec.Change) {
+	for i := range d.Containers {
+		if c := podspec.NewChange(&from.Spec, i, d.Containers[i].Resources); podspec.SizeOf(&c.From) != podspec.SizeOf(&c.To) {
+			changes = append(changes, c)
 		}
 	}
+	return changes
 }
 
 // Apply writes the decision into the pod or template that it was made for, or a
@@ -132,11 +106,8 @@ func (d Decision) String() string { return d.text(d.pod) }
 
 func (d *Decision) text(from *corev1.Pod) string {
 	var parts []string
-	for c := range changes(from, d.Containers) {
-		for k := range kinds {
-			parts = appendChange(parts, c.container.Name, k, "request", c.from[k].request, c.to[k].request)
-			parts = appendChange(parts, c.container.Name, k, "limit", c.from[k].limit, c.to[k].limit)
-		}
+	for _, c := range d.changes(from) {
+		parts = append(parts, c.Describe()...)
 	}
 	if len(parts) == 0 {
 		parts = append(parts, "no change")
@@ -152,30 +123,37 @@ func (d *Decision) text(from *corev1.Pod) string {
 	return strings.Join(parts, "; ") + ". Targets: " + d.Advice.String()
 }
 
-func appendChange(parts []string, container string, k kind, side string, from, to int64) []string {
-	if from == to {
-		return parts
-	}
-	text := func(amount int64) string {
-		if amount == 0 {
-			return "none"
-		}
-		return k.quantity(amount).String()
-	}
-	return append(parts, fmt.Sprintf("%s: %s %s %s -> %s", container, k.name(), side, text(from), text(to)))
+// Patch returns what [Subject.Admit] decided as a JSON patch (RFC 6902), annotations
+// included, or nil if there is nothing to write. For a pod that exists, use [Sizer.Send].
+func (d *Decision) Patch() []byte { return d.PatchAt("") }
+
+// PatchAt is Patch for an object that holds the template at the given JSON
+// pointer, such as "/spec/template" in a Job.
+func (d *Decision) PatchAt(pointer string) []byte {
+	return append(d.resourcePatch(pointer), d.annotationPatch(pointer)...).JSON()
 }
 
-// sizeAfter returns what a container has once the decision is carried out.
-func (d *Decision) sizeAfter(container *corev1.Container) size {
-	return sizeIn(d.Containers, container)
+func (d *Decision) resourcePatch(pointer string) (patch podspec.Patch) {
+	for _, c := range d.changes(d.pod) {
+		patch = append(patch, c.Patch(pointer)...)
+	}
+	return patch
 }
 
-// sizeIn returns a container's size in a list, or its own if it is not listed.
-func sizeIn(list []fit.Container, container *corev1.Container) size {
-	for i := range list {
-		if list[i].Name == container.Name {
-			return sizeOf(&list[i].Resources)
-		}
+func (d *Decision) annotationPatch(pointer string) (patch podspec.Patch) {
+	if len(d.Annotations) == 0 {
+		return nil
 	}
-	return sizeOf(&container.Resources)
+	path := pointer + "/metadata"
+	if pointer != "" && d.pod.Name == "" && len(d.pod.Labels)+len(d.pod.Annotations) == 0 {
+		patch = append(patch, podspec.NewOperation("add", path, struct{}{}))
+	}
+	if len(d.pod.Annotations) == 0 {
+		patch = append(patch, podspec.NewOperation("add", path+"/annotations", struct{}{}))
+	}
+	annotations := d.allAnnotations()
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
+		patch = append(patch, podspec.NewOperation("add", path+"/annotations/"+strings.ReplaceAll(key, "/", "~1"), annotations[key]))
+	}
+	return patch
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
+	"github.com/podfit/podfit/target/sizer/internal/podstate"
 )
 
 // Usage is what one container used over a window.
@@ -38,8 +39,8 @@ func usageOf(all []Usage, container string) Usage {
 	return Usage{}
 }
 
-// stream is what observing one container has worked out, and need not again.
-type stream struct {
+// sampler is what observing one container has worked out, and need not again.
+type sampler struct {
 	key recommender.Container
 	// handle is nil for a recommender that has none.
 	handle *recommender.Handle
@@ -60,23 +61,23 @@ func (p *Subject) Observe(at time.Time, window time.Duration, usage ...Usage) er
 }
 
 func (p *Subject) observe(at time.Time, window time.Duration, usage *Usage) error {
-	stream, err := p.stream(usage.Container, at)
+	sampler, err := p.sampler(usage.Container, at)
 	if err != nil {
 		return err
 	}
-	sample := stream.first
+	sample := sampler.first
 	if sample.Uptime > 0 && at.After(sample.Time) {
 		sample.Uptime += at.Sub(sample.Time)
 	} else if !at.Equal(sample.Time) {
-		stream.first = target.NewSample(p.pod, usage.Container, at, 0, nil)
-		sample = stream.first
+		sampler.first = target.NewSample(p.pod, usage.Container, at, 0, nil)
+		sample = sampler.first
 	}
 	sample.Time, sample.Window, sample.Policy = at, window, p.policyToObserveUnder()
 	sample.CPU, sample.Memory, sample.CPUThrottled = usage.CPU, usage.Memory, usage.CPUThrottled
-	if stream.handle != nil {
-		return stream.handle.Observe(sample)
+	if sampler.handle != nil {
+		return sampler.handle.Observe(sample)
 	}
-	return p.sizer.config.Recommender.Observe(stream.key, sample)
+	return p.sizer.config.Recommender.Observe(sampler.key, sample)
 }
 
 // policyToObserveUnder returns nil for the recommender's own.
@@ -87,21 +88,21 @@ func (p *Subject) policyToObserveUnder() *recommender.Policy {
 	return nil
 }
 
-func (p *Subject) stream(container string, at time.Time) (*stream, error) {
-	for i := range p.streams {
-		if p.streams[i].key.Name == container {
-			return &p.streams[i], nil
+func (p *Subject) sampler(container string, at time.Time) (*sampler, error) {
+	for i := range p.samplers {
+		if p.samplers[i].key.Name == container {
+			return &p.samplers[i], nil
 		}
 	}
-	s := stream{key: p.Target.Container(p.pod, container), first: target.NewSample(p.pod, container, at, 0, nil)}
+	s := sampler{key: p.Target.Container(p.pod, container), first: target.NewSample(p.pod, container, at, 0, nil)}
 	if rec, ok := p.sizer.config.Recommender.(*recommender.Recommender); ok {
 		var err error
 		if s.handle, err = rec.Handle(s.key); err != nil {
 			return nil, err
 		}
 	}
-	p.streams = append(p.streams, s)
-	return &p.streams[len(p.streams)-1], nil
+	p.samplers = append(p.samplers, s)
+	return &p.samplers[len(p.samplers)-1], nil
 }
 
 // ObserveStatus records the kills and the eviction that the pod's status shows.
@@ -123,9 +124,11 @@ func (o statusObserver) Observe(c recommender.Container, eviction recommender.Sa
 // status may show the other. It lags behind a cut, and shows a raise that lands as
 // the container goes down although that never reaches the cgroup.
 func (o statusObserver) ObserveOOM(c recommender.Container, kill recommender.OOMKill) error {
-	r := readState(o.subject.pod).Containers[c.Name]
-	if before, after := r.Previous[memory].limit, r.Given[memory].limit; r.Unproven || after < before && kill.Time.After(justBefore(r.ChangedAt[memory])) {
-		kill.Limit = valueOf(min(before, after))
+	if own := new(podstate.Read(o.subject.pod)).Find(c.Name); own != nil {
+		before, after := own.Previous[memory].Limit, own.Given[memory].Limit
+		if own.Unconfirmed || (after < before && kill.Time.After(justBefore(own.ChangedAt[memory]))) {
+			kill.Limit = min(before, after).Value()
+		}
 	}
 	kill.Policy = o.subject.policyToObserveUnder()
 	return o.subject.sizer.config.Recommender.ObserveOOM(c, kill)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
+	"github.com/podfit/podfit/target/sizer/internal/pending"
 )
 
 // The errors that say why a pod is left as it is.
@@ -30,12 +31,7 @@ var (
 )
 
 // Recommender is what a [Sizer] learns with. A [recommender.Recommender] is one.
-type Recommender interface {
-	recommender.Observer
-	Ask(q recommender.Query) (recommender.Recommendation, error)
-	// Policy returns the workload's policy before any annotation. Nil means the default.
-	Policy(w recommender.Workload) *recommender.Policy
-}
+type Recommender = target.Recommender
 
 // Config sets up a [Sizer]. The zero value works, and is safe to apply.
 type Config struct {
@@ -93,8 +89,10 @@ type Sizer struct {
 	config   Config
 	resolver target.Resolver
 	policies parsedPolicies
-	flights  flights
-	paused   atomic.Bool
+	pending  pending.Set
+	// adopted is true once the changes that an earlier process left pending have been looked for.
+	adopted atomic.Bool
+	paused  atomic.Bool
 }
 
 // New fails only for invalid [Brakes].
@@ -113,7 +111,8 @@ func New(config Config) (*Sizer, error) {
 	if config.Cluster == nil {
 		config.Cluster = new(Snapshot)
 	}
-	s := &Sizer{config: config}
+	brakes := &config.Brakes
+	s := &Sizer{config: config, pending: pending.Set{MaxPerWorkload: brakes.MaxPerWorkload, MaxPerCluster: brakes.MaxPerCluster, Patience: brakes.CoolDown}}
 	s.resolver = target.Resolver{Owner: s.ownerMeta, Node: s.node, Nodes: s.nodes, Classifier: config.Classifier, GroupBy: config.GroupBy}
 	return s, nil
 }

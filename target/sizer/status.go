@@ -9,6 +9,7 @@ import (
 
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/sizer/internal/podstate"
 )
 
 // Status is a pod's targets and their reasons, in a form that can sit in a custom
@@ -66,37 +67,37 @@ type ResourceStatus struct {
 func (d *Decision) Status() Status {
 	status := Status{Warnings: slices.Clone(d.Warnings)}
 	for _, advice := range slices.Concat(d.Advice.InitContainers, d.Advice.Containers) {
-		template, has := d.records[advice.Name].Template, d.sizeAfter(podspec.Find(&d.pod.Spec, advice.Name))
+		template := (&podstate.State{Containers: d.records}).Find(advice.Name).Template
+		has := podspec.SizeOf(resourcesWith(podspec.Find(&d.pod.Spec, advice.Name), d.Containers))
 		status.Containers = append(status.Containers, ContainerStatus{
 			Name:   advice.Name,
-			CPU:    resourceStatus(cpu, &advice.CPU, template[cpu].request, has[cpu].request),
-			Memory: resourceStatus(memory, &advice.Memory, template[memory].request, has[memory].request),
+			CPU:    resourceStatus(cpu, &advice.CPU, template[cpu].Request, has[cpu].Request),
+			Memory: resourceStatus(memory, &advice.Memory, template[memory].Request, has[memory].Request),
 		})
 	}
 	return status
 }
 
-func resourceStatus(k kind, e *recommender.Estimate, template, request int64) ResourceStatus {
-	unlessZero := func(amount int64) *resource.Quantity {
+func resourceStatus(r podspec.Resource, e *recommender.Estimate, template, request podspec.Amount) ResourceStatus {
+	unlessZero := func(amount podspec.Amount) *resource.Quantity {
 		if amount == 0 {
 			return nil
 		}
-		return k.quantity(amount)
+		return r.Quantity(amount)
 	}
 	s := ResourceStatus{State: e.Status.String(), Template: unlessZero(template), Request: unlessZero(request), Saved: unlessZero(template - request)}
 	if e.Known() {
-		s.Target, s.Lower, s.Upper = k.readable(e.Target), k.readable(e.Lower), k.readable(e.Upper)
-		s.Basis, s.Driver, s.Explanation = e.Basis, e.Driver, explain(k, e)
+		s.Target, s.Lower, s.Upper = readable(r, e.Target), readable(r, e.Lower), readable(r, e.Upper)
+		s.Basis, s.Driver, s.Explanation = e.Basis, e.Driver, explain(r, e)
 	}
 	return s
 }
 
-func (k kind) readable(value float64) *resource.Quantity {
-	step := [kinds]int64{1, mebibyte}[k]
-	return k.quantity((k.amount(value) + step - 1) / step * step)
+func readable(r podspec.Resource, value float64) *resource.Quantity {
+	return r.Quantity(r.Amount(value).RoundUp(readableStep[r]))
 }
 
-func explain(k kind, e *recommender.Estimate) string {
+func explain(r podspec.Resource, e *recommender.Estimate) string {
 	// One significant digit keeps the text from changing with every sample.
 	hours, scale := int64(e.History.Hours()), int64(1)
 	for hours/scale >= 10 {
@@ -108,7 +109,7 @@ func explain(k kind, e *recommender.Estimate) string {
 	}
 	parts := []string{fmt.Sprintf("set by %s, from %s of history (%s)", e.Driver, history, e.Basis)}
 	for bound, before := range e.Adjustments.All() {
-		parts = append(parts, fmt.Sprintf("%s before the bound %q", k.readable(before), bound))
+		parts = append(parts, fmt.Sprintf("%s before the bound %q", readable(r, before), bound))
 	}
 	if e.RaiseOnly {
 		parts = append(parts, "it may raise a request but not lower one")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
+	"github.com/podfit/podfit/target/sizer/internal/podstate"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 	// pod has no name then to put an event on.
 	CreationAnnotation = "podfit.io/at-creation"
 	// StateAnnotation is what the sizer remembers of a pod.
-	StateAnnotation = "podfit.io/state"
+	StateAnnotation = podstate.Annotation
 )
 
 // Mode is how much may be done to a workload's pods.
@@ -70,7 +71,9 @@ type Subject struct {
 	ownPolicy bool
 	// isTemplate marks a size that has to last for all the pods to come.
 	isTemplate bool
-	streams    []stream
+	// samplers and past are worked out on demand, and kept until the pod changes.
+	samplers []sampler
+	past     *past
 }
 
 // Resolve finds a pod's workload, nodes, mode and policy. The pod's namespace must
@@ -84,19 +87,16 @@ func (s *Sizer) Resolve(ctx context.Context, pod *corev1.Pod) (*Subject, error) 
 // ResolveWith is [Sizer.Resolve] for a caller that has the settings from
 // elsewhere, such as its own custom resource.
 func (s *Sizer) ResolveWith(ctx context.Context, pod *corev1.Pod, settings Settings) (*Subject, error) {
-	workload, err := workloadOf(ctx, &s.resolver, pod)
-	if err != nil {
-		return nil, err
-	}
 	p := &Subject{Settings: settings, sizer: s, pod: pod}
-	if p.owner, err = s.workloadOwner(ctx, objectOf(workload, pod)); err != nil {
-		return nil, err
-	}
-	if err := p.readSettings(workload); err != nil {
-		return nil, err
-	}
-	if p.Target, err = s.resolver.Resolve(ctx, pod); err != nil {
-		return nil, err
+	var err error
+	p.Target, err = s.resolver.ResolveIf(ctx, pod, func(workload recommender.Workload) (err error) {
+		if p.owner, err = s.workloadOwner(ctx, objectOf(workload, pod)); err != nil {
+			return err
+		}
+		return p.readSettings(workload)
+	})
+	if err != nil {
+		return nil, namelessIsNotOptedIn(err)
 	}
 	return p, nil
 }
@@ -104,23 +104,21 @@ func (s *Sizer) ResolveWith(ctx context.Context, pod *corev1.Pod, settings Setti
 // Update tells a subject that was kept of a newer version of its pod, or that
 // the pod was changed in place.
 func (p *Subject) Update(pod *corev1.Pod) {
-	p.pod = pod
-	p.streams = p.streams[:0]
+	p.pod, p.samplers, p.past = pod, p.samplers[:0], nil
 }
 
-func workloadOf(ctx context.Context, resolver *target.Resolver, pod *corev1.Pod) (recommender.Workload, error) {
-	workload, err := resolver.Workload(ctx, pod)
+func namelessIsNotOptedIn(err error) error {
 	if errors.Is(err, target.ErrNoWorkload) {
-		err = fmt.Errorf("%w: %w", ErrNotOptedIn, err)
+		return fmt.Errorf("%w: %w", ErrNotOptedIn, err)
 	}
-	return workload, err
+	return err
 }
 
 // objectOf returns the object that holds a workload's annotations and template. For
 // a group or a role, that is the pod's own StatefulSet or Job.
 func objectOf(workload recommender.Workload, pod *corev1.Pod) recommender.Workload {
 	ref := metav1.GetControllerOfNoCopy(pod)
-	if ref == nil || workload.Kind == "CronJob" || ref.Kind != "StatefulSet" && ref.Kind != "Job" {
+	if ref == nil || workload.Kind == "CronJob" || (ref.Kind != "StatefulSet" && ref.Kind != "Job") {
 		return workload
 	}
 	group, _, _ := strings.Cut(ref.APIVersion, "/")

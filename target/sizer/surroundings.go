@@ -11,6 +11,7 @@ import (
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/fit"
+	"github.com/podfit/podfit/target/sizer/internal/podstate"
 )
 
 // namespaceRules returns options with the LimitRanges and quotas of the pod's namespace.
@@ -65,16 +66,11 @@ func comesWithNode(pod *corev1.Pod) bool {
 
 // keepsQoS reports whether a new pod keeps its class. Only one that is BestEffort
 // does not, or one whose policy asks for Guaranteed.
-func keepsQoS(records map[string]record, policy *recommender.Policy) bool {
+func keepsQoS(state *podstate.State, policy *recommender.Policy) bool {
 	if policy.CPU.Limit == recommender.LimitRequest && policy.Memory.Limit == recommender.LimitRequest {
 		return false
 	}
-	for _, r := range records {
-		if r.Template != (size{}) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(state.Containers, func(c podstate.Container) bool { return c.Template != podspec.Size{} })
 }
 
 // quotasWithout returns the quotas less what they count for a pod, which its successor takes over.

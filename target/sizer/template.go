@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
 )
@@ -81,9 +82,9 @@ func (s *Sizer) resolveTemplate(ctx context.Context, t *Template) (*Subject, tar
 		}
 		return s.ownerMeta(ctx, namespace, owner)
 	}
-	workload, err := workloadOf(ctx, &resolver, pod)
+	workload, err := resolver.Workload(ctx, pod)
 	if err != nil {
-		return nil, resolver, err
+		return nil, resolver, namelessIsNotOptedIn(err)
 	}
 	p := &Subject{Settings: t.Settings, Target: target.Target{Workload: workload}, sizer: s, pod: pod}
 	p.owner = owner{meta: &t.Object, template: &t.Pod.Spec}
@@ -105,7 +106,7 @@ func resolveFlavor(ctx context.Context, resolver target.Resolver, pod *corev1.Po
 	sized := target.Target{Workload: t.Workload, Owners: t.Owners, Nodes: t.Nodes, Allocatable: flavor.Capacity}
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: flavor.Labels}, Status: corev1.NodeStatus{Capacity: flavor.Capacity}}
 	// A flavor's labels may leave out the class, which its nodes in the cluster then give.
-	if len(t.Nodes) == 0 || len(flavor.Labels) == 0 || hasClassLabel(resolver.Classifier, node) {
+	if len(t.Nodes) == 0 || len(flavor.Labels) == 0 || namesClass(resolver.Classifier, flavor.Labels) {
 		sized.Nodes = []recommender.Node{resolver.Describe(node)}
 	}
 	return sized, err
@@ -117,10 +118,10 @@ func either(a, b *target.Target) target.Target {
 	if a.Allocatable == nil || b.Allocatable == nil {
 		return t
 	}
-	for k := range kinds {
-		t.Allocatable = withAmount(t.Allocatable, k, max(k.in(a.Allocatable), k.in(b.Allocatable)))
+	for r := range podspec.Resources {
+		t.Allocatable = r.With(t.Allocatable, max(r.In(a.Allocatable), r.In(b.Allocatable)))
 	}
-	if t.LargestNode = a.LargestNode; memory.in(b.Allocatable) > memory.in(a.Allocatable) {
+	if t.LargestNode = a.LargestNode; memory.In(b.Allocatable) > memory.In(a.Allocatable) {
 		t.LargestNode = b.LargestNode
 	}
 	return t

@@ -1,0 +1,63 @@
+package sizer
+
+import (
+	"slices"
+	"time"
+
+	"github.com/podfit/podfit/target/sizer/internal/podstate"
+)
+
+// report is the decision that changes nothing.
+func (f *facts) report() Decision {
+	return Decision{Advice: f.advice, Warnings: warnings(f), pod: f.pod, records: f.stored.Containers}
+}
+
+// commit turns a proposal into a decision. It is the one place where a proposal reaches the pod's state.
+func commit(f *facts, p proposal) Decision {
+	d := f.report()
+	d.Action, d.RetryAfter = p.action, p.retryAfter
+	for _, reason := range p.reasons {
+		if !slices.Contains(d.Reasons, reason) {
+			d.Reasons = append(d.Reasons, reason)
+		}
+	}
+	if f.unbraked != nil {
+		d.Constraints = f.unbraked.Reasons
+	}
+	if p.action == ActionResize {
+		if p.ifRefused != nil {
+			refused := f.state.Clone()
+			p.ifRefused(&refused)
+			d.stateIfRefused = refused.String()
+		}
+		d.Containers, d.Restarts, d.claim = containersAt(f.pod, p.sizes), p.claim.Disrupts, p.claim
+		noteResize(f, &p, &f.state)
+	}
+	if p.remember != nil {
+		p.remember(&f.state)
+	}
+	var annotation string
+	if p.annotation != nil {
+		annotation = *p.annotation
+	} else if !f.stored.Equal(&f.state) {
+		annotation = f.state.String()
+	}
+	if annotation != "" {
+		d.Annotations = map[string]string{StateAnnotation: annotation}
+	}
+	if d.claim != nil {
+		d.claim.State = annotation
+	}
+	return d
+}
+
+// confirmedAfter is how long a container must stay up to show that a raised limit has reached it.
+const confirmedAfter = time.Hour
+
+func noteResize(f *facts, p *proposal, state *podstate.State) {
+	for i, c := range f.containers {
+		state.Containers[i].Sent(p.sizes[i], f.now, c.killedSince(f.now.Add(-confirmedAfter)))
+	}
+	state.ResizedAt, state.Restored = f.now, f.mode == ModeRestore
+	state.Restarting = state.Restarting || p.claim.Disrupts
+}

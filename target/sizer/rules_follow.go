@@ -1,0 +1,114 @@
+package sizer
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/podspec"
+	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/fit"
+	"github.com/podfit/podfit/target/sizer/internal/podstate"
+)
+
+// The rules that take a pod to its targets.
+
+// makeSchedulable needs few brakes, since nothing runs yet.
+func makeSchedulable(f *facts) proposal {
+	switch scheduled := podspec.Condition(f.pod, corev1.PodScheduled); {
+	case f.pod.Spec.NodeName != "":
+		return proposal{}
+	case scheduled == nil || scheduled.Reason != corev1.PodReasonUnschedulable:
+		return noChange(Reason{Cause: CauseNotPlaced})
+	case f.byHandFor() > 0:
+		return noChange(Reason{Cause: CauseResizedByHand})
+	}
+	return f.proposeFit(f.fitted(), Reason{Cause: CauseUnschedulable})
+}
+
+// proposeFit proposes a resize that is worth making, or else what is left to do without one.
+func (f *facts) proposeFit(result *fit.Result, reasons ...Reason) proposal {
+	if !result.Worthwhile {
+		return f.withoutResize(result)
+	}
+	return resizeTo(sizesWith(f.pod, result.Containers), reasons...)
+}
+
+// awaitsCorrection reports whether the pod was sized without its node's class, which is known by now.
+func (f *facts) awaitsCorrection() bool {
+	return f.state.Unlabelled && f.advice.Target.Allocatable != nil && f.byHandFor() == 0 && f.classIsKnown()
+}
+
+// correctClass resizes such a pod once, in any mode that sizes. The correction skips most brakes, so it
+// waits until the pod is ready and no change is blocked. Until then the pod follows its targets as any other.
+func correctClass(f *facts) proposal {
+	if !f.awaitsCorrection() || !podspec.Ready(f.pod) {
+		return proposal{}
+	}
+	for r := range podspec.Resources {
+		if f.blockedFor(r, podstate.Rise)+f.blockedFor(r, podstate.Fall) > 0 {
+			return proposal{}
+		}
+	}
+	result, braked := f.fitted(), proposal{}
+	if result.Worthwhile {
+		result, braked = f.brake(result, spareRestart)
+	}
+	p := f.proposeFit(result, Reason{Cause: CauseNodeLabelled})
+	if p.action != ActionNewPod && p.retryAfter == 0 {
+		p.remember = func(s *podstate.State) { s.Unlabelled = false }
+	}
+	p.reasons = slices.Concat(braked.reasons, p.reasons)
+	return p
+}
+
+// stopAtMode ends the list for a mode that does not resize a pod to follow its targets.
+func stopAtMode(f *facts) proposal {
+	if f.mode == ModeInPlace || f.awaitsCorrection() {
+		return proposal{}
+	}
+	return noChange(Reason{Cause: CauseMode})
+}
+
+// nearEnough leaves a pod whose values are all within their ranges. Most are, and need no solve.
+func nearEnough(f *facts) proposal {
+	policy := f.subject.Policy
+	if state, _ := podspec.StateOfResize(f.pod); state != "" || policy.PodMinCPU != nil || policy.PodMinMemory != nil {
+		return proposal{}
+	}
+	p := noChange()
+	for i := range f.containers {
+		c := &f.containers[i]
+		own := policy.ForContainer(c.spec.Name)
+		for r, policy := range [...]*recommender.ResourcePolicy{cpu: &own.CPU, memory: &own.Memory} {
+			r, e := podspec.Resource(r), estimateOf(c.advice, podspec.Resource(r))
+			switch target := r.Amount(e.Target); {
+			case e.Status != recommender.StatusReady:
+			case !c.inRange(r, policy):
+				return proposal{}
+			case c.has[r].Request < target || c.has[r].Request >= target+readableStep[r]:
+				p.reasons = []Reason{{Cause: CauseNearEnough}}
+			}
+		}
+	}
+	return p
+}
+
+// readableStep is what people round each resource to.
+var readableStep = [podspec.Resources]podspec.Amount{podspec.Millicore, podspec.Mebibyte}
+
+func (c *container) inRange(r podspec.Resource, policy *recommender.ResourcePolicy) bool {
+	has, e := c.has[r], estimateOf(c.advice, r)
+	switch {
+	case has.Request < r.Amount(e.Lower) || has.Request > r.Amount(e.Upper):
+	case isTrue(policy.MaxTemplate) && has.Request > c.state.Template[r].Request:
+	case policy.Limit == recommender.LimitRequest && has.Limit != has.Request:
+	case r == memory && has.Limit > 0 && (e.OOMFloor > 0 || r.Amount(max(e.OOMLimit, e.StartupPeak)) > has.Limit):
+	default:
+		return true
+	}
+	return false
+}
+
+// followTargets is the ordinary resize.
+func followTargets(f *facts) proposal { return f.proposeFit(f.fitted()) }
