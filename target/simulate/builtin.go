@@ -130,7 +130,7 @@ func releases() Scenario {
 		Description: "Weekly releases take memory from 1000Mi up to 1800Mi and down to 500Mi, and the last is rolled back.",
 		Duration:    28 * day,
 		Replicas:    3,
-		Releases:    []Release{{7 * day, "v2"}, {14 * day, "v3"}, {21 * day, "v2"}},
+		Releases:    []Release{{At: 7 * day, Revision: "v2"}, {At: 14 * day, Revision: "v3"}, {At: 21 * day, Revision: "v2"}},
 		Template:    recommender.Resources{CPURequest: 1, MemoryRequest: 2 * gi, MemoryLimit: 3 * gi},
 		Need:        func(m Moment) Need { return m.need(0.3, bytes[m.Revision]) },
 	}

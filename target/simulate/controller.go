@@ -3,23 +3,23 @@ package simulate
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/sizer"
 )
 
-// replaceAfter is how long it takes somebody to replace a pod when the sizer asks for it.
-const replaceAfter = 10 * time.Minute
+// unresolved is no version of any owner.
+const unresolved = -1
 
+// resolve leaves a pod without a subject if it has not opted in, or an [Edit] has spoilt its annotations.
 func (w *world) resolve(ctx context.Context, p *pod) (err error) {
-	if p.subject, err = w.sizer.Resolve(ctx, p.object); errors.Is(err, sizer.ErrNotOptedIn) {
+	w.publishOwner(p.owner)
+	p.subject, err = w.sizer.Resolve(ctx, p.object)
+	p.resolvedAt = p.owner.version
+	if errors.Is(err, sizer.ErrNotOptedIn) || (errors.Is(err, sizer.ErrInvalidAnnotation) && p.owner.edited) {
 		return nil
 	}
-	p.reviewAt = w.from
 	return err
 }
 
@@ -27,79 +27,109 @@ func (w *world) admit(ctx context.Context, p *pod) error {
 	if err := w.resolve(ctx, p); err != nil || p.subject == nil {
 		return err
 	}
-	decision, err := p.subject.Admit(ctx, clock(w.from))
+	decision, err := p.subject.Admit(ctx, w.date(w.from))
 	decision.Apply(&p.object.ObjectMeta, &p.object.Spec)
+	p.owner.noteWarnings(&decision)
+	// The pod has no name yet.
+	p.subject, p.resolvedAt = nil, unresolved
 	return err
 }
 
-func (p *pod) usage() sizer.Usage {
-	return sizer.Usage{
-		Container: containerName,
-		CPU:       recommender.Reading{Value: p.step.CPU, Valid: p.sampled},
-		Memory:    recommender.Reading{Value: p.step.Memory, Valid: p.sampled},
+func (o *owner) noteWarnings(decision *sizer.Decision) {
+	for _, warning := range decision.Warnings {
+		o.step.warn(warning.Kind)
 	}
 }
 
-func (w *world) observe(p *pod) error {
-	if p.subject == nil {
-		return nil
+// usage returns the latest sample, which within a step is that of the step before.
+func (c *container) usage() sizer.Usage {
+	return sizer.Usage{
+		Container: c.Name,
+		CPU:       recommender.Reading{Value: c.cpu, Valid: c.measured},
+		Memory:    recommender.Reading{Value: c.memory, Valid: c.measured},
 	}
-	return p.subject.Observe(clock(w.to), min(w.Step, w.to-p.startedAt), p.usage())
+}
+
+// observe counts the step of each pod, and gives the sizer its samples.
+func (w *world) observe(ctx context.Context) error {
+	for _, o := range w.owners {
+		for _, s := range o.slots {
+			w.count(o, s.pod)
+			if s.pod == nil || s.pod.node == nil {
+				continue
+			}
+			if err := w.observePod(ctx, s.pod); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *world) observePod(ctx context.Context, p *pod) error {
+	if p.resolvedAt == unresolved {
+		if err := w.resolve(ctx, p); err != nil {
+			return err
+		}
+	}
+	for i := range p.containers {
+		if c := &p.containers[i]; c.sampled && p.subject != nil {
+			if err := p.subject.Observe(w.now, min(w.Step, w.to-c.startedAt), c.usage()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // review shows the sizer the pod's status, and carries out its decision.
 func (w *world) review(ctx context.Context, p *pod, at time.Duration) error {
-	if p.subject == nil {
+	if p.owner.Mode == sizer.ModeOff {
+		return nil
+	}
+	// A subject holds what its owner was like, and for a pending pod the nodes too.
+	if p.owner.stale || p.resolvedAt != p.owner.version || p.node == nil {
+		if err := w.resolve(ctx, p); err != nil {
+			return err
+		}
+	}
+	if p.reviewAt = never; p.subject == nil {
 		return nil
 	}
 	if err := p.subject.ObserveStatus(); err != nil {
 		return err
 	}
-	decision, err := p.subject.Decide(ctx, clock(at), p.usage())
+	w.usage = w.usage[:0]
+	for i := range p.containers {
+		w.usage = append(w.usage, p.containers[i].usage())
+	}
+	decision, err := p.subject.Decide(ctx, w.date(at), w.usage...)
 	if err == nil {
 		err = w.sizer.Send(ctx, &decision, nil)
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		w.carryOut(p, &decision, at)
 	}
-	w.remember(p, &decision, at)
-	for _, warning := range decision.Warnings {
-		if !slices.Contains(w.result.Warnings, warning.Kind) {
-			w.result.Warnings = append(w.result.Warnings, warning.Kind)
-		}
-	}
-	if decision.Action == sizer.ActionNewPod {
-		p.endsAt, p.newPodAsked = min(p.endsAt, at+replaceAfter), true
-	}
-	if decision.Action != sizer.ActionResize && len(decision.Annotations) == 0 {
-		return nil
-	}
-	limit := p.wanted().MemoryLimit
-	decision.Apply(&p.object.ObjectMeta, &p.object.Spec)
-	if decision.Action == sizer.ActionResize {
-		w.acceptResize(p, at, p.wanted().MemoryLimit != limit)
-	}
-	switch {
-	case p.node == nil:
-		p.subject.Update(p.object)
-	case p.resizeLandsAt <= at:
-		w.landResize(p, at)
-	default:
-		w.publish(p)
-	}
-	return nil
+	return err
 }
 
-// acceptResize plays the API server, which also notes when the owner of the memory limit last wrote.
-func (w *world) acceptResize(p *pod, at time.Duration, changesMemoryLimit bool) {
-	w.result.Resizes++
-	w.result.TimeToSettle = max(w.result.TimeToSettle, at)
-	p.object.Generation++
-	if changesMemoryLimit || len(p.object.ManagedFields) > 1 {
-		p.object.ManagedFields = append(p.object.ManagedFields[:1], metav1.ManagedFieldsEntry{Subresource: "resize", Time: new(metav1.NewTime(clock(at)))})
+func (w *world) carryOut(p *pod, decision *sizer.Decision, at time.Duration) {
+	p.owner.noteWarnings(decision)
+	if decision.RetryAfter > 0 {
+		p.reviewAt = at + decision.RetryAfter
 	}
-	if p.node != nil {
-		p.resizeLandsAt = at + w.ResizeLag
-		w.lastSize[p.node.Class] = p.wanted()
+	if decision.Action != sizer.ActionResize && len(decision.Annotations) == 0 {
+		return
+	}
+	before := p.specSizes()
+	decision.Apply(&p.object.ObjectMeta, &p.object.Spec)
+	if decision.Action == sizer.ActionResize {
+		w.acceptResize(p, at, before)
+	}
+	// A controller sees its own write.
+	p.reviewAt = at
+	w.publish(p, at)
+	if p.resizeLandsAt <= at {
+		w.landResize(p, at)
 	}
 }

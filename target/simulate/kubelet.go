@@ -4,195 +4,167 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/podfit/podfit/recommender"
-	"github.com/podfit/podfit/target/sizer"
 )
 
 const (
-	never = time.Duration(math.MaxInt64)
-	// timeToKill is how long a container lives once it needs more memory than it may have.
-	timeToKill = 5 * time.Second
+	// timeToExit is how long a container lives once it needs more memory than it may have, or is to crash.
+	timeToExit = 5 * time.Second
+	// startProbe is how long a start may take: three failures, ten seconds apart, as by default.
+	startProbe = 30 * time.Second
 	// watchLag is how long the sizer takes to hear of a restart.
 	watchLag = time.Second
 	// The kubelet restarts a container at once, and then ever later, until it has run for backOffReset.
 	firstBackOff, longestBackOff, backOffReset = 10 * time.Second, 5 * time.Minute, 10 * time.Minute
+	// A process that a signal ends exits with 128 and the signal's number.
+	exitKilled, exitTerminated = 137, 143
 )
 
-// pod is a pod during a run.
-type pod struct {
-	object   *corev1.Pod
-	replica  int
-	revision string
-	// node is nil while the pod is pending.
-	node   *node
-	endsAt time.Duration
-
-	// size is what the status shows, and startSize what it showed when the container started.
-	size, startSize recommender.Resources
-	// memoryLimit is the one in force, which may be lower than the status shows.
-	memoryLimit   float64
-	resizeLandsAt time.Duration
-	deferred      bool
-
-	running bool
-	// startedAt is in the future for a container that is down.
-	startedAt, backOff time.Duration
-
-	// step is the current one, and sampled whether the container ran at its end.
-	step    PodStep
-	sampled bool
-
-	// subject is nil in mode off.
-	subject     *sizer.Subject
-	newPodAsked bool
-	queueEntry
+// exit is how a running container is about to end. It is zero for one that goes on.
+type exit struct {
+	cause exitCause
+	at    time.Duration
+	code  int32
 }
 
-func (p *pod) wanted() recommender.Resources { return sizeOf(&p.object.Spec.Containers[0].Resources) }
+type exitCause uint8
 
-func (p *pod) status() *corev1.ContainerStatus { return &p.object.Status.ContainerStatuses[0] }
+const (
+	outOfMemory exitCause = iota + 1
+	crash
+	failedStart
+)
 
-// runPod plays the kubelet for one step.
+// runPod takes a pod through the step's starts, exits and resizes, in their order.
 func (w *world) runPod(ctx context.Context, p *pod) error {
-	p.step, p.sampled = PodStep{Elapsed: w.to, Replica: p.replica}, false
-	if p.node == nil {
-		return nil
+	for i := range p.containers {
+		p.containers[i].kills = 0
 	}
-	if p.deferred {
+	if p.resizeWaits {
 		w.landResize(p, w.from)
 	}
-	need, err := w.runUntilSample(ctx, p)
-	p.step.Size = p.size
-	if err != nil || !p.sampled {
-		return err
+	if p.owner.index == 0 && p.slot.replica == 0 {
+		p.containers[0].doomed = slices.ContainsFunc(w.NodeKills, func(at time.Duration) bool { return at >= w.from && at < w.to })
 	}
-	cores := min(cmp.Or(p.size.CPULimit, p.node.CPU), p.size.CPURequest+p.node.freeCores())
-	p.step.CPU, p.step.Memory, p.step.Throttled = min(need.CPU, max(cores, 0)), need.Memory, need.CPU > cores
-	return w.observe(p)
-}
-
-// runUntilSample takes the container through the step's kills, restarts and
-// resizes, and returns its need if it then runs.
-func (w *world) runUntilSample(ctx context.Context, p *pod) (need Need, err error) {
-	doomed := p.replica == 0 && slices.ContainsFunc(w.NodeKills, func(at time.Duration) bool { return at >= w.from && at < w.to })
-	for at := w.from; err == nil && at < w.to; {
-		// next is the container's next start or kill.
-		next := p.startedAt
-		if p.running {
-			if need, err = w.need(p, at); err != nil {
-				break
-			}
-			next = never
-			if doomed || max(need.Memory, need.MemoryPeak) > min(cmp.Or(p.memoryLimit, p.node.Memory), p.node.Memory) {
-				next = at + timeToKill
-			}
-		}
+	for at := w.from; ; {
+		next, i, err := w.nextEvent(p, at)
 		switch {
+		case err != nil:
+			return err
 		case p.resizeLandsAt < w.to && p.resizeLandsAt <= next:
 			at = max(at, p.resizeLandsAt)
 			w.landResize(p, at)
-		case next == never:
-			p.sampled = true
-			return need, nil
+			continue
 		case next >= w.to:
-			return need, nil
-		case p.running:
-			at, doomed = next, false
-			p.kill(at)
-			w.publish(p)
-			err = w.review(ctx, p, at)
-		default:
-			p.status().RestartCount++
-			p.start(max(at, next))
-			w.publish(p)
-			at = p.startedAt + watchLag
-			err = w.review(ctx, p, at)
+			return nil
+		}
+		if at = max(at, next); p.containers[i].running {
+			w.stop(p, i, at)
+		} else {
+			w.start(p, i, at)
+			if p.containers[i].runs == 1 {
+				continue // a new pod is reviewed at the end of the step
+			}
+			at += watchLag
+		}
+		if err := w.review(ctx, p, at); err != nil {
+			return err
 		}
 	}
-	return need, err
 }
 
-func (w *world) need(p *pod, at time.Duration) (Need, error) {
-	// Odd multipliers spread neighbouring replicas and steps over the generator's states.
-	var random rand.PCG
-	random.Seed(w.options.Seed*0x9e3779b97f4a7c15+uint64(p.replica)*0xbf58476d1ce4e5b9, uint64(w.to)*0x94d049bb133111eb)
-	need := w.Need(Moment{
-		Elapsed: at, Uptime: at - p.startedAt,
-		Replica: p.replica, Replicas: w.scheduled, Revision: p.revision, Node: p.node.Node,
-		Size: p.size, StartSize: p.startSize,
-		Random: float64(random.Uint64()>>11) / (1 << 53),
+// nextEvent returns when one of the pod's containers next starts or exits, and which.
+// It leaves each running container with its need.
+func (w *world) nextEvent(p *pod, at time.Duration) (next time.Duration, which int, err error) {
+	next = never
+	for i := range p.containers {
+		c := &p.containers[i]
+		if c.running && c.exit.cause == 0 {
+			if err := w.findNeed(p, c, at); err != nil {
+				return 0, 0, err
+			}
+		}
+		c.sampled = c.running && c.exit.cause == 0
+		event := c.startedAt
+		if c.running {
+			event = c.exit.at
+		}
+		if !c.sampled && event < next {
+			next, which = event, i
+		}
+	}
+	return next, which, nil
+}
+
+// findNeed also finds whether the container is to exit.
+func (w *world) findNeed(p *pod, c *container, at time.Duration) error {
+	c.need = c.Need(Moment{
+		Elapsed: at, Uptime: at - c.startedAt,
+		Replica: p.slot.replica, Replicas: p.owner.scheduled, Revision: p.revision.image, Node: p.node.Node,
+		Size: c.size, StartSize: c.startSize, Random: w.random(p.owner.index, p.slot.replica),
 	})
-	if !isAmount(need.CPU) || !isAmount(need.Memory) || !isAmount(need.MemoryPeak) {
-		return need, fmt.Errorf("%w: Need returned %+v, want cores and bytes from 0 to 2^50", ErrInvalidScenario, need)
+	need := &c.need
+	if !isAmount(need.CPU) || !isAmount(need.Memory) || !isAmount(need.MemoryPeak) || !isAmount(need.PageCache) {
+		return fmt.Errorf("%w: workload %s: Need returned %+v, want cores and bytes from 0 to 2^50", ErrInvalidScenario, p.owner.Name, *need)
 	}
-	return need, nil
-}
-
-func (p *pod) start(at time.Duration) {
-	p.running, p.startedAt, p.startSize = true, at, p.size
-	p.status().State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(clock(at))}}
-}
-
-func (p *pod) kill(at time.Duration) {
-	p.step.Kills++
-	p.status().State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
-	p.status().LastTerminationState.Terminated = &corev1.ContainerStateTerminated{
-		Reason: "OOMKilled", ExitCode: 137, StartedAt: metav1.NewTime(clock(p.startedAt)), FinishedAt: metav1.NewTime(clock(at)),
-	}
-	if at-p.startedAt >= backOffReset {
-		p.backOff = 0
-	}
-	p.running, p.startedAt = false, at+p.backOff
-	p.backOff = min(max(2*p.backOff, firstBackOff), longestBackOff)
-}
-
-// allocate gives the pod the size that its spec asks for.
-func (p *pod) allocate() {
-	wanted := p.wanted()
-	p.node.allocate(p.size, wanted)
-	p.size = wanted
-	p.status().Resources = p.object.Spec.Containers[0].Resources.DeepCopy()
-}
-
-func (w *world) landResize(p *pod, at time.Duration) {
-	p.resizeLandsAt, p.reviewAt = never, at
-	p.deferred = !p.node.hasRoom(p.size, p.wanted())
 	switch {
-	case p.deferred:
-	case p.running:
-		p.allocate()
-		p.memoryLimit = p.size.MemoryLimit
-	default:
-		// The pod's cgroup keeps its old limit (kubernetes/kubernetes#138760), and the back-off is cleared.
-		p.allocate()
-		p.memoryLimit = min(p.memoryLimit, p.size.MemoryLimit)
-		p.startedAt, p.backOff = at, 0
+	case c.doomed || max(need.Memory, need.MemoryPeak)+c.MemoryVolume > c.mostMemory(p.node):
+		c.exit, c.doomed = exit{outOfMemory, at + timeToExit, exitKilled}, false
+	case need.ExitCode != 0:
+		c.exit = exit{crash, at + timeToExit, need.ExitCode}
 	}
-	w.publish(p)
+	return nil
 }
 
-// publish shows the sizer the present state of a pod that is on a node.
-func (w *world) publish(p *pod) {
-	ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse}
-	if p.running {
-		ready.Status = corev1.ConditionTrue
+func (c *container) mostMemory(n *node) float64 {
+	return min(cmp.Or(c.memoryLimit, n.Memory), n.Memory)
+}
+
+func (w *world) start(p *pod, i int, at time.Duration) {
+	c, status := &p.containers[i], p.status(i)
+	c.running, c.startedAt, c.startSize = true, at, c.size
+	if c.StartCPU > 0 && w.coresAtStart(p.node, c)*startProbe.Seconds() < c.StartCPU.Seconds() {
+		c.exit = exit{failedStart, at + startProbe, exitTerminated}
 	}
-	p.status().Ready = p.running
-	p.object.Status.Conditions = []corev1.PodCondition{ready}
-	if p.deferred {
-		p.object.Status.Conditions = append(p.object.Status.Conditions,
-			corev1.PodCondition{Type: corev1.PodResizePending, Status: corev1.ConditionTrue, Reason: corev1.PodReasonDeferred})
+	if status.State.Terminated != nil {
+		status.LastTerminationState = status.State
 	}
-	if p.subject != nil {
-		w.cluster.Set(p.object)
-		p.subject.Update(p.object)
+	status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: w.stamp(at)}}
+	status.RestartCount = int32(c.runs)
+	c.runs++
+	p.object.Status.Phase = corev1.PodRunning
+	if p.slot.job != nil {
+		p.endsAt = at + p.slot.runTime
 	}
+	w.publish(p, at)
+}
+
+func (w *world) stop(p *pod, i int, at time.Duration) {
+	c, status := &p.containers[i], p.status(i)
+	run := w.endedRun(c, at, "Error", c.exit.code)
+	if c.exit.cause == outOfMemory {
+		run.Reason = "OOMKilled"
+		c.kills++
+		p.owner.step.Kills++
+	} else {
+		p.owner.step.Crashes++
+	}
+	if at-c.startedAt >= backOffReset {
+		c.backOff = 0
+	}
+	status.State = corev1.ContainerState{Terminated: run}
+	if c.backOff > 0 {
+		status.LastTerminationState = status.State
+		status.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
+	}
+	c.running, c.exit, c.startedAt = false, exit{}, at+c.backOff
+	c.backOff = min(max(2*c.backOff, firstBackOff), longestBackOff)
+	if p.slot.job != nil {
+		w.finish(p, at, corev1.PodFailed, "Error", exitTerminated)
+		return
+	}
+	w.publish(p, at)
 }

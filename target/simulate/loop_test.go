@@ -93,11 +93,11 @@ func TestALeakStopsAtTheCeilingAndIsFlagged(t *testing.T) {
 	}
 }
 
-func TestAResizeThatDoesNotTakeEndsWithOneStepAndANewPod(t *testing.T) {
+func TestAResizeThatDoesNotTakeGetsOneStep(t *testing.T) {
 	o := run(t, builtIn(t, "stuck-resize"), sizer.ModeInPlace)
 	assert.Less(t, o.Memory.HighestLimit, 150.0*mi)
-	assert.Equal(t, 1, o.NewPods)
-	assert.False(t, slices.ContainsFunc(o.from(day+time.Hour), func(s step) bool { return s.Kills > 0 }))
+	assert.Zero(t, o.NewPods, "nobody replaces a pod in this mode")
+	assert.Greater(t, o.Down, 0.7, "so the old limit stays")
 
 	inTime := builtIn(t, "stuck-resize")
 	inTime.ResizeLag = 0

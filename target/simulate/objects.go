@@ -1,28 +1,26 @@
 package simulate
 
 import (
-	"math"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podfit/podfit/recommender"
-	"github.com/podfit/podfit/target/sizer"
 )
 
-const (
-	namespace     = "simulation"
-	containerName = "app"
-)
+// workloadLabel is what a workload's selectors match.
+const workloadLabel = "podfit.io/simulated"
 
 func resourceList(cores, bytes float64) corev1.ResourceList {
 	list := corev1.ResourceList{}
 	if cores > 0 {
-		list[corev1.ResourceCPU] = *resource.NewMilliQuantity(max(1, int64(math.Round(1000*cores))), resource.DecimalSI)
+		list[corev1.ResourceCPU] = *resource.NewMilliQuantity(millicores(cores), resource.DecimalSI)
 	}
 	if bytes > 0 {
 		list[corev1.ResourceMemory] = *resource.NewQuantity(int64(bytes), resource.BinarySI)
@@ -37,14 +35,18 @@ func sizeOf(r *corev1.ResourceRequirements) recommender.Resources {
 	}
 }
 
-func qosClass(size recommender.Resources) corev1.PodQOSClass {
-	switch {
-	case size == recommender.Resources{}:
-		return corev1.PodQOSBestEffort
-	case min(size.CPULimit, size.MemoryLimit) > 0 && size.CPURequest == size.CPULimit && size.MemoryRequest == size.MemoryLimit:
-		return corev1.PodQOSGuaranteed
+func qosClass(sizes []recommender.Resources) corev1.PodQOSClass {
+	isSet := func(s recommender.Resources) bool { return s != recommender.Resources{} }
+	canBurst := func(s recommender.Resources) bool {
+		return min(s.CPULimit, s.MemoryLimit) == 0 || s.CPURequest != s.CPULimit || s.MemoryRequest != s.MemoryLimit
 	}
-	return corev1.PodQOSBurstable
+	switch {
+	case !slices.ContainsFunc(sizes, isSet):
+		return corev1.PodQOSBestEffort
+	case slices.ContainsFunc(sizes, canBurst):
+		return corev1.PodQOSBurstable
+	}
+	return corev1.PodQOSGuaranteed
 }
 
 func nodeObject(name string, n *Node) *corev1.Node {
@@ -52,94 +54,77 @@ func nodeObject(name string, n *Node) *corev1.Node {
 	if n.Class != "" {
 		labels[corev1.LabelInstanceTypeStable] = n.Class
 	}
-	capacity := resourceList(n.CPU, n.Memory)
-	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
-		Status:     corev1.NodeStatus{Capacity: capacity, Allocatable: capacity},
-	}
+	status := corev1.NodeStatus{Capacity: resourceList(n.CPU+n.SystemCPU, n.Memory+n.SystemMemory), Allocatable: resourceList(n.CPU, n.Memory)}
+	pods := *resource.NewQuantity(int64(n.Pods), resource.DecimalSI)
+	status.Capacity[corev1.ResourcePods], status.Allocatable[corev1.ResourcePods] = pods, pods
+	status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
+	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}, Status: status}
 }
 
 // neighbourObject is one pod that stands for all the others on a node.
-func neighbourObject(node string, cores float64) *corev1.Pod {
-	container := corev1.Container{Name: containerName, Resources: corev1.ResourceRequirements{Requests: resourceList(cores, 0)}}
+func neighbourObject(node string, requests room) *corev1.Pod {
+	resources := corev1.ResourceRequirements{Requests: resourceList(requests.cores(), float64(requests.bytes))}
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "neighbours", Name: node},
-		Spec:       corev1.PodSpec{NodeName: node, Containers: []corev1.Container{container}},
+		Spec:       corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Name: defaultName, Resources: resources}}},
 		Status:     corev1.PodStatus{Phase: corev1.PodRunning},
 	}
 }
 
-func (w *world) podSpec() corev1.PodSpec {
-	t := &w.Template
-	resources := corev1.ResourceRequirements{
-		Requests: resourceList(t.CPURequest, t.MemoryRequest),
-		Limits:   resourceList(t.CPULimit, t.MemoryLimit),
-	}
-	return corev1.PodSpec{Containers: []corev1.Container{{Name: containerName, Image: w.revision, Resources: resources}}}
+func (o *owner) selector() *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: map[string]string{workloadLabel: strconv.Itoa(o.index)}}
 }
 
-func (w *world) controlledBy(kind string) []metav1.OwnerReference {
-	return []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: kind, Name: w.Name, UID: types.UID(kind), Controller: new(true)}}
+func (o *owner) podTemplate(r *revision) corev1.PodTemplateSpec {
+	t := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: o.selector().MatchLabels, Annotations: maps.Clone(o.Annotations)}}
+	maps.Copy(t.Labels, o.Labels)
+	if t.Spec.RestartPolicy = corev1.RestartPolicyAlways; o.Kind == CronJob {
+		t.Spec.RestartPolicy = corev1.RestartPolicyNever
+	}
+	for i, size := range r.sizes {
+		c := &o.Containers[i]
+		object := corev1.Container{Name: c.Name, Image: r.image, Resources: corev1.ResourceRequirements{
+			Requests: resourceList(size.CPURequest, size.MemoryRequest),
+			Limits:   resourceList(size.CPULimit, size.MemoryLimit),
+		}}
+		for _, field := range c.Reads {
+			from := &corev1.EnvVarSource{ResourceFieldRef: &corev1.ResourceFieldSelector{Resource: field}}
+			object.Env = append(object.Env, corev1.EnvVar{Name: strings.ToUpper(strings.ReplaceAll(field, ".", "_")), ValueFrom: from})
+		}
+		if c.MemoryVolume > 0 {
+			dir := &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory, SizeLimit: resource.NewQuantity(int64(c.MemoryVolume), resource.BinarySI)}
+			t.Spec.Volumes = append(t.Spec.Volumes, corev1.Volume{Name: c.Name, VolumeSource: corev1.VolumeSource{EmptyDir: dir}})
+			object.VolumeMounts = []corev1.VolumeMount{{Name: c.Name, MountPath: "/data"}}
+		}
+		t.Spec.Containers = append(t.Spec.Containers, object)
+	}
+	return t
 }
 
-// ownerObjects returns the workload as it is now. One ReplicaSet stands for those of all revisions.
-func (w *world) ownerObjects() []sizer.Object {
-	meta := func(kind string) metav1.ObjectMeta {
-		annotations := map[string]string{sizer.ModeAnnotation: string(w.options.Mode), sizer.PolicyAnnotation: w.Policy}
-		return metav1.ObjectMeta{Namespace: namespace, Name: w.Name, UID: types.UID(kind), Annotations: annotations}
-	}
-	template := corev1.PodTemplateSpec{Spec: w.podSpec()}
-	if w.DaemonSet {
-		return []sizer.Object{&appsv1.DaemonSet{ObjectMeta: meta("DaemonSet"), Spec: appsv1.DaemonSetSpec{Template: template}}}
-	}
-	replicaSet := &appsv1.ReplicaSet{ObjectMeta: meta("ReplicaSet")}
-	replicaSet.OwnerReferences = w.controlledBy("Deployment")
-	objects := []sizer.Object{replicaSet, &appsv1.Deployment{
-		ObjectMeta: meta("Deployment"),
-		Spec:       appsv1.DeploymentSpec{Replicas: new(int32(w.Replicas)), Template: template},
-		Status:     appsv1.DeploymentStatus{Replicas: int32(w.Replicas)},
-	}}
-	if w.Autoscaler != nil {
-		objects = append(objects, w.autoscalerObject())
-	}
-	return objects
-}
-
-func (w *world) autoscalerObject() *autoscalingv2.HorizontalPodAutoscaler {
-	a := w.Autoscaler
-	target := autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: new(a.TargetPercent)}
-	return &autoscalingv2.HorizontalPodAutoscaler{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: w.Name},
-		Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
-			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: w.Name},
-			MinReplicas:    new(int32(a.MinReplicas)),
-			MaxReplicas:    int32(a.MaxReplicas),
-			Metrics: []autoscalingv2.MetricSpec{{
-				Type:     autoscalingv2.ResourceMetricSourceType,
-				Resource: &autoscalingv2.ResourceMetricSource{Name: corev1.ResourceCPU, Target: target},
-			}},
-		},
-	}
-}
-
-func (w *world) podObject(name string, replica int) *corev1.Pod {
-	object := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: namespace, Name: name, UID: types.UID(name), Generation: 1,
-			CreationTimestamp: metav1.NewTime(clock(w.from)),
-			OwnerReferences:   w.controlledBy("ReplicaSet"),
-			ManagedFields:     []metav1.ManagedFieldsEntry{{Manager: "kube-controller-manager"}},
-		},
-		Spec: w.podSpec(),
-	}
-	if w.DaemonSet {
-		object.OwnerReferences = w.controlledBy("DaemonSet")
-		onNode := corev1.NodeSelectorRequirement{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{w.nodes[replica].object.Name}}
+// podObject returns a pod as a webhook sees it: without a UID or a status, and mostly without a name.
+func podObject(o *owner, s *slot, r *revision) *corev1.Pod {
+	template := o.podTemplate(r)
+	object := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+	object.Namespace, object.OwnerReferences = o.Namespace, o.controlledBy(string(o.Kind), o.Name)
+	switch o.Kind {
+	case Deployment:
+		object.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = r.hash()
+		object.OwnerReferences = o.controlledBy("ReplicaSet", o.replicaSetName(r))
+	case CronJob:
+		object.OwnerReferences = o.controlledBy("Job", s.job.Name)
+	case StatefulSet:
+		object.Labels[appsv1.ControllerRevisionHashLabelKey] = r.hash()
+		object.Name = o.Name + "-" + strconv.Itoa(s.replica)
+	case DaemonSet:
+		object.Labels[appsv1.ControllerRevisionHashLabelKey] = r.hash()
+		onNode := corev1.NodeSelectorRequirement{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{s.node.object.Name}}
 		object.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
 			RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
 				NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{onNode}}},
 			},
 		}}
 	}
+	// The workload's number keeps apart the pods of two kinds that share a name.
+	object.GenerateName = object.OwnerReferences[0].Name + "-" + strconv.Itoa(o.index) + "x"
 	return object
 }

@@ -4,64 +4,36 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"math"
+	"math/rand/v2"
+	"strconv"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/sizer"
 )
 
-// Options says how a scenario's pods are sized. The zero value resizes them in
-// place, under the default policy.
+// DefaultMode is the mode of [Options] that name none.
+const DefaultMode = sizer.ModeInPlace
+
+const never = time.Duration(math.MaxInt64)
+
+// Options says how a scenario's pods are sized. The zero value sizes them in
+// [DefaultMode], under the default policy.
 type Options struct {
-	// Recommender should have no history of the workload. Nil means one with a zero Config.
+	// Recommender should have no history of the workloads. Nil means one with a zero Config.
 	Recommender sizer.Recommender
-	// Mode is [sizer.ModeCreate] for sizes that apply at the next start, or
-	// [sizer.ModeOff] for the template as it is. Empty means [sizer.ModeInPlace].
+	// Mode is [sizer.ModeOff] for the templates as they are.
 	Mode   sizer.Mode
 	Brakes sizer.Brakes
-	Seed   uint64
-	// OnStep, if not nil, is called for each pod that is on a node, after each step.
+	// Seed sets [Moment.Random], and the order in which waiting pods are placed.
+	Seed uint64
+	// OnStep, if not nil, is called after each step for each container on a node.
 	OnStep func(PodStep)
-}
-
-// PodStep is how one step went for one pod.
-type PodStep struct {
-	// Elapsed is the step's end.
-	Elapsed time.Duration
-	Replica int
-	// Size is what the pod's status shows.
-	Size recommender.Resources
-	// CPU and Memory are what was used, in cores and bytes; zero if the container is down.
-	CPU, Memory float64
-	// Throttled means that it needed more CPU than it got.
-	Throttled bool
-	Kills     int
-}
-
-// Result is how a scenario went.
-type Result struct {
-	// CPU is in cores and Memory in bytes.
-	CPU, Memory Totals
-	// Kills counts OOM kills, and Resizes the resizes that were sent.
-	Kills, Resizes int
-	// NewPods counts the pods that were replaced because the sizer asked for it.
-	NewPods int
-	// Throttled is the share of the pods' time in which they needed more CPU than they
-	// got, and Down the share in which they did not run. Both are from 0 to 1.
-	Throttled, Down float64
-	// TimeToSettle is when a size last changed: by a resize, or by a tenth or more in a new pod.
-	TimeToSettle time.Duration
-	// Warnings is the kinds that the sizer gave at any time, sorted.
-	Warnings []sizer.WarningKind
-}
-
-// Totals is one resource's part of a [Result].
-type Totals struct {
-	// Reserved and Used are the requests and the usage of all pods together, as means over time.
-	Reserved, Used float64
-	// HighestLimit is the highest that any pod had; zero if none had one.
-	HighestLimit float64
+	// OnCluster, if not nil, is called once after each step.
+	OnCluster func(ClusterStep)
 }
 
 // Run simulates a scenario. The error wraps [ErrInvalidScenario], or is the
@@ -71,7 +43,7 @@ func Run(ctx context.Context, scenario Scenario, options Options) (Result, error
 	if err == nil {
 		w := &world{Scenario: scenario, options: options}
 		if err = w.run(ctx); err == nil {
-			return w.summarise(), nil
+			return w.result(), nil
 		}
 	}
 	return Result{}, fmt.Errorf("simulate %s: %w", scenario.Name, err)
@@ -83,35 +55,47 @@ type world struct {
 	options Options
 	cluster sizer.Snapshot
 	sizer   *sizer.Sizer
-	// policy is the one that the sizer last asked under; nil for the recommender's own.
-	policy *recommender.Policy
+	shuffle *rand.Rand
 
-	// from and to are the ends of the current step.
+	// from and to are the ends of the current step, and now is the date of to.
 	from, to time.Duration
-	nodes    []node
-	// pods is by replica. A DaemonSet's is by node, with nil for one that does not exist.
-	pods []*pod
-	// created counts all pods so far, and scheduled those that are on a node.
-	created, scheduled int
-	revision           string
-	// fullyUsedAt is when the autoscaler last wanted all the replicas.
-	fullyUsedAt time.Duration
-	// lastSize is the size that was last given on each class of node.
-	lastSize map[string]recommender.Resources
+	now      time.Time
+	owners   []*owner
+	daemons  []*owner
+	// nodes is those that exist, and pending the pods that are on none.
+	nodes   []*node
+	pending []*pod
+	// launched counts the provisioner's nodes so far, and writes the changes of objects.
+	launched, writes int
+	bill             bill
 
-	// result holds sums over the steps until it is summarised.
-	result   Result
-	podSteps int
+	// These are scratch space, so that a step allocates nothing.
+	claims []claim
+	usage  []sizer.Usage
+	quiet  map[likeness]bool
 }
 
-// clock returns a time of the scenario as a date.
-func clock(elapsed time.Duration) time.Time {
-	const monday = 1767571200 // 5 January 2026
-	return time.Unix(monday, int64(elapsed)).UTC()
+func (w *world) date(elapsed time.Duration) time.Time { return w.Start.Add(elapsed) }
+
+func (w *world) stamp(elapsed time.Duration) metav1.Time { return metav1.NewTime(w.date(elapsed)) }
+
+// write shows the sizer a new version of an object.
+func (w *world) write(object sizer.Object) {
+	w.writes++
+	object.SetResourceVersion(strconv.Itoa(w.writes))
+	w.cluster.Set(object)
+}
+
+// random returns a number from 0 to 1 that depends on the seed, the step and the two indexes alone.
+func (w *world) random(group, member int) float64 {
+	// Odd multipliers spread neighbouring indexes and steps over the generator's states.
+	var random rand.PCG
+	random.Seed(w.options.Seed*0x9e3779b97f4a7c15+uint64(member)*0xbf58476d1ce4e5b9+uint64(group)*0xd6e8feb86659fd93, uint64(w.to)*0x94d049bb133111eb)
+	return float64(random.Uint64()>>11) / (1 << 53)
 }
 
 func (w *world) run(ctx context.Context) (err error) {
-	w.options.Mode = cmp.Or(w.options.Mode, sizer.ModeInPlace)
+	w.options.Mode = cmp.Or(w.options.Mode, DefaultMode)
 	if w.options.Recommender == nil {
 		if w.options.Recommender, err = recommender.New(recommender.Config{}); err != nil {
 			return err
@@ -121,11 +105,13 @@ func (w *world) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	w.lastSize = map[string]recommender.Resources{}
-	w.createNodes()
-	w.createWorkload()
+	w.shuffle, w.quiet = rand.New(rand.NewPCG(w.options.Seed, 0)), map[likeness]bool{}
+	for i := range w.Workloads {
+		w.addOwner(i)
+	}
 	for w.to+w.Step <= w.Duration {
 		w.from, w.to = w.to, w.to+w.Step
+		w.now = w.date(w.to)
 		if err := w.step(ctx); err != nil {
 			return fmt.Errorf("after %v: %w", w.from, err)
 		}
@@ -134,70 +120,18 @@ func (w *world) run(ctx context.Context) (err error) {
 }
 
 func (w *world) step(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
+	w.sizer.SetPaused(w.PauseAt > 0 && w.PauseAt < w.to)
 	w.joinAndLeave()
-	w.release()
-	if err := w.reconcile(ctx); err != nil {
-		return err
-	}
-	if err := w.moveNeighbours(); err != nil {
-		return err
-	}
-	for _, p := range w.pods {
-		if p == nil {
-			continue
-		}
-		if err := w.runPod(ctx, p); err != nil {
+	for _, phase := range [...]func(context.Context) error{
+		w.reconcileOwners, w.schedule, w.consolidate, w.moveNeighbours, w.runNodes, w.observe, w.reviewPods,
+	} {
+		if err := cmp.Or(ctx.Err(), phase(ctx)); err != nil {
 			return err
 		}
-		w.count(p)
 	}
-	// Only now have all pods been observed up to the same time.
-	if err := w.reviewPods(ctx); err != nil {
-		return err
+	for _, o := range w.owners {
+		w.autoscale(o)
 	}
-	w.autoscale()
+	w.account()
 	return nil
-}
-
-func (w *world) count(p *pod) {
-	r, step := &w.result, &p.step
-	w.podSteps++
-	if !p.sampled {
-		r.Down++
-	}
-	if p.node == nil {
-		return
-	}
-	if step.Throttled {
-		r.Throttled++
-	}
-	r.Kills += step.Kills
-	r.CPU.add(step.Size.CPURequest, step.Size.CPULimit, step.CPU)
-	r.Memory.add(step.Size.MemoryRequest, step.Size.MemoryLimit, step.Memory)
-	if w.options.OnStep != nil {
-		w.options.OnStep(*step)
-	}
-}
-
-func (t *Totals) add(request, limit, used float64) {
-	t.Reserved += request
-	t.Used += used
-	if limit > t.HighestLimit {
-		t.HighestLimit = limit
-	}
-}
-
-func (w *world) summarise() Result {
-	r, steps := w.result, float64(w.Duration/w.Step)
-	for _, t := range []*Totals{&r.CPU, &r.Memory} {
-		t.Reserved /= steps
-		t.Used /= steps
-	}
-	r.Throttled /= float64(max(w.podSteps, 1))
-	r.Down /= float64(max(w.podSteps, 1))
-	slices.Sort(r.Warnings)
-	return r
 }

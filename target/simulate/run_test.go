@@ -26,10 +26,11 @@ func plain() simulate.Scenario {
 func TestTheTotalsAreMeansOverTimeOfAllPodsTogether(t *testing.T) {
 	s := plain()
 	s.Replicas = 3
-	assert.Equal(t, simulate.Result{
-		CPU:    simulate.Totals{Reserved: 3, Used: 1.5, HighestLimit: 2},
-		Memory: simulate.Totals{Reserved: 3 * gi, Used: 1.5 * gi, HighestLimit: 2 * gi},
-	}, run(t, s, sizer.ModeOff).Result)
+	assert.Equal(t, simulate.Outcome{
+		MostReplicas: 3,
+		CPU:          simulate.Totals{Reserved: 3, Used: 1.5, HighestLimit: 2},
+		Memory:       simulate.Totals{Reserved: 3 * gi, Used: 1.5 * gi, HighestLimit: 2 * gi},
+	}, run(t, s, sizer.ModeOff).Outcome)
 }
 
 func TestACPULimitThrottles(t *testing.T) {
@@ -197,14 +198,4 @@ func TestARunEndsOnTheRecommendersErrorOrTheContexts(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	_, err = simulate.Run(ctx, plain(), simulate.Options{OnStep: func(simulate.PodStep) { cancel() }})
 	assert.ErrorIs(t, err, context.Canceled)
-}
-
-// BenchmarkLargeWorkload runs 2,000 pods for 30 days, in steps of 5 minutes.
-func BenchmarkLargeWorkload(b *testing.B) {
-	s := simulate.BuiltIn()[1]
-	s.Replicas, s.Duration = 2000, 30*day
-	for b.Loop() {
-		_, err := simulate.Run(b.Context(), s, simulate.Options{})
-		require.NoError(b, err)
-	}
 }

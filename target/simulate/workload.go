@@ -1,161 +1,120 @@
 package simulate
 
 import (
-	"context"
-	"math"
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/sizer"
 )
+
+// Workload is pods of one template, and their controller. Name and Containers are required.
+type Workload struct {
+	// An empty Namespace means "simulation".
+	Namespace, Name string
+	// Kind is Deployment if empty.
+	Kind       Kind
+	Containers []Container
+	// Labels and Annotations are those of the pod template.
+	Labels, Annotations map[string]string
+
+	// Mode, if not empty, replaces [Options.Mode], unless that is off.
+	Mode sizer.Mode
+	// Policy is the [sizer.PolicyAnnotation], which is laid over the recommender's policy.
+	Policy string
+	// Edits change those two, oldest first.
+	Edits []Edit
+
+	// Replicas is the number of pods at the start. Zero means one, or the Autoscaler's least.
+	Replicas int
+	// Autoscaler, if not nil, changes that number.
+	Autoscaler *Autoscaler
+	// Spans, in place of replicas, gives each pod its own time, oldest first. A CronJob's are its runs.
+	Spans []Span
+	// Lifetime is after how long a pod is replaced. Zero means never.
+	Lifetime time.Duration
+	// Releases replace the pods, a quarter of them each step. The first revision is "v1".
+	Releases []Release
+	// MaxUnavailable, if not nil, gives the workload a PodDisruptionBudget.
+	MaxUnavailable *int
+}
+
+// Kind is the kind of a workload's controller.
+type Kind string
 
 const (
-	// rolloutSteps is over how many steps a release replaces the pods.
-	rolloutSteps = 4
-	// autoscalerTolerance and scaleDownWindow are the Horizontal Pod Autoscaler's defaults.
-	autoscalerTolerance = 0.1
-	scaleDownWindow     = 5 * time.Minute
+	// Deployment has a ReplicaSet for each revision of its template.
+	Deployment Kind = "Deployment"
+	// StatefulSet gives a pod's successor the same name.
+	StatefulSet Kind = "StatefulSet"
+	// DaemonSet runs one pod on each node, and preempts other pods to do so.
+	DaemonSet Kind = "DaemonSet"
+	// CronJob makes a Job for each [Span]. A pod must run for the span's length to
+	// succeed. One that fails is followed by a new one, six times at most.
+	CronJob Kind = "CronJob"
 )
 
-func (w *world) createWorkload() {
-	w.revision = "v1"
-	if w.DaemonSet {
-		w.Replicas = len(w.nodes)
-	}
-	w.cluster.Set(w.ownerObjects()...)
+// Container is one container of a workload's pods. Need is required.
+type Container struct {
+	// An empty Name means "app".
+	Name string
+	// Template is its size before any sizing.
+	Template recommender.Resources
+	// Need says what it would use if nothing held it back. It is called once a step,
+	// and again after a restart or a resize within the step.
+	Need func(Moment) Need
+	// StartCPU is the CPU time that a start takes. Its probe kills a container
+	// that does not get as much in 30 seconds.
+	StartCPU time.Duration
+	// Reads is what its environment takes from a resourceFieldRef, such as "limits.memory".
+	Reads []string
+	// MemoryVolume is the bytes of a memory-backed emptyDir, which its first run fills. After
+	// a restart they are missing from its working set, but still count against its limit and node.
+	MemoryVolume float64
 }
 
-// release starts the rollouts that are due.
-func (w *world) release() {
-	for len(w.Releases) > 0 && w.Releases[0].At < w.to {
-		w.revision, w.Releases = w.Releases[0].Revision, w.Releases[1:]
-		w.cluster.Set(w.ownerObjects()...)
-		for i, p := range w.pods {
-			if p != nil {
-				p.endsAt = min(p.endsAt, w.from+time.Duration(i%rolloutSteps)*w.Step)
-			}
-		}
-	}
+// Span is the time of one pod.
+type Span struct {
+	From, Until time.Duration
+	// Revision, if not empty, is released with this pod, and leaves the others as they are.
+	Revision string
 }
 
-// reconcile plays the workload's controller and the scheduler.
-func (w *world) reconcile(ctx context.Context) error {
-	for len(w.pods) < w.Replicas {
-		w.pods = append(w.pods, nil)
-	}
-	w.scheduled = 0
-	for i, p := range w.pods {
-		wanted := i < w.Replicas && (!w.DaemonSet || w.nodes[i].exists)
-		if p != nil && (!wanted || p.endsAt <= w.from || p.node != nil && !p.node.exists) {
-			w.deletePod(p)
-			p = nil
-		}
-		if !wanted {
-			continue
-		}
-		var err error
-		if p == nil {
-			p, err = w.createPod(ctx, i)
-		}
-		if err == nil && p.node == nil {
-			err = w.schedule(ctx, p)
-		}
-		if err != nil {
-			return err
-		}
-		if p.node != nil {
-			w.scheduled++
-		}
-	}
-	return nil
+// Release is a change of the pod template. A template that has run before makes it a rollback.
+type Release struct {
+	At time.Duration
+	// Revision is the containers' image. Empty means no change.
+	Revision string
+	// Templates has the new sizes, by container name. The others keep theirs.
+	Templates map[string]recommender.Resources
+	// Canaries, unless zero, stops the rollout after so many replicas, until the next release.
+	Canaries int
 }
 
-func (w *world) createPod(ctx context.Context, replica int) (*pod, error) {
-	w.created++
-	p := &pod{
-		object:  w.podObject(w.Name+"-"+strconv.Itoa(w.created), replica),
-		replica: replica, revision: w.revision,
-		endsAt: never, resizeLandsAt: never,
-	}
-	if w.Lifetime > 0 {
-		p.endsAt = w.from + w.Lifetime
-	}
-	if err := w.admit(ctx, p); err != nil {
-		return nil, err
-	}
-	p.object.Status = corev1.PodStatus{
-		Phase:      corev1.PodPending,
-		QOSClass:   qosClass(p.wanted()),
-		Conditions: []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable}},
-	}
-	w.pods[replica] = p
-	return p, nil
+// Edit is a change of a workload's annotations, which replaces no pod. An empty field changes nothing.
+type Edit struct {
+	At   time.Duration
+	Mode sizer.Mode
+	// Policy is not checked, so that a typo can be simulated.
+	Policy string
 }
 
-func (w *world) schedule(ctx context.Context, p *pod) error {
-	if p.node = w.chooseNode(p); p.node == nil {
-		return nil
-	}
-	p.object.Spec.NodeName = p.node.object.Name
-	p.object.Status.Phase = corev1.PodRunning
-	p.object.Status.StartTime = new(metav1.NewTime(clock(w.from)))
-	p.object.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: containerName, Image: p.revision}}
-	p.allocate()
-	p.memoryLimit = p.size.MemoryLimit
-	p.start(w.from)
-	if last, known := w.lastSize[p.node.Class]; known && !near(last, p.size, 0.1) {
-		w.result.TimeToSettle = w.from
-	}
-	w.lastSize[p.node.Class] = p.size
-	w.publish(p)
-	// The pod has a node now, and with it a class.
-	return w.resolve(ctx, p)
+// Autoscaler is a Horizontal Pod Autoscaler. Of its metrics, the one that gives the most replicas wins.
+type Autoscaler struct {
+	MinReplicas, MaxReplicas int
+	// TargetPercent, unless zero, is short for a metric of the whole pod's CPU.
+	TargetPercent int32
+	Metrics       []Metric
+	// Tolerance is by what share usage may miss a target before the replicas change. Zero means 0.1.
+	Tolerance float64
 }
 
-func near(a, b recommender.Resources, tolerance float64) bool {
-	return within(a.CPURequest, b.CPURequest, tolerance) && within(a.CPULimit, b.CPULimit, tolerance) &&
-		within(a.MemoryRequest, b.MemoryRequest, tolerance) && within(a.MemoryLimit, b.MemoryLimit, tolerance)
-}
-
-func within(base, value, tolerance float64) bool { return math.Abs(value-base) <= tolerance*base }
-
-func (w *world) deletePod(p *pod) {
-	if p.node != nil {
-		p.node.allocate(p.size, recommender.Resources{})
-	}
-	if p.newPodAsked {
-		w.result.NewPods++
-	}
-	w.cluster.Delete(p.object)
-	w.pods[p.replica] = nil
-}
-
-// autoscale sets the replicas from the usage of the step that has ended.
-func (w *world) autoscale() {
-	a := w.Autoscaler
-	if a == nil {
-		return
-	}
-	var used, requested, measured float64
-	for _, p := range w.pods {
-		if p != nil && p.sampled {
-			used += p.step.CPU
-			requested += p.size.CPURequest
-			measured++
-		}
-	}
-	replicas := w.Replicas
-	if ratio := used / requested / (float64(a.TargetPercent) / 100); requested > 0 && !within(1, ratio, autoscalerTolerance) {
-		replicas = max(a.MinReplicas, int(min(math.Ceil(ratio*measured), float64(a.MaxReplicas))))
-	}
-	if replicas >= w.Replicas {
-		w.fullyUsedAt = w.to
-	}
-	if replicas > w.Replicas || replicas < w.Replicas && w.to-w.fullyUsedAt >= scaleDownWindow {
-		w.Replicas = replicas
-		w.cluster.Set(w.ownerObjects()...)
-	}
+// Metric is the usage that an [Autoscaler] aims for, as a share of the requests.
+type Metric struct {
+	// Resource is cpu or memory.
+	Resource corev1.ResourceName
+	// Container is empty for the whole pod.
+	Container     string
+	TargetPercent int32
 }
