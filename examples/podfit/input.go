@@ -10,8 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podfit/podfit/examples/podfit/internal/dump"
-	"github.com/podfit/podfit/internal/document"
 	"github.com/podfit/podfit/internal/policyfile"
 	"github.com/podfit/podfit/internal/textfile"
 	"github.com/podfit/podfit/recommender"
@@ -84,23 +82,6 @@ func (env *environment) readTrace(ctx context.Context, path fileFlag, into recom
 			"add a pod column (a copy of the node column will do for a DaemonSet)", options.Name, stats.NodeConflicts, stats.Rows)
 	}
 	return err
-}
-
-func (env *environment) readObjects(paths []string) (*dump.Cluster, error) {
-	var objects dump.Objects
-	for _, path := range paths {
-		// Reading up to the limit would take minutes.
-		if info, err := os.Stat(path); err == nil && info.Size() > document.MaxSize {
-			return nil, fmt.Errorf("%s: %w", path, document.ErrTooLarge)
-		}
-		if err := env.read(fileFlag(path), objects.Read); err != nil {
-			return nil, err
-		}
-	}
-	for _, doubt := range objects.Doubts() {
-		env.console.warn("%s", doubt)
-	}
-	return objects.Cluster(), nil
 }
 
 // readPolicy returns the default policy for an empty path.

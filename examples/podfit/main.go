@@ -5,6 +5,7 @@
 //	podfit recommend --trace usage.csv.gz --state history.db
 //	podfit recommend --prometheus http://localhost:9090
 //	podfit plan --objects cluster.yaml --state history.db
+//	podfit status --namespace shop
 //	podfit replay --trace usage.csv.gz
 //	podfit simulate
 //
@@ -15,6 +16,9 @@ import (
 	"context"
 	"io"
 	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -38,10 +42,14 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root := &cobra.Command{
 		Use:           "podfit",
 		Short:         "Recommend what each pod should request on its node",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newDemoCommand(env), newRecommendCommand(env), newPlanCommand(env), newReplayCommand(env), newSimulateCommand(env))
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl podfit"}
+	}
+	root.AddCommand(newDemoCommand(env), newRecommendCommand(env), newPlanCommand(env), newStatusCommand(env), newReplayCommand(env), newSimulateCommand(env))
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -50,4 +58,12 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return 1
 	}
 	return 0
+}
+
+// version is the module's, which the Go tool takes from the tag or the commit.
+func version() string {
+	if info, built := debug.ReadBuildInfo(); built && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }

@@ -14,15 +14,17 @@ import (
 	"github.com/podfit/podfit/recommender"
 )
 
-const dumpObjects = "kubectl get pods,jobs,replicasets,nodes,limitranges,hpa -A -o yaml"
+const dumpObjects = "kubectl get pods,deployments,replicasets,statefulsets,daemonsets,cronjobs,jobs,nodes,limitranges,resourcequotas,hpa -A -o yaml"
 
 func newPlanCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan --objects FILE...",
 		Short: "Show what each pod of a kubectl dump would be created with",
 		Long: "Show each pod's workload, its node class, and the resources that it would be created with,\n" +
-			"or why it would be left alone. This is a dry run: it changes neither a cluster nor the state.",
-		Example: "  " + dumpObjects + " > cluster.yaml\n  podfit plan --objects cluster.yaml --prometheus http://localhost:9090",
+			"or why it would be left alone. A workload without pods is planned by its template.\n" +
+			"This is a dry run: it changes neither a cluster nor the state.",
+		Example: "  " + dumpObjects + " > cluster.yaml\n  podfit plan --objects cluster.yaml --prometheus http://localhost:9090\n" +
+			"  helm template web ./chart | podfit plan --objects - --namespace shop --state history.db",
 	}
 	var paths []string
 	var options plan.Options
@@ -36,12 +38,12 @@ func newPlanCommand(env *environment) *cobra.Command {
 		if len(paths) == 0 {
 			return errors.New("there are no pods to plan for; give --objects with what this prints: " + dumpObjects)
 		}
-		objects, err := env.readObjects(slices.Concat(paths, morePaths))
+		objects, err := env.readObjects(slices.Concat(paths, morePaths), flags.prometheus.config.Namespaces...)
 		if err != nil {
 			return err
 		}
-		if len(objects.Pods) == 0 && len(options.ForNodes) == 0 {
-			return errors.New("the objects hold no pod; want what this prints: " + dumpObjects)
+		if len(objects.Pods)+len(objects.Workloads) == 0 {
+			return errors.New("the objects hold no pod or workload; want what helm template prints, or this: " + dumpObjects)
 		}
 		// The objects stay to the end, and by default garbage may grow as large as they are.
 		defer debug.SetGCPercent(debug.SetGCPercent(40))
@@ -64,7 +66,7 @@ func newPlanCommand(env *environment) *cobra.Command {
 			return err
 		}
 		if len(planned.Pods)+len(planned.NodeTypes) == 0 {
-			return fmt.Errorf("the objects hold no pod in the namespace %s", strings.Join(options.Namespaces, " or "))
+			return fmt.Errorf("the objects hold no pod in the namespace %s, and no workload", strings.Join(options.Namespaces, " or "))
 		}
 		env.warnOfMisspellings(flags.policy, h.policy, slices.Concat(h.all, planned.Containers))
 		warnOfUnknownFamilies(env.console, options.ForNodes, h.all)
@@ -77,7 +79,7 @@ func newPlanCommand(env *environment) *cobra.Command {
 // warnOfGaps says what to add or correct for a fuller plan.
 func warnOfGaps(console *console, planned *plan.Plan, h *history, classifier recommender.Classifier) {
 	if len(planned.MissingKinds) > 0 {
-		console.warn("some pods name objects that were not given; add to --objects what this prints: kubectl get %s -A -o yaml", strings.Join(planned.MissingKinds, ","))
+		console.warn("some pods name objects that were not given, so any policy on those is not followed; add to --objects what this prints: kubectl get %s -A -o yaml", strings.Join(planned.MissingKinds, ","))
 	}
 	switch {
 	case len(h.all) == 0:

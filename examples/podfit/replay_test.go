@@ -33,7 +33,7 @@ func TestReplayScoresThePolicyGiven(t *testing.T) {
 	assert.Regexp(t, `\(all\) +0.500 +100.00% +0.00 +4.000 +0.00% +0.00 +50.00%\n`, succeed(t, trace, args...).stdout)
 }
 
-func TestDecisionsHoldEachQuestionWithNamesAsInTheTrace(t *testing.T) {
+func TestDecisionsHoldEachQuestionAndKeepNamesAsText(t *testing.T) {
 	trace := "time,workload,cpu\n"
 	for step := range 100 {
 		trace += fmt.Sprintf("%d,\"=web,1\",0.5\n", monday+1800*step+7)
@@ -45,7 +45,7 @@ func TestDecisionsHoldEachQuestionWithNamesAsInTheTrace(t *testing.T) {
 	require.Len(t, records, 3)
 	assert.Equal(t, "time,namespace,workload,pod,container,cpu,memory", strings.Join(records[0], ","))
 	for i, record := range records[1:] {
-		assert.Equal(t, []string{strconv.Itoa(monday + (48+i)*3600), "", "=web,1", "", "", record[5], ""}, record)
+		assert.Equal(t, []string{strconv.Itoa(monday + (48+i)*3600), "", "'=web,1", "", "", record[5], ""}, record)
 		cpu, err := strconv.ParseFloat(record[5], 64)
 		require.NoError(t, err)
 		assert.InDelta(t, 0.75, cpu, 0.25)

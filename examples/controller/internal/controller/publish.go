@@ -10,9 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-)
 
-const statusAnnotation = "podfit.io/status"
+	"github.com/podfit/podfit/internal/workloadstatus"
+)
 
 // publishRest is the sample intervals that a summary waits for its numbers alone, since they drift all the time.
 const publishRest = 10
@@ -28,7 +28,7 @@ func (c *controller) publish(ctx context.Context) {
 		if s, optedOut := c.workloads.summary(workload, time.Now().Add(-c.sampleInterval/2)); s != nil {
 			s.Paused = c.paused(ctx)
 			err = c.publishIfChanged(ctx, owner, s)
-		} else if optedOut && owner.GetAnnotations()[statusAnnotation] != "" {
+		} else if optedOut && owner.GetAnnotations()[workloadstatus.Annotation] != "" {
 			err = c.writeStatus(ctx, owner, nil)
 		}
 		logFailure("publishing", err)
@@ -37,7 +37,7 @@ func (c *controller) publish(ctx context.Context) {
 
 // publishedSummary is zero if there is none, or it cannot be read.
 func publishedSummary(owner client.Object) (s summary) {
-	if json.Unmarshal([]byte(owner.GetAnnotations()[statusAnnotation]), &s) != nil {
+	if json.Unmarshal([]byte(owner.GetAnnotations()[workloadstatus.Annotation]), &s) != nil {
 		return summary{}
 	}
 	return s
@@ -46,10 +46,10 @@ func publishedSummary(owner client.Object) (s summary) {
 // publishIfChanged compares with the object, so that a new leader repeats nothing.
 func (c *controller) publishIfChanged(ctx context.Context, owner client.Object, s *summary) error {
 	old := publishedSummary(owner)
-	added := slices.DeleteFunc(slices.Clone(s.Warnings), func(w podWarning) bool { return old.warnsOf(w.Warning) })
+	added := slices.DeleteFunc(slices.Clone(s.Warnings), func(w workloadstatus.PodWarning) bool { return old.warnsOf(w.Warning) })
 	urgent := len(added) > 0 || len(s.Warnings) != len(old.Warnings) || s.Mode != old.Mode || s.Paused != old.Paused
 	s.Updated = old.Updated
-	if !urgent && (time.Since(old.Updated.Time).Abs() < publishRest*c.sampleInterval || s.String() == owner.GetAnnotations()[statusAnnotation]) {
+	if !urgent && (time.Since(old.Updated.Time).Abs() < publishRest*c.sampleInterval || s.String() == owner.GetAnnotations()[workloadstatus.Annotation]) {
 		return nil
 	}
 	s.Updated = metav1.Now()
@@ -73,6 +73,6 @@ func (c *controller) writeStatus(ctx context.Context, owner client.Object, text 
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	value, _ := json.Marshal(text) // a string always encodes
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, statusAnnotation, value)
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, workloadstatus.Annotation, value)
 	return client.IgnoreNotFound(c.manager.GetClient().Status().Patch(ctx, owner.DeepCopyObject().(client.Object), client.RawPatch(types.MergePatchType, patch)))
 }

@@ -6,8 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/internal/workloadstatus"
 	"github.com/podfit/podfit/target/sizer"
 )
 
@@ -19,39 +19,15 @@ var (
 	scales        = [...]resource.Scale{resource.Milli, 0}
 )
 
-// summary is the content of a workload's statusAnnotation.
+// summary is a workload's status, with the exact sums behind it.
 type summary struct {
-	Updated metav1.Time `json:"updated,omitzero"`
-	Mode    sizer.Mode  `json:"mode"`
-	Paused  bool        `json:"paused,omitempty"`
-	Pods    int         `json:"pods"`
-	// Template, Requested and Recommended are totals over the pods, and Saved is the first less the second.
-	Template    corev1.ResourceList `json:"template"`
-	Requested   corev1.ResourceList `json:"requested"`
-	Recommended corev1.ResourceList `json:"recommended"`
-	Saved       corev1.ResourceList `json:"saved"`
-	Warnings    []podWarning        `json:"warnings,omitempty"`
-	Targets     []classTargets      `json:"targets,omitempty"`
-
+	workloadstatus.Status
 	total sizes
-}
-
-// podWarning names the first of the pods that have the warning.
-type podWarning struct {
-	sizer.Warning
-	Pod string `json:"pod"`
-}
-
-// classTargets is the targets of one pod on a class of node.
-type classTargets struct {
-	Class      string                  `json:"class,omitempty"`
-	Pod        string                  `json:"pod"`
-	Containers []sizer.ContainerStatus `json:"containers"`
 }
 
 // summarize keeps the last targets of a workload that has no pod now, as a CronJob between runs.
 func (w *workload) summarize() *summary {
-	s := &summary{Mode: w.Mode, Pods: len(w.pods)}
+	s := &summary{Status: workloadstatus.Status{Mode: w.Mode, Pods: len(w.pods)}}
 	inUse := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(w.pods)) {
 		pod := w.pods[name]
@@ -59,7 +35,7 @@ func (w *workload) summarize() *summary {
 		inUse[pod.class] = true
 		for _, warning := range pod.warnings {
 			if !s.warnsOf(warning) {
-				s.Warnings = append(s.Warnings, podWarning{warning, name})
+				s.Warnings = append(s.Warnings, workloadstatus.PodWarning{Warning: warning, Pod: name})
 			}
 		}
 	}
@@ -76,7 +52,7 @@ func (w *workload) summarize() *summary {
 }
 
 func (s *summary) warnsOf(warning sizer.Warning) bool {
-	return slices.ContainsFunc(s.Warnings, func(w podWarning) bool { return w.Warning == warning })
+	return slices.ContainsFunc(s.Warnings, func(w workloadstatus.PodWarning) bool { return w.Warning == warning })
 }
 
 func amountsOf(list corev1.ResourceList) amounts {

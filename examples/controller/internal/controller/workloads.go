@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/internal/podspec"
+	"github.com/podfit/podfit/internal/workloadstatus"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/sizer"
 )
@@ -30,7 +31,7 @@ type workload struct {
 	optedOut      bool
 	pods          map[string]podSizes
 	// targets has one pod's for each class: the first by name, so that it stays the same.
-	targets map[string]classTargets
+	targets map[string]workloadstatus.ClassTargets
 }
 
 type podSizes struct {
@@ -65,7 +66,7 @@ func (w *workloads) entry(key recommender.Workload) *workload {
 		w.byKey, w.ofPod = map[recommender.Workload]*workload{}, map[client.ObjectKey]*workload{}
 	}
 	if w.byKey[key] == nil {
-		w.byKey[key] = &workload{pods: map[string]podSizes{}, targets: map[string]classTargets{}}
+		w.byKey[key] = &workload{pods: map[string]podSizes{}, targets: map[string]workloadstatus.ClassTargets{}}
 	}
 	return w.byKey[key]
 }
@@ -90,7 +91,7 @@ func (w *workloads) record(subject *sizer.Subject, pod *corev1.Pod, d *sizer.Dec
 	w.ofPod[key], entry.pods[pod.Name], entry.optedOut = entry, p, false
 	shown := entry.targets[p.class].Pod
 	if first, stays := entry.pods[shown]; !stays || first.class != p.class || pod.Name <= shown {
-		entry.targets[p.class] = classTargets{Class: p.class, Pod: pod.Name, Containers: status.Containers}
+		entry.targets[p.class] = workloadstatus.ClassTargets{Class: p.class, Pod: pod.Name, Containers: status.Containers}
 	}
 }
 

@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -8,9 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/document"
+	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/internal/textfile"
 	"github.com/podfit/podfit/internal/trim"
 )
@@ -20,6 +23,10 @@ const (
 	maxKept = 256 << 20
 	// entrySize is about what an object's key and its place in the map take.
 	entrySize = 256
+	// maxValues bounds what one object takes once decoded, where "{}," may be a container of 400 bytes.
+	maxValues = 100_000
+	// maxContainers is far above any pod that a node could run.
+	maxContainers = 1000
 )
 
 // Read adds the objects of one dump: Lists, typed lists or single objects, in
@@ -54,12 +61,27 @@ func (o *Objects) add(from *document.Object) error {
 		return fmt.Errorf("the kind is written %s", kinds[i].name)
 	case from.Metadata.Name == "":
 		return errors.New("it has no name")
+	case bytes.Count(from.JSON, []byte(",")) > maxValues:
+		return fmt.Errorf("it has over %d values", maxValues)
 	}
 	decoded, err := o.decode(from, kinds[i])
 	if err != nil {
 		return err
 	}
+	if countContainers(decoded) > maxContainers {
+		return fmt.Errorf("it has over %d containers", maxContainers)
+	}
 	return o.keep(kinds[i], decoded)
+}
+
+func countContainers(o object) int {
+	spec := new(corev1.PodSpec)
+	if pod, isPod := o.(*corev1.Pod); isPod {
+		spec = &pod.Spec
+	} else if template := podspec.Template(o); template != nil {
+		spec = &template.Spec
+	}
+	return len(spec.InitContainers) + len(spec.Containers)
 }
 
 func (o *Objects) decode(from *document.Object, k kind) (object, error) {
@@ -77,7 +99,7 @@ func (o *Objects) decode(from *document.Object, k kind) (object, error) {
 }
 
 func (o *Objects) keep(k kind, decoded object) error {
-	decoded.SetNamespace(cmp.Or(decoded.GetNamespace(), metav1.NamespaceDefault))
+	decoded.SetNamespace(cmp.Or(decoded.GetNamespace(), o.Namespace, metav1.NamespaceDefault))
 	if k.name == "Node" {
 		decoded.SetNamespace("")
 	}

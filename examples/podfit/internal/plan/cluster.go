@@ -15,14 +15,16 @@ import (
 // cluster is the dump as the sizer reads it.
 type cluster struct {
 	*sizer.Snapshot
-	// movable is set while a pod is planned whose successor may go to any node.
-	// Its present neighbours then take no room from it, but for the residents.
-	movable   bool
+	// planning is the pod that the sizer is asking for, or nil.
+	planning *corev1.Pod
+	// residents is the pods that come with their node.
 	residents sizer.Snapshot
+	nodeKinds nodeKinds
 }
 
-func newCluster(objects *dump.Cluster) *cluster {
+func newCluster(objects *dump.Cluster, classifier recommender.Classifier) *cluster {
 	c := &cluster{Snapshot: &objects.Snapshot}
+	c.nodeKinds = nodeKinds{nodes: objects.Nodes, resolver: target.Resolver{Classifier: classifier}, byLabels: map[string][]corev1.Node{}}
 	for _, pod := range objects.Pods {
 		if comesWithNode(pod) {
 			c.residents.Set(pod)
@@ -31,9 +33,19 @@ func newCluster(objects *dump.Cluster) *cluster {
 	return c
 }
 
+// List narrows what a pod meets whose successor may go to any node. Its present
+// neighbours take no room from it, but for the residents.
 func (c *cluster) List(ctx context.Context, scope sizer.Scope, into sizer.ObjectList) error {
-	if c.movable && scope.Node != "" {
+	if c.planning == nil || comesWithNode(c.planning) {
+		return c.Snapshot.List(ctx, scope, into)
+	}
+	if scope.Node != "" {
 		return c.residents.List(ctx, scope, into)
+	}
+	if nodes, ofNodes := into.(*corev1.NodeList); ofNodes {
+		if nodes.Items = c.nodeKinds.seenBy(&c.planning.Spec); nodes.Items != nil {
+			return nil
+		}
 	}
 	return c.Snapshot.List(ctx, scope, into)
 }

@@ -65,9 +65,11 @@ type Planner struct {
 	pods              []resolved
 	sets              []appsv1.DaemonSet
 	nodes             []*corev1.Node
+	// given is the workloads whose own object is in the dump.
+	given map[recommender.Workload]bool
 }
 
-// resolved is a pod with its subject, or with the reason why it has none.
+// resolved is a pod with its subject, or with the reason why it has none. One without a name is a template.
 type resolved struct {
 	*corev1.Pod
 	subject *sizer.Subject
@@ -77,7 +79,7 @@ type resolved struct {
 // NewPlanner reads the pods' policies, and has r keep the history that they will
 // ask about. So it must come before r observes any usage.
 func NewPlanner(ctx context.Context, objects *dump.Cluster, r *recommender.Recommender, options Options) (_ *Planner, err error) {
-	p := &Planner{Options: options, cluster: newCluster(objects), history: newHistory(r), nodes: objects.Nodes}
+	p := &Planner{Options: options, cluster: newCluster(objects, options.Classifier), history: newHistory(r), nodes: objects.Nodes}
 	config := sizer.Config{Recommender: p.history, Cluster: p.cluster, Partial: true, Classifier: p.Classifier, GroupBy: p.GroupBy}
 	if p.sizer, err = sizer.New(config); err != nil {
 		return nil, err
@@ -86,11 +88,17 @@ func NewPlanner(ctx context.Context, objects *dump.Cluster, r *recommender.Recom
 	if p.controller, err = sizer.New(config); err != nil {
 		return nil, err
 	}
+	p.given = map[recommender.Workload]bool{}
+	for _, w := range objects.Workloads {
+		p.given[w.Key] = true
+	}
 	for _, pod := range objects.Pods {
 		if p.includes(pod.Namespace) {
-			p.pods = append(p.pods, p.resolve(ctx, pod))
+			p.addPod(ctx, pod)
 		}
 	}
+	p.addTemplates(ctx, objects.Workloads)
+	p.cluster.planning = nil
 	p.sets = p.daemonSets(ctx, objects)
 	return p, p.history.observeUnderOwnPolicies()
 }
@@ -112,23 +120,37 @@ func (p *Planner) Make(ctx context.Context, now time.Time) (*Plan, error) {
 	for i, pod := range p.pods {
 		p.Pods[i] = p.admit(ctx, now, pod)
 	}
+	p.cluster.planning = nil
 	slices.Sort(p.MissingKinds)
 	return &p.Plan, p.sizeNodeTypes(ctx, now)
 }
 
-// resolve takes every pod as opted in, since a plan is what people look at before they opt in.
-func (p *Planner) resolve(ctx context.Context, pod *corev1.Pod) resolved {
+// addPod takes every pod as opted in, since a plan is what people look at before they opt in.
+func (p *Planner) addPod(ctx context.Context, pod *corev1.Pod) {
+	p.cluster.planning = pod
 	// By its phase the sizer knows a pod that exists, and so has a share of a quota to hand on.
 	pod.Status.Phase = cmp.Or(pod.Status.Phase, corev1.PodPending)
 	subject, err := p.sizer.Resolve(ctx, pod)
 	if errors.Is(err, sizer.ErrNotOptedIn) || err == nil && subject.Mode != sizer.ModeInPlace {
 		subject, err = p.sizer.ResolveWith(ctx, pod, sizer.Settings{Mode: sizer.ModeCreate})
 	}
+	if err == nil && hasObject(subject.Target.Workload.Kind) && !p.given[subject.Target.Workload] {
+		p.lacks(subject.Target.Workload.Kind)
+	}
+	p.add(pod, subject, err)
+}
+
+// hasObject reports whether a workload of this kind is an object that may hold its policy.
+func hasObject(kind string) bool {
+	return slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "CronJob"}, kind)
+}
+
+func (p *Planner) add(pod *corev1.Pod, subject *sizer.Subject, err error) {
 	if err == nil {
 		p.history.want(subject.Target.Workload, &pod.Spec)
 		p.history.notePolicy(subject)
 	}
-	return resolved{pod, subject, err}
+	p.pods = append(p.pods, resolved{pod, subject, err})
 }
 
 func (p *Planner) admit(ctx context.Context, now time.Time, pod resolved) report.PlannedPod {
@@ -137,7 +159,7 @@ func (p *Planner) admit(ctx context.Context, now time.Time, pod resolved) report
 		p.explain(ctx, pod.err, &out)
 	} else {
 		out.Workload, out.Nodes = pod.subject.Target.Workload, pod.subject.Target.Nodes
-		p.cluster.movable = !comesWithNode(pod.Pod)
+		p.cluster.planning = pod.Pod
 		decision, err := pod.subject.Admit(ctx, now)
 		out.Notes = p.history.doubtsOf(out.Workload, &pod.Spec)
 		if err != nil {

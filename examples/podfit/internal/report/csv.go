@@ -3,15 +3,10 @@ package report
 import (
 	"encoding/csv"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/podfit/podfit/recommender"
 )
-
-// formula finds where a spreadsheet would begin one: at the start of a cell, or
-// after a semicolon where that is the local separator.
-var formula = regexp.MustCompile(`(^|;)([ "]*[=+\-@])`)
 
 // WriteCSV writes the rows, sorted by name, in cores and bytes.
 func (r *Recommendations) WriteCSV(w io.Writer) error {
@@ -55,8 +50,6 @@ func (r *row) csv() []string {
 	}
 	return record
 }
-
-func textCell(text string) string { return formula.ReplaceAllString(Printable(text), "$1'$2") }
 
 func numberCell(r recommender.Reading) string {
 	if !r.Valid {

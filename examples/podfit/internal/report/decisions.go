@@ -8,8 +8,7 @@ import (
 	"github.com/podfit/podfit/recommender/replay"
 )
 
-// Decisions writes a replay's questions and answers as CSV. It is for scripts
-// that join it to the trace, so names stay exactly as they are.
+// Decisions writes a replay's questions and answers as CSV.
 type Decisions struct {
 	csv *csv.Writer
 }
@@ -25,7 +24,7 @@ func NewDecisions(w io.Writer) *Decisions {
 func (d *Decisions) Add(decision replay.Decision) error {
 	c := &decision.Container
 	return d.csv.Write([]string{
-		strconv.FormatInt(decision.Time.Unix(), 10), c.Workload.Namespace, c.Workload.Name, c.Pod, c.Name,
+		strconv.FormatInt(decision.Time.Unix(), 10), textCell(c.Workload.Namespace), textCell(c.Workload.Name), textCell(c.Pod), textCell(c.Name),
 		numberCell(decision.CPU.Target), numberCell(decision.Memory.Target),
 	})
 }

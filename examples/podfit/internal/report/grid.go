@@ -2,9 +2,7 @@ package report
 
 import (
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -69,24 +67,6 @@ func (g grid) String() string {
 			}
 		}
 		out.WriteString(strings.TrimRight(strings.Join(padded, "  "), " ") + "\n")
-	}
-	return out.String()
-}
-
-// Printable spells out the characters that would act on a terminal, or hide,
-// such as an escape or a line break.
-func Printable(text string) string {
-	hidden := func(r rune) bool { return !unicode.IsGraphic(r) }
-	if !strings.ContainsFunc(text, hidden) && utf8.ValidString(text) {
-		return text
-	}
-	var out strings.Builder
-	for _, r := range text {
-		if hidden(r) {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
 	}
 	return out.String()
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"encoding/json"
 	"io"
 	"time"
 
@@ -119,10 +118,4 @@ func (r *row) json(res resource) *jsonEstimate {
 		out.Bounds = append(out.Bounds, jsonBound{Bound: bound.String(), Before: before})
 	}
 	return out
-}
-
-func writeJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -22,7 +23,7 @@ type Plan struct {
 	NodeTypes []NodeType
 }
 
-// PlannedPod is one pod as it is, and what would become of it.
+// PlannedPod is one pod as it is, and what would become of it. One without a name is a workload's template.
 type PlannedPod struct {
 	*corev1.Pod
 	Workload recommender.Workload
@@ -151,7 +152,7 @@ func (p *PlannedPod) rows(width int) []gridRow {
 		cells := make([]string, width)
 		if i == 0 {
 			workload := recommender.Workload{Kind: p.Workload.Kind, Name: p.Workload.Name}
-			copy(cells, []string{p.Namespace, p.Name, workload.String(), anyOf(p.classes())})
+			copy(cells, []string{p.Namespace, cmp.Or(p.Name, "(template)"), workload.String(), anyOf(p.classes())})
 		}
 		if i < len(changes) {
 			c := &changes[i]

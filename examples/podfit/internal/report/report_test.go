@@ -109,6 +109,15 @@ func TestNamesStayTextInASpreadsheetAndOnATerminal(t *testing.T) {
 	}
 }
 
+func TestJSONEscapesHiddenCharactersAndKeepsTheName(t *testing.T) {
+	const name = "a\u009b2J\x7f\u202e\U000e0001é"
+	out := written(t, report.NewRecommendations(fixed{on(name, ""): {}}, report.Options{}).WriteJSON)
+	assert.Contains(t, out, `"a\u009b2J\u007f\u202e\udb40\udc01é"`)
+	var decoded struct{ Recommendations []struct{ Workload string } }
+	require.NoError(t, json.Unmarshal([]byte(out), &decoded))
+	assert.Equal(t, name, decoded.Recommendations[0].Workload)
+}
+
 func TestOnlyPodsThatStillRunCountAsCurrent(t *testing.T) {
 	var log report.RequestLog
 	for minute := 0; minute <= 60; minute += 5 {
