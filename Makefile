@@ -65,6 +65,7 @@ test:
 
 e2e:
 	@$(call needs,etcd kube-apiserver kube-controller-manager kube-scheduler,etcd and kubernetes-server from conda-forge)
+	@$(call needs,kubectl,kubernetes-client from conda-forge)
 	@$(call needs,initdb postgres,PostgreSQL)
 	@$(call needs,prometheus promtool,Prometheus)
 	@cd examples/controller && $(AS_TESTS) $(GO_TEST) -timeout 20m ./e2e/...

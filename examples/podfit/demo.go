@@ -29,8 +29,9 @@ func newDemoCommand(env *environment) *cobra.Command {
 		Short: "Compare one size for all nodes with one per class, on a synthetic fleet",
 		Args:  cobra.NoArgs,
 	}
-	output := addRecommendOutputFlag(cmd)
-	cmd.RunE = func(*cobra.Command, []string) error {
+	options := report.Options{CurrentName: "one size", Current: report.Current{}}
+	output := addReportFlags(cmd, &options, env.console)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		r, err := recommender.New(recommender.Config{})
 		if err != nil {
 			return err
@@ -39,18 +40,19 @@ func newDemoCommand(env *environment) *cobra.Command {
 		if err := simulateFleet(r, agents, nodes, end); err != nil {
 			return err
 		}
-		oneSize := report.Current{}
 		for _, a := range agents {
 			pooled := r.Recommend(a.on(recommender.Node{}))
 			for _, node := range nodes {
-				oneSize.Add(a.on(node), recommender.Measured(pooled.CPU.Target), recommender.Measured(pooled.Memory.Target))
+				options.Current.Add(a.on(node), recommender.Measured(pooled.CPU.Target), recommender.Measured(pooled.Memory.Target))
 			}
 		}
 		unseen := recommender.Node{Class: "m.24xlarge", CPU: 96, Memory: 384 * gibibyte}
-		return output.write(report.NewRecommendations(r, report.Options{
-			AsOf: end, Note: fmt.Sprintf(demoNote, len(nodes), demoDays, unseen.Class),
-			ForNodes: []recommender.Node{unseen}, Current: oneSize, CurrentName: "one size",
-		}), env.stdout)
+		options.AsOf, options.Note, options.ForNodes = end, fmt.Sprintf(demoNote, len(nodes), demoDays, unseen.Class), []recommender.Node{unseen}
+		recommendations, err := report.NewRecommendations(cmd.Context(), r, options)
+		if err != nil {
+			return err
+		}
+		return output.write(recommendations, env.stdout)
 	}
 	return cmd
 }

@@ -58,6 +58,38 @@ func (f *labelsFlag) String() string { return strings.Join(*f, ",") }
 
 func (*labelsFlag) Type() string { return "label" }
 
+// countFlag is a whole number above zero.
+type countFlag int
+
+func (f *countFlag) Set(text string) error {
+	parsed, err := strconv.Atoi(text)
+	if err != nil || parsed <= 0 {
+		return errors.New("want a whole number above zero")
+	}
+	*f = countFlag(parsed)
+	return nil
+}
+
+func (*countFlag) String() string { return "" }
+
+func (*countFlag) Type() string { return "count" }
+
+// priceFlag is a price for an hour.
+type priceFlag float64
+
+func (f *priceFlag) Set(text string) error {
+	parsed, err := strconv.ParseFloat(strings.TrimPrefix(strings.TrimSpace(text), "$"), 64)
+	if err != nil || !(parsed >= 0 && parsed <= 1e6) {
+		return errors.New("want the price of an hour, such as 0.03")
+	}
+	*f = priceFlag(parsed)
+	return nil
+}
+
+func (f *priceFlag) String() string { return strconv.FormatFloat(float64(*f), 'f', -1, 64) }
+
+func (*priceFlag) Type() string { return "price" }
+
 // durationFlag is a time above zero, written as in Prometheus.
 type durationFlag time.Duration
 

@@ -44,6 +44,8 @@ type history struct {
 
 func (h *history) Observe(c recommender.Container, s recommender.Sample) error {
 	h.notes.Clock.observe(&c, s.Time)
+	h.notes.Requests.ObserveSample(c, &s)
+	h.notes.Usage.Observe(c, &s)
 	return h.Recommender.Observe(c, s)
 }
 
@@ -241,6 +243,7 @@ func (f *historyFlags) saveAndExpire(ctx context.Context, console *console, h *h
 		idle, cutoff = h.Expire(present), present.Add(-time.Duration(f.retention))
 	}
 	h.notes.Requests.Trim(cutoff, h.notes.Clock.asOf())
+	h.notes.Usage.Trim(cutoff)
 	if err := h.state.save(ctx, h); err != nil {
 		return err
 	}

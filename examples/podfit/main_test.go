@@ -44,10 +44,10 @@ func (o outcome) requireFailure(t *testing.T, cause string) {
 }
 
 type estimate struct {
-	Lower, Target, Upper, Current float64
-	Status, Basis, Driver         string
-	HistorySeconds                int
-	Bounds                        []struct {
+	Lower, Target, Upper, Current, Request, RequestToCome float64
+	Status, Basis, Driver                                 string
+	HistorySeconds                                        int
+	Bounds                                                []struct {
 		Bound  string
 		Before float64
 	}
@@ -137,6 +137,8 @@ func TestMisuseGetsOneMessageThatNamesTheCause(t *testing.T) {
 		"recommend --for-node big,96,192,gpu":     `memory "192"`,
 		"recommend usage.csv":                     "needs a flag before it",
 		"recommend --trace - --state -":           "needs a file",
+		"recommend --top 0":                       "above zero",
+		"recommend --cpu-price 0,03":              "such as 0.03",
 		"recommend --history 14":                  "with a unit",
 		"recommend --end yesterday":               "want a time",
 		"recommend --prometheus a --prometheus b": "only once",

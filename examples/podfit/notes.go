@@ -18,6 +18,7 @@ import (
 type notes struct {
 	Clock    clock             `json:"clock"`
 	Requests report.RequestLog `json:"requests"`
+	Usage    report.UsageLog   `json:"usage"`
 	// Reset tells a workload that has been reset from a misspelt one.
 	Reset []recommender.Workload `json:"reset,omitempty"`
 }

@@ -47,7 +47,7 @@ func TestWorkloadsThatHaveEndedCountInNoTotalAndComeLast(t *testing.T) {
 func TestTheTotalsPartWhatAChartSavesFromWhatClassesSave(t *testing.T) {
 	trace := requestsHeader + hourly(0, 72, "mon,DaemonSet,logs,a,small,0.1,100Mi,1,1Gi", "mon,DaemonSet,logs,b,large,0.1,1200Mi,1,1Gi")
 	got := succeed(t, trace, "recommend", "--trace", "-", "-o", "json")
-	target := func(class string) float64 { return got.rows(t).find(t, "logs", class).Memory.Target }
+	target := func(class string) float64 { return got.rows(t).find(t, "logs", class).Memory.Request }
 	assert.Equal(t, totals{2 * gibibyte, 2 * target(""), target("small") + target("large")}, got.memoryTotals(t))
 	assert.Regexp(t, `one value a workload: 2Gi → .*chart, \+\d+%\)\n.*by class.*controller.*, -\d+%`, succeed(t, trace, "recommend", "--trace", "-").stdout)
 }
@@ -141,7 +141,7 @@ func TestKeyByPodGivesEachPodARow(t *testing.T) {
 	assert.Equal(t, []string{"", "pg-0", "pg-1", "pod"}, []string{rows[0].Pod, rows[1].Pod, rows[2].Pod, rows[2].Basis})
 	assert.Equal(t, 2.0*gibibyte, rows[2].Memory.Current)
 	assert.Less(t, 2*rows[2].Memory.Target, rows[1].Memory.Target)
-	assert.Equal(t, rows[1].Memory.Target+rows[2].Memory.Target, got.memoryTotals(t).After)
+	assert.Equal(t, rows[1].Memory.Request+rows[2].Memory.Request, got.memoryTotals(t).After)
 	assert.Len(t, succeed(t, "", args...).rows(t), 1, "without the policy")
 }
 
@@ -163,6 +163,6 @@ func TestYAMLKeepsNamesAsTextAndLowersNothingOnAShortHistory(t *testing.T) {
 	}
 	require.Len(t, blocks, 3)
 	assert.Equal(t, []any{"a: b\n#é", "on", "no", "1e3"}, []any{blocks[0].Workload, blocks[0].Container, blocks[1].Workload, blocks[1].Container})
-	assert.Regexp(t, `cpu: \d+m # covers .* of history.*\n +# memory: not measured`, got)
+	assert.Regexp(t, `# memory not measured\n(.*\n){4} +cpu: \d+m # covers .* of history`, got)
 	assert.Equal(t, map[string]string{"memory": "2048Mi"}, blocks[2].Resources.Requests)
 }

@@ -3,36 +3,40 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
 	"github.com/podfit/podfit/examples/podfit/internal/report"
-	"github.com/podfit/podfit/internal/quantity"
-	"github.com/podfit/podfit/recommender"
 )
 
 func newRecommendCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "recommend",
-		Short: "Recommend requests for each container and node class",
+		Short: "Show what to change first, what it saves, and the patch",
 		Example: `  podfit recommend --prometheus http://localhost:9090
   podfit recommend --trace usage.csv.gz --state history.db
+  podfit recommend --state history.db --top 20 --output patch > sizes.yaml
   podfit recommend --state history.db --for-node big,96,192Gi --output html > report.html`,
 		Args: onlyFlags,
 	}
 	var options report.Options
-	flags, output := addHistoryFlags(cmd, false), addRecommendOutputFlag(cmd)
+	var objects []string
+	flags, output := addHistoryFlags(cmd, false), addReportFlags(cmd, &options, env.console)
+	cmd.Flags().StringArrayVar(&objects, "objects", nil, "take templates, policies, HPAs and LimitRanges from a YAML or JSON `FILE` (repeatable)")
 	cmd.Flags().Var((*labelsFlag)(&flags.prometheus.config.GroupBy), "group-by", "Prometheus: take bare pods and one-off Jobs with the same value of this `LABEL` as one workload (repeatable)")
 	cmd.Flags().Var((*forNodeFlag)(&options.ForNodes), "for-node", "add rows for a node `CLASS,CPU,MEMORY[,FAMILY]` that need not exist (repeatable)")
 	cmd.Flags().BoolVar(&options.Nodes, "nodes", false, "add a row for each node of a DaemonSet or static pod")
 
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if flags.state == "" && !flags.hasSource() {
 			return errors.New("there is no history to read; give " + sourceFlags + ", or try podfit demo")
+		}
+		if options.Objects, err = env.readObjects(objects, flags.prometheus.config.Namespaces...); err != nil {
+			return err
 		}
 		h, err := flags.load(cmd.Context(), env)
 		if err != nil {
@@ -51,75 +55,34 @@ func newRecommendCommand(env *environment) *cobra.Command {
 			options.ForNodes[i].ClassLabels = classLabels(flags.classifier)
 		}
 		options.AsOf, options.Current = h.notes.Clock.asOf(), h.notes.Requests.Current(h.all, h.notes.Clock.present())
-		return output.write(report.NewRecommendations(h, options), env.stdout)
+		options.Usage = h.notes.Usage
+		recommendations, err := report.NewRecommendations(cmd.Context(), h, options)
+		if err != nil {
+			return err
+		}
+		return output.write(recommendations, env.stdout)
 	}
 	return cmd
 }
 
-func addRecommendOutputFlag(cmd *cobra.Command) *outputFlag[*report.Recommendations] {
+func addReportFlags(cmd *cobra.Command, options *report.Options, console *console) *outputFlag[*report.Recommendations] {
+	options.Prices = report.DefaultPrices()
+	cmd.Flags().Var((*countFlag)(&options.Top), "top", "list only the first `N` containers: those that need a person, then the largest savings")
+	cmd.Flags().Var((*priceFlag)(&options.Prices.CPU), "cpu-price", "the `USD` that a core costs for an hour")
+	cmd.Flags().Var((*priceFlag)(&options.Prices.Memory), "memory-price", "the `USD` that a GiB costs for an hour")
+	writePatches := func(r *report.Recommendations, w io.Writer) error {
+		unpatched, err := r.WritePatches(w)
+		for _, why := range slices.Sorted(maps.Keys(unpatched)) {
+			console.warn("no patch has %s: %s", someOf(unpatched[why]), why)
+		}
+		return err
+	}
 	return addOutputFlag(cmd, []format[*report.Recommendations]{
 		{"table", (*report.Recommendations).WriteTable},
 		{"json", (*report.Recommendations).WriteJSON},
 		{"csv", (*report.Recommendations).WriteCSV},
 		{"html", (*report.Recommendations).WriteHTML},
 		{"yaml", (*report.Recommendations).WriteYAML},
+		{"patch", writePatches},
 	}...)
 }
-
-// forNodeFlag is --for-node.
-type forNodeFlag []recommender.Node
-
-func (f *forNodeFlag) Set(text string) error {
-	// A class that several labels define has commas of its own.
-	parts := strings.Split(text, ",")
-	last := len(parts) - 1
-	if last < 2 {
-		return errors.New("want CLASS,CPU,MEMORY[,FAMILY], such as big,96,192Gi or g5,96,192Gi,gpu")
-	}
-	var node recommender.Node
-	if last > 2 && endsInFamily(parts[last-1], parts[last]) {
-		node.Family = strings.TrimSpace(parts[last])
-		last--
-	}
-	node.Class = strings.TrimSpace(strings.Join(parts[:last-1], ","))
-	node.CPU, node.Memory = quantity.Value(parts[last-1]), quantity.Value(parts[last])
-	switch {
-	case node.Class == "" || len(node.Class) > 253:
-		return errors.New("the class needs a name of 1 to 253 bytes")
-	case len(node.Family) > 253:
-		return errors.New("the family's name is over 253 bytes")
-	case node.CPU <= 0 || node.CPU > 1e5:
-		return fmt.Errorf("CPU %q is not a node's cores, such as 96", parts[last-1])
-	case node.Memory < leastNodeMemory || node.Memory > 1<<50:
-		return fmt.Errorf("memory %q is not a node's memory with its unit, such as 192Gi", parts[last])
-	}
-	for _, earlier := range *f {
-		if earlier.Class == node.Class && earlier != node {
-			return fmt.Errorf("the class %q has been given another size or family", node.Class)
-		}
-	}
-	*f = append(*f, node)
-	return nil
-}
-
-// leastNodeMemory is far above any node's cores, so it tells the two fields apart.
-const leastNodeMemory = 1 << 20
-
-// endsInFamily reports whether the last two fields are MEMORY,FAMILY rather than CPU,MEMORY.
-func endsInFamily(beforeLast, last string) bool {
-	first, _ := utf8.DecodeRuneInString(strings.TrimSpace(last))
-	return quantity.Value(beforeLast) >= leastNodeMemory || unicode.IsLetter(first)
-}
-
-// warnOfUnknownFamilies names each that no class has, since a misspelt one gives an answer too.
-func warnOfUnknownFamilies(console *console, asked []recommender.Node, series []recommender.Series) {
-	for _, node := range asked {
-		if node.Family != "" && !slices.ContainsFunc(series, func(s recommender.Series) bool { return s.Container.Node.Family == node.Family }) {
-			console.warn("--for-node: no history is of the family %q, so %s is taken for an ordinary node", node.Family, node.Class)
-		}
-	}
-}
-
-func (*forNodeFlag) String() string { return "" }
-
-func (*forNodeFlag) Type() string { return "node" }

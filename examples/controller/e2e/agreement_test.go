@@ -3,10 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -25,7 +22,6 @@ import (
 	"github.com/podfit/podfit/examples/controller/e2e/testbed"
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/internal/podtest"
-	"github.com/podfit/podfit/internal/testenv"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
 	"github.com/podfit/podfit/target/sizer"
@@ -191,16 +187,8 @@ func (w *world) plan(t *testing.T, state string, namespaces []string) []plannedP
 	text, err := dump.MarshalJSON()
 	require.NoError(t, err)
 
-	// Built as this test was, the command needs no package compiled again.
-	args := []string{"-C", testenv.Root(), "run"}
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
-	}
-	command := exec.Command("go", append(args, "./examples/podfit", "plan", "-o", "json", "--state", state, "--objects", testbed.WriteFile(t, text))...)
-	command.Stderr = os.Stderr
-	output, err := command.Output()
-	require.NoError(t, err)
+	output := w.kubectl(t)(t, "podfit", "plan", "-o", "json", "--state", state, "--objects", testbed.WriteFile(t, text))
 	var plan struct{ Pods []plannedPod }
-	require.NoError(t, json.Unmarshal(output, &plan))
+	require.NoError(t, json.Unmarshal([]byte(output), &plan))
 	return plan.Pods
 }

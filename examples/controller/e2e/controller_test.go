@@ -29,6 +29,7 @@ func TestController(t *testing.T) {
 				"a shrink that a kill follows is undone, with a warning":                        s.revertedShrink,
 				"kills that only a new pod can end are a warning":                               s.killsNeedNewPod,
 				"restarts come one at a time, within a disruption budget":                       s.disruptionBudget,
+				"kubectl podfit status shows a workload's sizes":                                s.statusThroughKubectl,
 				"an HPA is found and honoured":                                                  s.horizontalAutoscaler,
 				"a StatefulSet keyed by pod gets a size for each":                               s.keyedByPod,
 			} {
@@ -48,6 +49,7 @@ func TestController(t *testing.T) {
 	t.Run("the ceiling, a leak and throttling are warnings", w.warningsFromHistory)
 	t.Run("an operator sizes its own pods, and its CRD refuses a misspelt policy", w.operator)
 	t.Run("plan, the webhook and a provisioner agree on random pods", w.agreement)
+	t.Run("kubectl and kustomize accept the patches of podfit recommend", w.patches)
 	t.Run("random pods that are accepted are still accepted when fitted", w.randomPods)
 }
 

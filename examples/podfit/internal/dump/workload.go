@@ -45,7 +45,7 @@ func (w Workload) Template() sizer.Template {
 			Labels: w.Object.GetLabels(), Annotations: w.Object.GetAnnotations(), OwnerReferences: w.Object.GetOwnerReferences(),
 		},
 	}
-	if replicas != nil {
+	if t.Replicas = 1; replicas != nil {
 		t.Replicas = *replicas
 	}
 	return t

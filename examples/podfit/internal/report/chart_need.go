@@ -14,12 +14,15 @@ import (
 )
 
 // needChart draws each class's target against the node size that it follows.
-// It returns nil where no class has an answer.
+// It returns nil where there is no trend.
 func (c *container) needChart(res resource) *chart {
 	unseen := res.of(&c.unseen)
+	if !isTrend(unseen.Basis) {
+		return nil
+	}
 	classes := slices.DeleteFunc(c.sizedClasses(), func(r *row) bool { return !res.of(&r.answer).Known() })
 	along := cpu
-	if unseen.Basis == recommender.BasisTrendMemory || !slices.ContainsFunc(classes, func(r *row) bool { return r.Node.CPU > 0 }) {
+	if unseen.Basis == recommender.BasisTrendMemory {
 		along = memory
 	}
 	place := func(r *row) plotter.XY {
@@ -41,9 +44,7 @@ func (c *container) needChart(res resource) *chart {
 	if oneSize.Known() {
 		out.addLine(plotter.XYs{{Y: oneSize.Target}, {X: right, Y: oneSize.Target}}, draw.LineStyle{Color: orange, Width: 1.2, Dashes: []vg.Length{4, 3}})
 	}
-	if trend := unseen.Trend; trend != (recommender.Trend{}) && unseen.Basis != recommender.BasisOneSize {
-		out.addLine(curveOf(trend, right), draw.LineStyle{Color: blue, Width: 1})
-	}
+	out.addLine(curveOf(unseen.Trend, right), draw.LineStyle{Color: blue, Width: 1})
 	var labels plotter.XYLabels
 	for _, r := range classes {
 		at := place(r)
@@ -56,12 +57,7 @@ func (c *container) needChart(res resource) *chart {
 			labels.XYs, labels.Labels = append(labels.XYs, at), append(labels.Labels, shorten(Printable(r.Node.Class)))
 		}
 	}
-	// The room is above and to the left of a rising line, and below a level one.
-	offset := vg.Point{Y: -15}
-	if isTrend(unseen.Basis) {
-		offset = vg.Point{X: -3, Y: 6}
-	}
-	out.addLabels(labels, offset)
+	out.addLabels(labels, vg.Point{X: -3, Y: 6}) // The room is above and to the left of a rising line.
 	out.X.Min, out.X.Max, out.Y.Min, out.Y.Max = 0, right, 0, top
 	out.X.Tick.Marker, out.X.Label.Text = resourceTicks(along, right), "node "+along.String()
 	return out

@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/csv"
 	"io"
+	"math"
 	"strings"
 
 	"github.com/podfit/podfit/recommender"
@@ -15,17 +16,18 @@ func (r *Recommendations) WriteCSV(w io.Writer) error {
 		"cpu_lower", "cpu_target", "cpu_upper", "cpu_status", "cpu_current",
 		"memory_lower", "memory_target", "memory_upper", "memory_status", "memory_current", "pods",
 		"pod", "cpu_flags", "cpu_bounds", "memory_flags", "memory_bounds",
+		"cpu_request", "cpu_limit", "memory_request", "memory_limit", "monthly_saving", "notes",
 	}}
-	for _, c := range r.containers {
+	for _, c := range r.byName() {
 		for _, line := range c.rows {
-			records = append(records, line.csv())
+			records = append(records, line.csv(r.options.Prices))
 		}
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }
 
-func (r *row) csv() []string {
-	record := []string{r.Workload.Namespace, r.Workload.Kind, r.Workload.Name, r.Name, r.Node.Class, r.Node.Name, string(r.basis())}
+func (r *row) csv(prices Prices) []string {
+	record := []string{r.Workload.Namespace, r.Workload.Kind, r.Workload.Name, r.Name, r.Node.Class, r.Node.Name, string(basisOf(&r.answer))}
 	for i, name := range record {
 		record[i] = textCell(name)
 	}
@@ -48,7 +50,11 @@ func (r *row) csv() []string {
 		}
 		record = append(record, strings.Join(flags, " "), strings.Join(bounds, " "))
 	}
-	return record
+	for _, value := range []float64{r.today.request(cpu), r.today.limit(cpu), r.today.request(memory), r.today.limit(memory)} {
+		record = append(record, numberCell(recommender.Reading{Value: value, Valid: value > 0}))
+	}
+	saving := recommender.Reading{Value: math.Round(100*r.total.saving(prices)) / 100, Valid: r.total.known()}
+	return append(record, numberCell(saving), textCell(strings.Join(r.notes(), "; ")))
 }
 
 func numberCell(r recommender.Reading) string {

@@ -27,13 +27,17 @@ type Requests struct {
 	// CPU is in cores and Memory in bytes. Zero means that the container has no
 	// request; missing, that it is not known.
 	CPU, Memory recommender.Reading
+	// Largest is what the largest of the pods has, which stands for their template.
+	Largest recommender.Resources
+	// Sidecar means that the container is among the pod's init containers.
+	Sidecar bool
 	// Ended means that these are the last pods of a container that no longer runs.
 	Ended bool
 }
 
-// Add counts one pod's container.
+// Add counts one pod's container, which has no limits.
 func (c Current) Add(pod recommender.Container, cpu, memory recommender.Reading) {
-	c.add(pod, Requests{Pods: 1, CPU: cpu, Memory: memory})
+	c.add(pod, Requests{Pods: 1, CPU: cpu, Memory: memory, Largest: recommender.Resources{CPURequest: cpu.Value, MemoryRequest: memory.Value}})
 }
 
 func (c Current) add(pod recommender.Container, requests Requests) {
@@ -52,7 +56,14 @@ func (r Requests) plus(more Requests) Requests {
 		}
 		return recommender.Measured(a.Value + (b.Value-a.Value)*float64(more.Pods)/float64(pods))
 	}
-	return Requests{Pods: pods, CPU: mean(r.CPU, more.CPU), Memory: mean(r.Memory, more.Memory), Ended: more.Ended}
+	largest := r.Largest
+	if more.Largest.CPURequest >= largest.CPURequest {
+		largest.CPURequest, largest.CPULimit = more.Largest.CPURequest, more.Largest.CPULimit
+	}
+	if more.Largest.MemoryRequest >= largest.MemoryRequest {
+		largest.MemoryRequest, largest.MemoryLimit = more.Largest.MemoryRequest, more.Largest.MemoryLimit
+	}
+	return Requests{Pods: pods, CPU: mean(r.CPU, more.CPU), Memory: mean(r.Memory, more.Memory), Largest: largest, Sidecar: more.Sidecar, Ended: more.Ended}
 }
 
 // running returns the number of pods that reserve room.
@@ -65,81 +76,38 @@ func (r Requests) running() int {
 
 func (r Requests) of(res resource) recommender.Reading { return pick(res, r.CPU, r.Memory) }
 
-// total is what the running pods with a known request reserve.
-type total struct {
-	known bool
-	// oneValue is with one value for each container of a workload, and after with each row's own.
-	before, oneValue, after float64
+type groupRequests struct {
+	Group
+	Requests
 }
 
-func (r *Recommendations) compareWithCurrent(containers map[name]*container) {
-	// A fixed order makes the rounding of the sums the same in every run.
-	groups := slices.SortedFunc(maps.Keys(r.options.Current), func(a, b Group) int {
-		return cmp.Or(name{a.Workload, a.Container}.compare(name{b.Workload, b.Container}), cmp.Compare(a.Class, b.Class), cmp.Compare(a.Pod, b.Pod))
-	})
-	for _, group := range groups {
-		c, requests := containers[name{group.Workload, group.Container}], r.options.Current[group]
-		if c == nil {
-			continue
-		}
-		class := cmp.Or(c.class(group.Class), c.whole())
-		sizedBy := cmp.Or(c.pod(group.Pod), class)
-		for _, line := range slices.Compact([]*row{c.whole(), class, sizedBy}) {
-			line.current = line.current.plus(requests)
-		}
-		if !requests.Ended {
-			r.addToTotals(requests, sizedBy, c.whole())
-		}
+// byContainer keeps a fixed order, so that sums round alike in every run.
+func (c Current) byContainer() map[name][]groupRequests {
+	all := map[name][]groupRequests{}
+	for _, g := range slices.SortedFunc(maps.Keys(c), func(a, b Group) int { return cmp.Or(cmp.Compare(a.Class, b.Class), cmp.Compare(a.Pod, b.Pod)) }) {
+		n := name{g.Workload, g.Container}
+		all[n] = append(all[n], groupRequests{g, c[g]})
 	}
+	return all
 }
 
-func (r *Recommendations) addToTotals(requests Requests, sizedBy, whole *row) {
-	short := false
-	for res := range resourceCount {
-		now, estimate := requests.of(res), res.of(&sizedBy.answer)
-		if !now.Valid {
-			continue
+// groupsOf goes by the workload's template where no source has given a container's requests.
+func (w *workload) groupsOf(c *container, all map[name][]groupRequests) []groupRequests {
+	groups, declared := all[nameOf(c.whole().Container)], w.declared(c)
+	if len(groups) > 0 || declared == nil {
+		return groups
+	}
+	s := sizeOf(declared.Resources)
+	return []groupRequests{{Requests: Requests{
+		Pods: int(w.template.Replicas), CPU: recommender.Measured(s.request(cpu)), Memory: recommender.Measured(s.request(memory)),
+	}}}
+}
+
+func (c *container) setCurrent(groups []groupRequests) {
+	for _, g := range groups {
+		class := cmp.Or(c.class(g.Class), c.whole())
+		for _, r := range slices.Compact([]*row{c.whole(), class, cmp.Or(c.pod(g.Pod), class)}) {
+			r.current = r.current.plus(g.Requests)
 		}
-		if estimate.Status == recommender.StatusReady && now.Value < estimate.Lower {
-			short, sizedBy.short[res] = true, max(sizedBy.short[res], 1-now.Value/estimate.Target)
-		}
-		sum, pods := &r.totals[res], float64(requests.Pods)
-		sum.known = true
-		sum.before += pods * now.Value
-		sum.oneValue += pods * nextRequest(res.of(&whole.allDay), now.Value)
-		sum.after += pods * nextRequest(estimate, now.Value)
 	}
-	r.pods += requests.Pods
-	if short {
-		r.podsShort += requests.Pods
-	}
-}
-
-// nextRequest is the current one where there is no answer that may change it.
-func nextRequest(estimate *recommender.Estimate, now float64) float64 {
-	switch {
-	case estimate.Status != recommender.StatusReady:
-		return now
-	case estimate.RaiseOnly:
-		return max(now, estimate.Target)
-	}
-	return estimate.Target
-}
-
-func (c *container) shortfall() float64 {
-	if c.whole().current.Ended {
-		return -1
-	}
-	worst := 0.0
-	for _, r := range c.rows {
-		worst = max(worst, r.short[cpu], r.short[memory])
-	}
-	return worst
-}
-
-// byUrgency returns the containers with the most under-provisioned first, and those that have ended last.
-func (r *Recommendations) byUrgency() []*container {
-	return slices.SortedStableFunc(slices.Values(r.containers), func(a, b *container) int {
-		return cmp.Compare(b.shortfall(), a.shortfall())
-	})
 }

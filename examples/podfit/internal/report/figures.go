@@ -1,28 +1,44 @@
 package report
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
 
 // figure is a headline number.
 type figure struct {
 	Name, Value, Detail string
 }
 
-func (r *Recommendations) figures() []figure {
-	var figures []figure
+func (r *Recommendations) figures() (figures []figure) {
+	t, prices := &r.total, r.options.Prices
+	if t.known() {
+		basis := fmt.Sprintf("at $%s a core-hour and $%s a GiB-hour", plainNumber(prices.CPU), plainNumber(prices.Memory))
+		if prices == DefaultPrices() {
+			basis += ", the default prices"
+		}
+		figures = append(figures, figure{"Saving a month", money(t.saving(prices)), basis})
+	}
+	if t.waiting(prices) > 0 {
+		figures = append(figures, figure{"Of that, still to come", money(t.waiting(prices)), "it waits for more history of " + count(t.young, "young container")})
+	}
+	if t.known() || t.urgent > 0 {
+		figures = append(figures, figure{"Need a person", fmt.Sprintf("%d of %s", t.urgent, count(t.containers, "container")), "under-provisioned, or with a warning"})
+	}
 	for res := range resourceCount {
-		if r.totals[res].known {
-			figures = append(figures, r.totals[res].figures(res, r.options.CurrentName)...)
+		if t.resources[res].known {
+			figures = append(figures, t.resources[res].figures(res, r.options.CurrentName)...)
 		}
 	}
-	if len(figures) == 0 {
-		return nil
-	}
-	return append(figures, figure{"Under-provisioned", fmt.Sprintf("%d of %s", r.podsShort, count(r.pods, "container")), "below the recommended range"})
+	return figures
 }
 
 // figures parts the change into what a chart can do and what takes more, where those
 // differ and the requests are those of real charts.
-func (t total) figures(res resource, now string) []figure {
+func (t reserved) figures(res resource, now string) []figure {
 	amount := func(value float64) string { return res.amount(value, max(t.before, t.oneValue, t.after)) }
 	change := func(name, how string, from, to float64) figure {
 		if from > 0 {
@@ -39,4 +55,16 @@ func (t total) figures(res resource, now string) []figure {
 		change("Step 1, one value a workload", "needs only a change to each chart", t.before, t.oneValue),
 		change("Step 2, sizes by class, pod or hour", "needs a controller that sizes each pod", t.oneValue, t.after),
 	}
+}
+
+// money gives USD, with cents under a hundred.
+func money(usd float64) string {
+	sign, format := "", "$%.2f"
+	if usd <= -0.005 {
+		sign = "-"
+	}
+	if math.Abs(usd) >= 100 {
+		format = "$%.0f"
+	}
+	return sign + message.NewPrinter(language.English).Sprintf(format, math.Abs(usd))
 }

@@ -2,11 +2,12 @@ package report
 
 import (
 	"bufio"
+	"crypto/sha256"
 	_ "embed" // for the page
+	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/podfit/podfit/recommender/replay"
@@ -15,19 +16,44 @@ import (
 //go:embed page.html
 var pageTemplate string
 
+// pageScript sorts and filters tables. A page may run no other script.
+//
+//go:embed page.js
+var pageScript string
+
 // maxCards keeps a page to a few megabytes. Its table lists everything.
 const maxCards = 200
 
 type page struct {
 	Title, Subtitle, Note string
 	Figures               []figure
-	ChartsTitle           string
-	Legend                []legendEntry
+	Warnings              []warning
+	// Tables can be sorted and filtered, and come before the charts.
+	Tables      []table
+	ChartsTitle string
+	Legend      []legendEntry
 	// ChartsNote says what is not drawn.
 	ChartsNote string
 	Cards      []card
 	Grid       grid
 	Key        string
+	Trends     gallery
+}
+
+type warning struct{ Subject, Text string }
+
+type table struct {
+	Title, Note string
+	Grid        grid
+	// Filters means that a click on a row's name filters by that namespace.
+	Filters bool
+}
+
+// gallery is a second set of charts.
+type gallery struct {
+	ChartsTitle, ChartsNote string
+	Legend                  []legendEntry
+	Cards                   []card
 }
 
 // legendEntry names one of the page's styles of line or mark.
@@ -44,7 +70,11 @@ type drawing struct {
 }
 
 func (p *page) write(w io.Writer) error {
-	parsed, err := template.New("page").Parse(pageTemplate)
+	hash := sha256.Sum256([]byte(pageScript))
+	parsed, err := template.New("page").Funcs(template.FuncMap{
+		"script":     func() template.JS { return template.JS(pageScript) },
+		"scriptHash": func() string { return base64.StdEncoding.EncodeToString(hash[:]) },
+	}).Parse(pageTemplate)
 	if err != nil {
 		return err
 	}
@@ -53,33 +83,6 @@ func (p *page) write(w io.Writer) error {
 		return err
 	}
 	return out.Flush()
-}
-
-// WriteHTML writes one page that needs no other file.
-func (r *Recommendations) WriteHTML(w io.Writer) error {
-	p := page{
-		Title: "Recommended requests", Subtitle: count(len(r.containers), "workload container") + ", as of " + stamp(r.options.AsOf),
-		Note: r.options.Note, Figures: r.figures(), Grid: r.grid(),
-		ChartsTitle: "Need against node size",
-		Legend: []legendEntry{
-			{"dot", "observed class"}, {"ring", "predicted class"}, {"line", "fitted trend"}, {"dashes", "one size for all nodes"},
-		},
-	}
-	sized := slices.DeleteFunc(r.byUrgency(), func(c *container) bool { return len(c.sizedClasses()) == 0 })
-	switch {
-	case len(sized) == 0:
-		p.ChartsNote = "The history holds no node sizes, so there is nothing to draw."
-	case len(sized) > maxCards:
-		p.ChartsNote = fmt.Sprintf("The first %d of %d containers are drawn.", maxCards, len(sized))
-	}
-	for _, c := range sized[:min(len(sized), maxCards)] {
-		charts, err := drawBoth(c.needChart)
-		if err != nil {
-			return err
-		}
-		p.Cards = append(p.Cards, card{Title: Printable(c.whole().String()), Charts: charts})
-	}
-	return p.write(w)
 }
 
 // WriteHTML writes one page that needs no other file.

@@ -2,16 +2,27 @@ package report
 
 import (
 	"io"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/podfit/podfit/recommender"
 )
 
 type jsonReport struct {
-	Recommendations []jsonRow     `json:"recommendations"`
-	AsOf            time.Time     `json:"asOf,omitzero"`
-	Note            string        `json:"note,omitempty"`
-	Reserved        *jsonReserved `json:"reserved,omitempty"`
+	Recommendations []jsonRow       `json:"recommendations"`
+	AsOf            time.Time       `json:"asOf,omitzero"`
+	Note            string          `json:"note,omitempty"`
+	Reserved        *jsonReserved   `json:"reserved,omitempty"`
+	MonthlySaving   *float64        `json:"monthlySaving,omitempty"`
+	Prices          Prices          `json:"prices,omitzero"`
+	Namespaces      []jsonNamespace `json:"namespaces,omitempty"`
+}
+
+type jsonNamespace struct {
+	Namespace     string        `json:"namespace"`
+	Reserved      *jsonReserved `json:"reserved"`
+	MonthlySaving *float64      `json:"monthlySaving"`
 }
 
 type jsonReserved struct {
@@ -23,6 +34,7 @@ type jsonTotal struct {
 	Before   float64 `json:"before"`
 	OneValue float64 `json:"oneValue"`
 	After    float64 `json:"after"`
+	Waiting  float64 `json:"waiting,omitempty"`
 }
 
 type jsonRow struct {
@@ -41,6 +53,9 @@ type jsonRow struct {
 	Basis           recommender.Basis `json:"basis"`
 	CPU             *jsonEstimate     `json:"cpu,omitempty"`
 	Memory          *jsonEstimate     `json:"memory,omitempty"`
+	MonthlySaving   *float64          `json:"monthlySaving,omitempty"`
+	Warnings        []string          `json:"warnings,omitempty"`
+	Reasons         []string          `json:"reasons,omitempty"`
 }
 
 type jsonEstimate struct {
@@ -48,6 +63,11 @@ type jsonEstimate struct {
 	Target         float64            `json:"target"`
 	Upper          float64            `json:"upper"`
 	Current        *float64           `json:"current,omitempty"`
+	CurrentLimit   float64            `json:"currentLimit,omitempty"`
+	Request        float64            `json:"request,omitempty"`
+	Limit          float64            `json:"limit,omitempty"`
+	RequestToCome  float64            `json:"requestToCome,omitempty"`
+	ReadyInSeconds int64              `json:"readyInSeconds,omitempty"`
 	Status         string             `json:"status"`
 	Basis          recommender.Basis  `json:"basis"`
 	Driver         recommender.Driver `json:"driver,omitempty"`
@@ -79,27 +99,41 @@ type jsonBound struct {
 // WriteJSON writes the rows, sorted by name, in cores and bytes.
 func (r *Recommendations) WriteJSON(w io.Writer) error {
 	out := jsonReport{Recommendations: []jsonRow{}, AsOf: r.options.AsOf.UTC(), Note: r.options.Note}
-	for _, c := range r.containers {
+	for _, c := range r.byName() {
 		for _, line := range c.rows {
 			out.Recommendations = append(out.Recommendations, jsonRow{
 				Namespace: line.Workload.Namespace, Kind: line.Workload.Kind, Workload: line.Workload.Name, Container: line.Name,
 				NodeClass: line.Node.Class, NodeClassLabels: line.Node.ClassLabels, Node: line.Node.Name, Pod: line.Pod,
 				NodeCPU: line.Node.CPU, NodeMemory: line.Node.Memory,
-				Pods: line.current.running(), Ended: line.current.Ended, Basis: line.basis(), CPU: line.json(cpu), Memory: line.json(memory),
+				Pods: line.current.running(), Ended: line.current.Ended, Basis: basisOf(&line.answer), CPU: line.json(cpu), Memory: line.json(memory),
+				MonthlySaving: r.monthlySaving(&line.total), Warnings: line.concerns(), Reasons: line.reasons,
 			})
 		}
 	}
-	if r.totals[cpu].known || r.totals[memory].known {
-		out.Reserved = &jsonReserved{CPU: r.totals[cpu].json(), Memory: r.totals[memory].json()}
+	if r.total.known() {
+		out.Reserved, out.MonthlySaving, out.Prices = r.total.json(), r.monthlySaving(&r.total), r.options.Prices
+	}
+	for _, namespace := range slices.Sorted(maps.Keys(r.namespaces)) {
+		if t := r.namespaces[namespace]; t.known() {
+			out.Namespaces = append(out.Namespaces, jsonNamespace{namespace, t.json(), r.monthlySaving(t)})
+		}
 	}
 	return writeJSON(w, out)
 }
 
-func (t total) json() *jsonTotal {
+func (r *Recommendations) monthlySaving(t *total) *float64 {
+	return valueOf(recommender.Reading{Value: t.saving(r.options.Prices), Valid: t.known()})
+}
+
+func (t *total) json() *jsonReserved {
+	return &jsonReserved{CPU: t.resources[cpu].json(), Memory: t.resources[memory].json()}
+}
+
+func (t reserved) json() *jsonTotal {
 	if !t.known {
 		return nil
 	}
-	return &jsonTotal{Before: t.before, OneValue: t.oneValue, After: t.after}
+	return &jsonTotal{Before: t.before, OneValue: t.oneValue, After: t.after, Waiting: t.waiting}
 }
 
 func (r *row) json(res resource) *jsonEstimate {
@@ -111,8 +145,12 @@ func (r *row) json(res resource) *jsonEstimate {
 		Lower: e.Lower, Target: e.Target, Upper: e.Upper,
 		Status: e.Status.String(), Basis: e.Basis, Driver: e.Driver, HistorySeconds: int64(e.History.Seconds()),
 		Trend: jsonTrend(e.Trend), OOMFloor: e.OOMFloor, OOMLimit: e.OOMLimit, Ceiling: e.Ceiling, StartupPeak: e.StartupPeak,
-		Current:   valueOf(r.current.of(res)),
-		RaiseOnly: e.RaiseOnly, Throttled: e.Throttled, FollowsBound: e.FollowsBound, Leaking: e.Leaking, AtCeiling: e.AtCeiling,
+		Current: valueOf(r.current.of(res)), CurrentLimit: r.template.limit(res), Request: r.today.request(res), Limit: r.today.limit(res),
+		ReadyInSeconds: int64(readyIn(e).Seconds()),
+		RaiseOnly:      e.RaiseOnly, Throttled: e.Throttled, FollowsBound: e.FollowsBound, Leaking: e.Leaking, AtCeiling: e.AtCeiling,
+	}
+	if toCome := r.allDay.request(res); toCome != out.Request {
+		out.RequestToCome = toCome
 	}
 	for bound, before := range e.Adjustments.All() {
 		out.Bounds = append(out.Bounds, jsonBound{Bound: bound.String(), Before: before})

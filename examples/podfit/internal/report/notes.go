@@ -2,18 +2,83 @@ package report
 
 import (
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/fit"
 )
 
-// notes says in words what a reader could miss. What holds for both resources is said once.
-func (r *row) notes() string {
-	forCPU, forMemory := r.notesOn(cpu), r.notesOn(memory)
-	var notes []string
+// explain keeps what the sizer says of the row's container, or of its whole pod.
+func (r *row) explain(a *admission) {
+	concerns := func(container string) bool { return container == "" || container == r.Name }
+	if a.err != nil {
+		r.warnings = append(r.warnings, "left as it is: "+a.err.Error())
+	}
+	for _, w := range a.Warnings {
+		if concerns(w.Container) {
+			r.warnings = append(r.warnings, w.Message)
+		}
+	}
+	for _, reason := range a.Reasons {
+		if concerns(reason.Container) {
+			reason.Container = ""
+			r.reasons = append(r.reasons, reason.String())
+		}
+	}
+	// The notes on an estimate say these in fewer words.
+	said := []fit.Cause{fit.CauseRounded, fit.CauseNoData, fit.CauseInsufficientData, fit.CauseUncontrolled, fit.CauseRaiseOnly}
+	for _, reason := range a.Constraints {
+		if !concerns(reason.Container) || slices.Contains(said, reason.Cause) {
+			continue
+		}
+		if reason.Container = ""; r.isHeldUnderNeed(reason) {
+			r.warnings = append(r.warnings, reason.String())
+		} else {
+			r.reasons = append(r.reasons, reason.String())
+		}
+	}
+	for res := range resourceCount {
+		for _, f := range flagsOf(res.of(&r.answer)) {
+			if f.urgent {
+				r.warnings = append(r.warnings, res.String()+" "+f.words)
+			}
+		}
+	}
+}
+
+func (r *row) isHeldUnderNeed(reason fit.Reason) bool {
+	res := cpu
+	if reason.Resource == memory.inSpec().Name() {
+		res = memory
+	}
+	return reason.Got != nil && !reason.Limit && r.planned.request(res) < res.of(&r.answer).Lower
+}
+
+// concerns is what needs a person.
+func (r *row) concerns() []string {
+	return slices.Concat(r.warnings, ofBoth(func(res resource) []string {
+		if r.total.resources[res].short > 0 {
+			return []string{"under-provisioned"}
+		}
+		return nil
+	}))
+}
+
+// notes says in words what a reader could miss.
+func (r *row) notes() []string {
+	notes := r.concerns()
 	if r.current.Ended {
 		notes = append(notes, "has ended, and counts in no total")
 	}
+	if wait := r.youngFor(); wait > 0 {
+		notes = append(notes, "young: no cut for another "+days(wait))
+	}
+	return slices.Concat(notes, ofBoth(r.notesOn), r.reasons)
+}
+
+// ofBoth says once what holds for both resources.
+func ofBoth(notesOn func(resource) []string) (notes []string) {
+	forCPU, forMemory := notesOn(cpu), notesOn(memory)
 	for _, note := range forCPU {
 		if !slices.Contains(forMemory, note) {
 			note = "CPU " + note
@@ -25,14 +90,16 @@ func (r *row) notes() string {
 			notes = append(notes, "memory "+note)
 		}
 	}
-	return strings.Join(notes, "; ")
+	return notes
 }
+
+func (r *row) observedFor() time.Duration { return max(r.answer.CPU.History, r.answer.Memory.History) }
 
 func (r *row) notesOn(res resource) []string {
 	estimate := res.of(&r.answer)
 	var notes []string
-	if r.short[res] > 0 {
-		notes = append(notes, "under-provisioned")
+	if before, after := r.template.limit(res), r.planned.limit(res); before != after {
+		notes = append(notes, "limit becomes "+res.quantity(after))
 	}
 	switch estimate.Status {
 	case recommender.StatusNoData:
@@ -44,33 +111,35 @@ func (r *row) notesOn(res resource) []string {
 	case recommender.StatusReady:
 	}
 	if words := predictionInWords(estimate.Basis); words != "" {
-		if isTrend(estimate.Basis) && estimate.RaiseOnly {
+		if isTrend(estimate.Basis) && estimate.RaiseOnly && r.youngFor() == 0 {
 			words += ", but the trend is young"
 		}
 		notes = append(notes, words)
 	}
 	if estimate.Driver == recommender.DriverClock {
-		notes = append(notes, "follows the clock ("+res.quantity(res.of(&r.allDay).Target)+" covers all hours)")
+		notes = append(notes, "follows the clock ("+res.quantity(r.allDay.request(res))+" covers all hours)")
 	}
 	for _, f := range flagsOf(estimate) {
-		notes = append(notes, f.words)
+		if !f.urgent && (f.name != "raiseOnly" || r.youngFor() == 0) {
+			notes = append(notes, f.words)
+		}
 	}
 	return append(notes, boundsInWords(res, estimate)...)
 }
 
 // flag is one of an estimate's warnings, by its name in JSON and in words.
 type flag struct {
-	set         bool
+	set, urgent bool
 	name, words string
 }
 
 func flagsOf(e *recommender.Estimate) []flag {
 	return slices.DeleteFunc([]flag{
-		{e.RaiseOnly, "raiseOnly", "may raise a request but not lower one"},
-		{e.Throttled, "throttled", "is throttled by its limit"},
-		{e.FollowsBound, "followsBound", "fills whatever it is given, so it is held"},
-		{e.Leaking, "leaking", "climbs with uptime, like a leak"},
-		{e.AtCeiling, "atCeiling", "needs more than its ceiling"},
+		{e.RaiseOnly, false, "raiseOnly", "may raise a request but not lower one"},
+		{e.Throttled, true, "throttled", "is throttled by its limit"},
+		{e.FollowsBound, false, "followsBound", "fills whatever it is given, so it is held"},
+		{e.Leaking, true, "leaking", "climbs with uptime, like a leak"},
+		{e.AtCeiling, true, "atCeiling", "needs more than its ceiling"},
 	}, func(f flag) bool { return !f.set })
 }
 

@@ -1,22 +1,24 @@
-// Package report presents recommendations and replays as tables, JSON, CSV,
+// Package report presents recommendations, plans and replays as tables, JSON, CSV,
 // YAML and HTML. In each of them a name stays text, whatever characters it holds.
 package report
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
+	"github.com/podfit/podfit/examples/podfit/internal/dump"
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/sizer"
 )
 
 const currentName = "current"
 
 // Source answers for the containers that it has seen, as a Recommender does.
 type Source interface {
+	sizer.Recommender
 	Series() []recommender.Series
-	Ask(recommender.Query) (recommender.Recommendation, error)
-	Policy(recommender.Workload) *recommender.Policy
 }
 
 // Options says what goes into a report. The zero value works.
@@ -29,19 +31,34 @@ type Options struct {
 	ForNodes []recommender.Node
 	// Nodes adds a row for each node that has history of its own.
 	Nodes bool
+	// Top is how many containers are listed. Zero means all. The totals always count all.
+	Top    int
+	Prices Prices
 	// Current is what the pods request now, as far as that is known.
 	Current Current
 	// CurrentName is what to call those requests. Empty means "current".
 	CurrentName string
+	// Usage is drawn on the page.
+	Usage UsageLog
+	// Objects has the templates, HPAs and LimitRanges that are known. It may be nil.
+	Objects *dump.Cluster
 }
 
-// Recommendations is the answers for every container of a [Source].
+// Recommendations is what the sizer would give every container of a [Source].
 type Recommendations struct {
-	options    Options
+	options Options
+	// workloads is sorted by name, and listed by urgency.
+	workloads  []*workload
+	listed     []*container
+	total      total
+	namespaces map[string]*total
+}
+
+type workload struct {
+	recommender.Workload
 	containers []*container
-	totals     [resourceCount]total
-	// pods counts the running containers, and podsShort those that request too little.
-	pods, podsShort int
+	// template is nil unless the workload is among the objects.
+	template *sizer.Template
 }
 
 // container is the rows of one container, the whole workload's first.
@@ -49,17 +66,18 @@ type container struct {
 	rows []*row
 	// unseen is the answer for a class without history, which carries the trend.
 	unseen recommender.Recommendation
+	// byClass means that its size differs by class, and listed that it is among the top.
+	byClass, listed bool
 }
 
 type row struct {
 	recommender.Container
-	// answer is as of the report's time, and allDay one size for all hours.
-	answer, allDay recommender.Recommendation
-	// observed is false for a class that has no history.
-	observed bool
-	current  Requests
-	// short is, where a request is too low, the share of the target that it lacks.
-	short [resourceCount]float64
+	sizing
+	// observed is false for a class that has no history, and asked true for one of ForNodes.
+	observed, asked bool
+	current         Requests
+	// total is over the pods that this row sizes, and on the whole workload's row over all.
+	total total
 }
 
 // name is one container of a workload.
@@ -75,34 +93,66 @@ func (n name) compare(other name) int {
 	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(n.container, other.container))
 }
 
-// NewRecommendations asks source about all that it has seen.
-func NewRecommendations(source Source, options Options) *Recommendations {
+// NewRecommendations asks the sizer about all that source has seen.
+func NewRecommendations(ctx context.Context, source Source, options Options) (*Recommendations, error) {
 	options.CurrentName = cmp.Or(options.CurrentName, currentName)
-	r := &Recommendations{options: options}
-	byName := map[name]*container{}
-	for _, series := range source.Series() {
-		n := nameOf(series.Container)
-		if series.Level == recommender.LevelNode && !options.Nodes ||
-			series.Level == recommender.LevelPod && source.Policy(n.workload).KeyBy != recommender.LevelPod {
-			continue
+	options.Objects = cmp.Or(options.Objects, new(dump.Cluster))
+	r := &Recommendations{options: options, workloads: workloadsOf(source, &options), namespaces: map[string]*total{}}
+	s, err := newRowSizer(source, &options)
+	if err != nil {
+		return nil, err
+	}
+	groups := options.Current.byContainer()
+	for _, w := range r.workloads {
+		for _, c := range w.containers {
+			c.setCurrent(w.groupsOf(c, groups))
 		}
-		if byName[n] == nil {
-			byName[n] = &container{rows: []*row{{Container: recommender.Container{Workload: n.workload, Name: n.container}, observed: true}}}
-			r.containers = append(r.containers, byName[n])
+		s.size(ctx, w)
+		for _, c := range w.containers {
+			c.byClass = c.differsByClass()
+			c.addUp(w.groupsOf(c, groups))
+			r.addToTotals(c)
 		}
-		if series.Level != recommender.LevelWorkload {
-			byName[n].rows = append(byName[n].rows, &row{Container: series.Container, observed: true})
+		r.listed = append(r.listed, w.containers...)
+	}
+	r.rank()
+	return r, nil
+}
+
+// workloadsOf returns the rows, without answers.
+func workloadsOf(source Source, options *Options) (all []*workload) {
+	templates := map[recommender.Workload]*sizer.Template{}
+	for _, w := range options.Objects.Workloads {
+		templates[w.Key] = new(w.Template())
+	}
+	series := source.Series()
+	slices.SortStableFunc(series, func(a, b recommender.Series) int { return nameOf(a.Container).compare(nameOf(b.Container)) })
+	var w *workload
+	var c *container
+	for _, s := range series {
+		key := s.Container
+		if w == nil || w.Workload != key.Workload {
+			w, c = &workload{Workload: key.Workload, template: templates[key.Workload]}, nil
+			all = append(all, w)
+		}
+		if c == nil || c.whole().Name != key.Name {
+			c = &container{rows: []*row{{Container: recommender.Container{Workload: key.Workload, Name: key.Name}, observed: true}}}
+			w.containers = append(w.containers, c)
+		}
+		if s.Level == recommender.LevelClass || (s.Level == recommender.LevelNode && options.Nodes) ||
+			(s.Level == recommender.LevelPod && source.Policy(key.Workload).KeyBy == recommender.LevelPod) {
+			c.rows = append(c.rows, &row{Container: key, observed: true})
 		}
 	}
-	for _, c := range r.containers {
-		for _, node := range options.ForNodes {
-			c.addClass(node)
+	for _, w := range all {
+		for _, c := range w.containers {
+			for _, node := range options.ForNodes {
+				c.addClass(node)
+			}
+			slices.SortFunc(c.rows, (*row).comparePlaces)
 		}
-		c.ask(source, options.AsOf)
 	}
-	slices.SortFunc(r.containers, func(a, b *container) int { return a.whole().compareNames(b.whole()) })
-	r.compareWithCurrent(byName)
-	return r
+	return all
 }
 
 func (c *container) whole() *row { return c.rows[0] }
@@ -125,34 +175,20 @@ func (c *container) find(matches func(*row) bool) *row {
 // addClass keeps to one row for each class: one that was observed takes the size and family given.
 func (c *container) addClass(node recommender.Node) {
 	if known := c.class(node.Class); known != nil {
-		known.Node.CPU, known.Node.Memory = node.CPU, node.Memory
+		known.Node.CPU, known.Node.Memory, known.asked = node.CPU, node.Memory, true
 		known.Node.Family = cmp.Or(node.Family, known.Node.Family)
 		return
 	}
-	asked := c.whole().Container
-	asked.Node = node
-	c.rows = append(c.rows, &row{Container: asked})
+	key := c.whole().Container
+	key.Node = node
+	c.rows = append(c.rows, &row{Container: key, asked: true})
 }
 
-func (c *container) ask(source Source, at time.Time) {
-	ask := func(c recommender.Container, at time.Time) recommender.Recommendation {
-		answer, _ := source.Ask(recommender.Query{Container: c, Time: at}) // It has no policy or template to refuse.
-		return answer
-	}
-	slices.SortFunc(c.rows, (*row).compareNames)
-	for _, r := range c.rows {
-		r.answer, r.allDay = ask(r.Container, at), ask(r.Container, time.Time{})
-	}
-	if classes := c.sizedClasses(); len(classes) > 0 {
-		probe := classes[len(classes)-1].Container
-		probe.Node.Class = "\x7funseen"
-		c.unseen = ask(probe, at)
-	}
-}
+func (r *row) isClass() bool { return r.Node.Class != "" && r.Node.Name == "" && r.Pod == "" }
 
 // sizedClasses returns the rows of the classes whose size is known, smallest first.
 func (c *container) sizedClasses() []*row {
-	return slices.DeleteFunc(c.bySize(), func(r *row) bool { return r.Node.Name != "" || r.Pod != "" || r.Node.CPU+r.Node.Memory == 0 })
+	return slices.DeleteFunc(c.bySize(), func(r *row) bool { return !r.isClass() || r.Node.CPU+r.Node.Memory == 0 })
 }
 
 // bySize returns the rows in the order for people.
@@ -162,19 +198,19 @@ func (c *container) bySize() []*row {
 	})
 }
 
-func (r *row) compareNames(other *row) int {
-	names := func(r *row) []string {
-		return []string{r.Workload.Namespace, r.Workload.Kind, r.Workload.Name, r.Name, r.Pod, r.Node.Class, r.Node.ClassLabels, r.Node.Name}
-	}
-	return slices.Compare(names(r), names(other))
+func (r *row) place() [4]string {
+	return [...]string{r.Pod, r.Node.Class, r.Node.ClassLabels, r.Node.Name}
 }
 
-func (r *row) basis() recommender.Basis { return basisOf(&r.answer) }
+func (r *row) comparePlaces(other *row) int {
+	a, b := r.place(), other.place()
+	return slices.Compare(a[:], b[:])
+}
 
 // basisOf is memory's, or CPU's where memory has none or only CPU follows a trend.
 func basisOf(answer *recommender.Recommendation) recommender.Basis {
 	cpu, memory := &answer.CPU, &answer.Memory
-	if !memory.Known() || cpu.Known() && isTrend(cpu.Basis) && !isTrend(memory.Basis) {
+	if !memory.Known() || (cpu.Known() && isTrend(cpu.Basis) && !isTrend(memory.Basis)) {
 		return cpu.Basis
 	}
 	return memory.Basis

@@ -38,6 +38,17 @@ func (f fixed) Ask(q recommender.Query) (recommender.Recommendation, error) {
 
 func (fixed) Policy(recommender.Workload) *recommender.Policy { return new(recommender.Policy) }
 
+func (fixed) Observe(recommender.Container, recommender.Sample) error { return nil }
+
+func (fixed) ObserveOOM(recommender.Container, recommender.OOMKill) error { return nil }
+
+func recommend(t *testing.T, source report.Source, options report.Options) *report.Recommendations {
+	t.Helper()
+	r, err := report.NewRecommendations(t.Context(), source, options)
+	require.NoError(t, err)
+	return r
+}
+
 func on(workload, class string) recommender.Container {
 	return recommender.Container{Workload: recommender.Workload{Name: workload}, Node: recommender.Node{Class: class}}
 }
@@ -71,18 +82,19 @@ func TestTheTableComparesWithCurrentRequestsAndPutsShortOnesFirst(t *testing.T) 
 		current.Add(pod.Container, recommender.Measured(pod.cpu), recommender.Reading{})
 	}
 	assert.Equal(t, `
-WORKLOAD  NODE CLASS  PODS  CPU CURRENT    CPU  MEMORY  HISTORY  BASIS     NOTES
-logs      (all)          3        1000m  1000m       -       3d  workload  memory not measured
-logs      large          1        1000m  2000m       -       3d  class     CPU under-provisioned; memory not measured
-logs      small          2        1000m   100m       -       3d  class     memory not measured
-api                      1          65m    70m   101Mi       3d  workload
-job                      1        1000m  9000m       -       3d  workload  CPU rests on insufficient data: keep the current request; memory not measured
+WORKLOAD  NODE CLASS  PODS  CPU CURRENT    CPU  MEMORY  SAVING A MONTH  HISTORY  BASIS     NOTES
+logs      (all)          3        1000m  1000m       -          $17.52       3d  workload  CPU under-provisioned; memory not measured
+logs      large          1        1000m  2000m       -         -$21.90       3d  class     CPU under-provisioned; memory not measured
+logs      small          2        1000m   100m       -          $39.42       3d  class     memory not measured
+job                      1        1000m  1000m       -           $0.00       3d            CPU rests on insufficient data: keep the current request; memory not measured
+api                      1          65m    70m   101Mi          -$0.11       3d
 
+Saving a month: $17.41 (at $0.03 a core-hour and $0.004 a GiB-hour, the default prices)
+Need a person: 1 of 3 containers (under-provisioned, or with a warning)
 Total CPU reserved: 4.1 cores → 3.3 cores (current → recommended, in two steps, -20%)
 Step 1, one value a workload: 4.1 cores → 4.1 cores (needs only a change to each chart, +0%)
 Step 2, sizes by class, pod or hour: 4.1 cores → 3.3 cores (needs a controller that sizes each pod, -20%)
-Under-provisioned: 1 of 5 containers (below the recommended range)
-`, "\n"+written(t, report.NewRecommendations(source, report.Options{Current: current}).WriteTable))
+`, "\n"+written(t, recommend(t, source, report.Options{Current: current, Prices: report.DefaultPrices()}).WriteTable))
 }
 
 func TestARowsBasisIsMemorysUnlessOnlyCPUHasOneOrATrend(t *testing.T) {
@@ -93,7 +105,7 @@ func TestARowsBasisIsMemorysUnlessOnlyCPUHasOneOrATrend(t *testing.T) {
 		"trend-memory": {CPU: ready(1, "trend-cores"), Memory: ready(1, "trend-memory")},
 	} {
 		var decoded struct{ Recommendations []struct{ Basis string } }
-		out := written(t, report.NewRecommendations(fixed{on("web", ""): answer}, report.Options{}).WriteJSON)
+		out := written(t, recommend(t, fixed{on("web", ""): answer}, report.Options{}).WriteJSON)
 		require.NoError(t, json.Unmarshal([]byte(out), &decoded))
 		assert.Equal(t, want, decoded.Recommendations[0].Basis)
 	}
@@ -103,7 +115,7 @@ func TestNamesStayTextInASpreadsheetAndOnATerminal(t *testing.T) {
 	for name, cell := range map[string]string{
 		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@a": "'@a", "\t=1": `\t=1`, "a;=1": "a;'=1", "a-b": "a-b", "\x1b[2J\u202e": `\x1b[2J\u202e`,
 	} {
-		r := report.NewRecommendations(fixed{on(name, ""): {}}, report.Options{})
+		r := recommend(t, fixed{on(name, ""): {}}, report.Options{})
 		assert.Contains(t, written(t, r.WriteCSV), "\n,,"+cell+",")
 		assert.NotRegexp(t, "[\t\x1b\u202e]", written(t, r.WriteTable))
 	}
@@ -111,7 +123,7 @@ func TestNamesStayTextInASpreadsheetAndOnATerminal(t *testing.T) {
 
 func TestJSONEscapesHiddenCharactersAndKeepsTheName(t *testing.T) {
 	const name = "a\u009b2J\x7f\u202e\U000e0001é"
-	out := written(t, report.NewRecommendations(fixed{on(name, ""): {}}, report.Options{}).WriteJSON)
+	out := written(t, recommend(t, fixed{on(name, ""): {}}, report.Options{}).WriteJSON)
 	assert.Contains(t, out, `"a\u009b2J\u007f\u202e\udb40\udc01é"`)
 	var decoded struct{ Recommendations []struct{ Workload string } }
 	require.NoError(t, json.Unmarshal([]byte(out), &decoded))
@@ -128,7 +140,7 @@ func TestOnlyPodsThatStillRunCountAsCurrent(t *testing.T) {
 			log.Observe(c, time.Unix(int64(60*(minute+i)), 0), recommender.Measured(float64(1+min(1, minute/30))), recommender.Reading{})
 		}
 	}
-	assert.Equal(t, report.Current{{Workload: recommender.Workload{Name: "web"}}: {Pods: 2, CPU: recommender.Measured(2)}}, log.Current(nil, time.Unix(3600, 0)))
+	assert.Equal(t, report.Current{{Workload: recommender.Workload{Name: "web"}}: {Pods: 2, CPU: recommender.Measured(2), Largest: recommender.Resources{CPURequest: 2}}}, log.Current(nil, time.Unix(3600, 0)))
 }
 
 func TestAReplayPageDoesNotGrowWithTheReplay(t *testing.T) {
@@ -150,27 +162,27 @@ func TestTheTableShowsAWorkloadOnOneClassOnce(t *testing.T) {
 	current := report.Current{}
 	current.Add(on("web", "small"), recommender.Measured(0), recommender.Reading{})
 	source := fixed{on("web", ""): {CPU: ready(1, "workload")}, on("web", "small"): {CPU: ready(1, "class")}}
-	table := written(t, report.NewRecommendations(source, report.Options{Current: current}).WriteTable)
-	assert.Regexp(t, `web +small +1 +none +1000m`, table)
+	table := written(t, recommend(t, source, report.Options{Current: current, Prices: report.DefaultPrices()}).WriteTable)
+	assert.Regexp(t, `web +1 +none +1000m`, table)
 	assert.NotContains(t, table, "(all)")
 }
 
 func TestATrendKeepsItsExponent(t *testing.T) {
 	predicted := ready(1, recommender.BasisTrendCores)
 	predicted.Trend = recommender.Trend{Intercept: 1, Slope: 2, Exponent: 0.5}
-	out := written(t, report.NewRecommendations(fixed{on("web", ""): {CPU: predicted}}, report.Options{}).WriteJSON)
+	out := written(t, recommend(t, fixed{on("web", ""): {CPU: predicted}}, report.Options{}).WriteJSON)
 	assert.Regexp(t, `"intercept": 1,\s+"slope": 2,\s+"exponent": 0.5`, out)
 }
 
 func TestEveryOutputShowsAnAnswersWarnings(t *testing.T) {
 	e := ready(mebibyte, "workload")
 	e.RaiseOnly, e.Throttled, e.FollowsBound, e.Leaking, e.AtCeiling = true, true, true, true, true
-	r := report.NewRecommendations(fixed{on("web", ""): {Memory: e}}, report.Options{})
+	r := recommend(t, fixed{on("web", ""): {Memory: e}}, report.Options{})
 	for _, write := range []func(io.Writer) error{r.WriteJSON, r.WriteCSV} {
 		assert.Regexp(t, `(?s)raiseOnly.*throttled.*followsBound.*leaking.*atCeiling`, written(t, write))
 	}
 	for _, write := range []func(io.Writer) error{r.WriteTable, r.WriteHTML, r.WriteYAML} {
-		assert.Regexp(t, `not lower.*throttled.*is held.*leak.*ceiling`, written(t, write))
+		assert.Regexp(t, `(?s)throttled.*leak.*ceiling.*not lower.*is held`, written(t, write))
 	}
 }
 
@@ -186,7 +198,7 @@ func (c clocked) Ask(q recommender.Query) (recommender.Recommendation, error) {
 }
 
 func TestAChartGetsTheSizeForAllHours(t *testing.T) {
-	r := report.NewRecommendations(clocked{fixed{on("web", ""): {CPU: ready(1, "workload")}}}, report.Options{AsOf: time.Unix(60, 0)})
+	r := recommend(t, clocked{fixed{on("web", ""): {CPU: ready(1, "workload")}}}, report.Options{AsOf: time.Unix(60, 0)})
 	assert.Regexp(t, `web +100m .*follows the clock \(1000m covers all hours\)`, written(t, r.WriteTable))
 	assert.Contains(t, written(t, r.WriteYAML), "cpu: 1000m #")
 }

@@ -29,32 +29,62 @@ type podContainer struct {
 }
 
 type lastRequest struct {
-	Workload  recommender.Workload `json:"workload"`
-	Container string               `json:"container,omitempty"`
-	Pod       string               `json:"pod,omitempty"`
-	Class     string               `json:"class,omitempty"`
-	At        time.Time            `json:"at"`
-	Step      time.Duration        `json:"step"`
-	CPU       *float64             `json:"cpu,omitempty"`
-	Memory    *float64             `json:"memory,omitempty"`
+	Workload    recommender.Workload `json:"workload"`
+	Container   string               `json:"container,omitempty"`
+	Pod         string               `json:"pod,omitempty"`
+	Class       string               `json:"class,omitempty"`
+	At          time.Time            `json:"at"`
+	Step        time.Duration        `json:"step"`
+	CPU         *float64             `json:"cpu,omitempty"`
+	Memory      *float64             `json:"memory,omitempty"`
+	CPULimit    float64              `json:"cpuLimit,omitempty"`
+	MemoryLimit float64              `json:"memoryLimit,omitempty"`
+	Sidecar     bool                 `json:"sidecar,omitempty"`
 }
 
 func (r *lastRequest) key() podContainer { return podContainer{name{r.Workload, r.Container}, r.Pod} }
 
 // Observe notes what a container requested at a time, unless it knows of a later one.
 func (l *RequestLog) Observe(c recommender.Container, at time.Time, cpu, memory recommender.Reading) {
+	if last := l.advance(c, at); last != nil {
+		last.CPU, last.Memory = cmp.Or(valueOf(cpu), last.CPU), cmp.Or(valueOf(memory), last.Memory)
+	}
+}
+
+// ObserveSample notes the request and the limit of each resource of which a sample states either.
+func (l *RequestLog) ObserveSample(c recommender.Container, s *recommender.Sample) {
+	if s.CPURequest+s.CPULimit+s.MemoryRequest+s.MemoryLimit == 0 {
+		return
+	}
+	if last := l.advance(c, s.Time); last != nil {
+		restate(&last.CPU, &last.CPULimit, s.CPURequest, s.CPULimit)
+		restate(&last.Memory, &last.MemoryLimit, s.MemoryRequest, s.MemoryLimit)
+	}
+}
+
+func restate(request **float64, limit *float64, newRequest, newLimit float64) {
+	if newRequest > 0 && (*request == nil || **request != newRequest) {
+		*request = new(newRequest)
+	}
+	if newRequest+newLimit > 0 {
+		*limit = newLimit
+	}
+}
+
+// advance returns a container's entry as of a time, or nil if it is of a later one.
+func (l *RequestLog) advance(c recommender.Container, at time.Time) *lastRequest {
 	last := l.pods[podContainer{nameOf(c), c.Pod}]
 	switch {
 	case last == nil:
 		last = &lastRequest{Workload: c.Workload, Container: c.Name, Pod: c.Pod, Step: firstStep}
 		l.put(last)
 	case at.Before(last.At):
-		return
+		return nil
 	case at.After(last.At):
 		last.Step = min(at.Sub(last.At), longestStep)
 	}
 	last.Class, last.At = c.Node.Class, at.UTC()
-	last.CPU, last.Memory = cmp.Or(valueOf(cpu), last.CPU), cmp.Or(valueOf(memory), last.Memory)
+	return last
 }
 
 func (l *RequestLog) put(r *lastRequest) {
@@ -119,7 +149,11 @@ func (l *RequestLog) Current(series []recommender.Series, present time.Time) Cur
 	current := Current{}
 	for _, last := range entries {
 		c := recommender.Container{Workload: last.Workload, Name: last.Container, Pod: last.Pod, Node: recommender.Node{Class: last.Class}}
-		current.add(c, Requests{Pods: 1, CPU: readingOf(last.CPU), Memory: readingOf(last.Memory), Ended: !running[nameOf(c)]})
+		cpu, memory := readingOf(last.CPU), readingOf(last.Memory)
+		current.add(c, Requests{
+			Pods: 1, CPU: cpu, Memory: memory, Sidecar: last.Sidecar, Ended: !running[nameOf(c)],
+			Largest: recommender.Resources{CPURequest: cpu.Value, CPULimit: last.CPULimit, MemoryRequest: memory.Value, MemoryLimit: last.MemoryLimit},
+		})
 	}
 	return current
 }

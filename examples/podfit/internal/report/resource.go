@@ -72,6 +72,14 @@ func span(d time.Duration) string {
 	return fmt.Sprintf("%.0fmin", d.Minutes())
 }
 
+// days is span, but in days from the first.
+func days(d time.Duration) string {
+	if d < 24*time.Hour {
+		return span(d)
+	}
+	return plainNumber(math.Round(d.Hours()/2.4)/10) + "d"
+}
+
 func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
 func count(n int, noun string) string {

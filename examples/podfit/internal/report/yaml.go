@@ -3,38 +3,31 @@ package report
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/podfit/podfit/recommender"
 )
 
-// WriteYAML writes a document with a resources block for each container, and
-// one more for each row that has a class, a node or a pod of its own.
+// WriteYAML writes a document with a resources block for each row of the table.
 func (r *Recommendations) WriteYAML(w io.Writer) error {
 	var out strings.Builder
 	for line := range strings.Lines(r.options.Note) {
 		out.WriteString("# " + strings.TrimSpace(line) + "\n")
 	}
-	for _, c := range r.containers {
-		rows := c.rows
-		if len(c.shown()) == 1 {
-			rows = rows[:1]
-		}
-		for _, line := range rows {
-			// A chart cannot follow the clock.
-			fixed := *line
-			fixed.answer = line.allDay
-			fixed.writeYAML(&out)
+	for _, c := range r.byName() {
+		for _, line := range c.shown() {
+			line.writeYAML(&out)
 		}
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
 }
 
+// writeYAML gives what stays too, since the block takes the place of another.
 func (r *row) writeYAML(out *strings.Builder) {
 	out.WriteString("---\n")
+	r.writeComments(out)
 	for _, field := range [][2]string{
 		{"namespace", r.Workload.Namespace}, {"kind", r.Workload.Kind}, {"workload", r.Workload.Name}, {"container", r.Name},
 		{"nodeClass", r.Node.Class}, {"node", r.Node.Name}, {"pod", r.Pod},
@@ -44,35 +37,56 @@ func (r *row) writeYAML(out *strings.Builder) {
 			fmt.Fprintf(out, "%s: %s\n", field[0], strconv.Quote(field[1]))
 		}
 	}
-	var lines []string
-	requests := " {}"
+	var requests, limits []string
 	for res := range resourceCount {
-		estimate, reason := res.of(&r.answer), strings.Join(r.reasonFor(res), "; ")
-		switch value := nextRequest(estimate, r.current.of(res).Value); {
-		case estimate.Status == recommender.StatusReady:
-			requests = ""
-			lines = append(lines, fmt.Sprintf("    %s: %s # %s\n", res.key(), res.quantity(value), reason))
-		case estimate.Known():
-			lines = append(lines, fmt.Sprintf("    # %s would be %s: %s\n", res.key(), res.quantity(estimate.Target), reason))
-		default:
-			lines = append(lines, fmt.Sprintf("    # %s: %s\n", res.key(), reason))
+		if request := r.today.request(res); request > 0 {
+			requests = append(requests, fmt.Sprintf("%s: %s # %s", res.key(), res.manifest(request), r.origin(res)))
+		}
+		if limit := r.today.limit(res); limit > 0 {
+			limits = append(limits, res.key()+": "+res.manifest(limit))
 		}
 	}
-	fmt.Fprintf(out, "resources:\n  requests:%s\n%s", requests, strings.Join(lines, ""))
-	if m := &r.answer.Memory; max(m.OOMLimit, m.StartupPeak) > m.Target {
+	out.WriteString("resources:\n")
+	if len(requests) == 0 {
+		out.WriteString("  requests: {}\n")
+	}
+	writeBlock(out, "  ", "requests", requests)
+	writeBlock(out, "  ", "limits", limits)
+	if m := &r.answer.Memory; r.today.limit(memory) == 0 && max(m.OOMLimit, m.StartupPeak) > m.Target {
 		fmt.Fprintf(out, "  # Kills or starts call for a memory limit of at least %s, or none.\n", memory.quantity(max(m.OOMLimit, m.StartupPeak)))
 	}
 }
 
-func (r *row) reasonFor(res resource) []string {
-	estimate, reason := res.of(&r.answer), r.notesOn(res)
-	if estimate.Known() {
-		reason = slices.Insert(reason, 0, fmt.Sprintf("%s, from %s of history (%s)", driverInWords(estimate.Driver), span(estimate.History), estimate.Basis))
+func (r *row) writeComments(out *strings.Builder) {
+	for _, note := range r.notes() {
+		out.WriteString("# " + Printable(note) + "\n")
+	}
+}
+
+func writeBlock(out *strings.Builder, indent, key string, lines []string) {
+	if len(lines) > 0 {
+		out.WriteString(indent + key + ":\n")
+	}
+	for _, line := range lines {
+		out.WriteString(indent + "  " + line + "\n")
+	}
+}
+
+// origin says in words where a request comes from.
+func (r *row) origin(res resource) string {
+	var words []string
+	switch e := res.of(&r.answer); {
+	case r.today.request(res) > r.allDay.request(res):
+		words = append(words, "will be "+res.quantity(r.allDay.request(res))+" once there is enough history")
+	case r.today.request(res) == r.template.request(res):
+		return "unchanged"
+	default:
+		words = append(words, fmt.Sprintf("%s, from %s of history (%s)", driverInWords(e.Driver), days(r.observedFor()), e.Basis))
 	}
 	if now := r.currentCell(res); now != "" {
-		reason = append(reason, "now "+now)
+		words = append(words, "now "+now)
 	}
-	return reason
+	return strings.Join(words, "; ")
 }
 
 func driverInWords(driver recommender.Driver) string {
