@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"slices"
 	"time"
 
 	"github.com/podfit/podfit/recommender"
@@ -8,10 +9,11 @@ import (
 
 // BuiltIn returns the scenarios that come with the package. All are synthetic.
 func BuiltIn() []Scenario {
-	return []Scenario{
+	ordinary := []Scenario{
 		steady(), officeHours(), cache(), jvmHeap(), leak(), costlyStart(), autoscaled(),
 		releases(), nodeKill(), stuckResize(), daemonSet(), followClock(), followClockOnAFullNode(),
 	}
+	return slices.Concat(ordinary, templateScenarios(), failureScenarios(), fullNodeScenarios(), autoscalerScenarios(), growthScenarios(), revisionScenarios())
 }
 
 // noisy returns a value that is off by at most the given share.

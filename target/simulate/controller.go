@@ -28,16 +28,19 @@ func (w *world) admit(ctx context.Context, p *pod) error {
 		return err
 	}
 	decision, err := p.subject.Admit(ctx, w.date(w.from))
+	w.note(p, &decision, w.from)
 	decision.Apply(&p.object.ObjectMeta, &p.object.Spec)
-	p.owner.noteWarnings(&decision)
 	// The pod has no name yet.
 	p.subject, p.resolvedAt = nil, unresolved
 	return err
 }
 
-func (o *owner) noteWarnings(decision *sizer.Decision) {
+func (w *world) note(p *pod, decision *sizer.Decision, at time.Duration) {
 	for _, warning := range decision.Warnings {
-		o.step.warn(warning.Kind)
+		p.owner.step.warn(warning.Kind)
+	}
+	if w.options.OnDecision != nil {
+		w.options.OnDecision(PodDecision{at, p.owner.index, p.slot.replica, decision})
 	}
 }
 
@@ -114,7 +117,7 @@ func (w *world) review(ctx context.Context, p *pod, at time.Duration) error {
 }
 
 func (w *world) carryOut(p *pod, decision *sizer.Decision, at time.Duration) {
-	p.owner.noteWarnings(decision)
+	w.note(p, decision, at)
 	if decision.RetryAfter > 0 {
 		p.reviewAt = at + decision.RetryAfter
 	}

@@ -107,7 +107,7 @@ func (w *world) findNeed(p *pod, c *container, at time.Duration) error {
 		Size: c.size, StartSize: c.startSize, Random: w.random(p.owner.index, p.slot.replica),
 	})
 	need := &c.need
-	if !isAmount(need.CPU) || !isAmount(need.Memory) || !isAmount(need.MemoryPeak) || !isAmount(need.PageCache) {
+	if !isAmount(need.CPU) || !isAmount(need.Memory) || !isAmount(need.MemoryPeak) || !isAmount(need.PageCache) || !isAmount(need.IdleCache) {
 		return fmt.Errorf("%w: workload %s: Need returned %+v, want cores and bytes from 0 to 2^50", ErrInvalidScenario, p.owner.Name, *need)
 	}
 	switch {

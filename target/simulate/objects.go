@@ -2,7 +2,6 @@ package simulate
 
 import (
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 )
 
@@ -29,24 +29,11 @@ func resourceList(cores, bytes float64) corev1.ResourceList {
 }
 
 func sizeOf(r *corev1.ResourceRequirements) recommender.Resources {
+	size := podspec.SizeOf(r)
+	cpu, memory := size[podspec.CPU], size[podspec.Memory]
 	return recommender.Resources{
-		CPURequest: float64(r.Requests.Cpu().MilliValue()) / 1000, CPULimit: float64(r.Limits.Cpu().MilliValue()) / 1000,
-		MemoryRequest: float64(r.Requests.Memory().Value()), MemoryLimit: float64(r.Limits.Memory().Value()),
+		CPURequest: cpu.Request.Value(), CPULimit: cpu.Limit.Value(), MemoryRequest: memory.Request.Value(), MemoryLimit: memory.Limit.Value(),
 	}
-}
-
-func qosClass(sizes []recommender.Resources) corev1.PodQOSClass {
-	isSet := func(s recommender.Resources) bool { return s != recommender.Resources{} }
-	canBurst := func(s recommender.Resources) bool {
-		return min(s.CPULimit, s.MemoryLimit) == 0 || s.CPURequest != s.CPULimit || s.MemoryRequest != s.MemoryLimit
-	}
-	switch {
-	case !slices.ContainsFunc(sizes, isSet):
-		return corev1.PodQOSBestEffort
-	case slices.ContainsFunc(sizes, canBurst):
-		return corev1.PodQOSBurstable
-	}
-	return corev1.PodQOSGuaranteed
 }
 
 func nodeObject(name string, n *Node) *corev1.Node {

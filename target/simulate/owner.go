@@ -78,6 +78,9 @@ type revision struct {
 func (w *world) addOwner(index int) {
 	o := &owner{Workload: w.Workloads[index], index: index, lastSizes: map[string][]recommender.Resources{}}
 	o.setMode(w.options.Mode, cmp.Or(o.Mode, w.options.Mode))
+	if o.OptInAt > 0 {
+		o.Edits, o.Mode = slices.Concat([]Edit{{At: o.OptInAt, Mode: o.Mode}}, o.Edits), sizer.ModeOff
+	}
 	w.setTemplate(o, "v1", o.templates()[0])
 	w.owners = append(w.owners, o)
 	if o.Kind == DaemonSet {

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/sizer"
 )
@@ -76,9 +77,7 @@ func (p *pod) sampled() bool {
 	return true
 }
 
-func (p *pod) finished() bool {
-	return p.object.Status.Phase == corev1.PodFailed || p.object.Status.Phase == corev1.PodSucceeded
-}
+func (p *pod) finished() bool { return podspec.Finished(p.object) }
 
 // specSizes returns what the spec gives each container.
 func (p *pod) specSizes() []recommender.Resources {
@@ -109,7 +108,7 @@ func (w *world) createPod(ctx context.Context, o *owner, s *slot) error {
 	p.object.UID = types.UID("pod-" + strconv.Itoa(o.index) + "-" + strconv.Itoa(o.created))
 	p.object.Generation, p.object.CreationTimestamp = 1, w.stamp(w.from)
 	p.object.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "kube-controller-manager"}}
-	p.object.Status = corev1.PodStatus{Phase: corev1.PodPending, QOSClass: qosClass(p.specSizes())}
+	p.object.Status = corev1.PodStatus{Phase: corev1.PodPending, QOSClass: podspec.QoSClass(podspec.Sizes(&p.object.Spec)...)}
 	p.wanted = roomFor(p.specSizes())
 	if o.Lifetime > 0 {
 		p.endsAt = w.from + o.Lifetime

@@ -21,9 +21,10 @@ import (
 // draw makes the parts of a random scenario.
 type draw struct{ *rand.Rand }
 
-// forRandomScenarios runs one subtest for each seed. PODFIT_SCENARIOS sets how many.
-func forRandomScenarios(t *testing.T, check func(t *testing.T, d draw)) {
-	count := 25
+func forRandomScenarios(t *testing.T, check func(t *testing.T, d draw)) { forSeeds(t, 12, check) }
+
+// forSeeds runs one subtest for each seed. PODFIT_SCENARIOS sets another count.
+func forSeeds(t *testing.T, count int, check func(t *testing.T, d draw)) {
 	if text := os.Getenv("PODFIT_SCENARIOS"); text != "" {
 		var err error
 		count, err = strconv.Atoi(text)

@@ -76,7 +76,7 @@ func (p *pod) obstacle() (c corev1.PodCondition, found bool) {
 		return c, true
 	}
 	for i, size := range p.specSizes() {
-		if has := &p.containers[i]; has.running && size.MemoryLimit < has.size.MemoryLimit && size.MemoryLimit <= has.memory {
+		if has := &p.containers[i]; has.running && size.MemoryLimit < has.size.MemoryLimit && size.MemoryLimit <= has.memory+has.need.IdleCache {
 			c.Type, c.Reason = corev1.PodResizeInProgress, corev1.PodReasonError
 			c.Message = fmt.Sprintf("cannot decrease memory limits: attempting to set container %q memory limit (%.0f) below current usage", has.Name, size.MemoryLimit)
 			return c, true

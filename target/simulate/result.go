@@ -112,6 +112,15 @@ type PodStep struct {
 	Kills     int
 }
 
+// PodDecision is what the sizer decided for one pod, at its admission or later.
+type PodDecision struct {
+	Elapsed time.Duration
+	// Workload is an index into [Result.Workloads].
+	Workload, Replica int
+	// Decision is valid only during the call.
+	*sizer.Decision
+}
+
 // ClusterStep is how one step went for the whole cluster.
 type ClusterStep struct {
 	// Elapsed is the step's end.

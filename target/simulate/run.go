@@ -34,6 +34,8 @@ type Options struct {
 	OnStep func(PodStep)
 	// OnCluster, if not nil, is called once after each step.
 	OnCluster func(ClusterStep)
+	// OnDecision, if not nil, is called with each decision of the sizer, before it is carried out.
+	OnDecision func(PodDecision)
 }
 
 // Run simulates a scenario. The error wraps [ErrInvalidScenario], or is the

@@ -104,6 +104,9 @@ type Need struct {
 	// PageCache is how many bytes of files it would keep in memory. It gets what its limit
 	// and its node leave free. That shows in the working set, and never kills or evicts.
 	PageCache float64
+	// IdleCache is page cache that it has stopped reading. That is outside the working
+	// set, and only keeps the kubelet from lowering the limit.
+	IdleCache float64
 	// ExitCode, unless zero, makes the container crash with it.
 	ExitCode int32
 }

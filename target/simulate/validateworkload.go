@@ -139,8 +139,11 @@ func (s *Scenario) checkTimesOf(w *Workload) error {
 	if w.Lifetime != 0 && (w.Lifetime < s.Step || w.Lifetime > maxDuration) {
 		return fmt.Errorf("the Lifetime is %v, want zero, or one step of %v to ten years", w.Lifetime, s.Step)
 	}
+	if !s.includes(w.OptInAt) {
+		return fmt.Errorf("the OptInAt is %v, outside the Duration of %v", w.OptInAt, s.Duration)
+	}
 	for i, edit := range w.Edits {
-		if !s.includes(edit.At) || (i > 0 && edit.At < w.Edits[i-1].At) {
+		if !s.includes(edit.At) || edit.At < w.OptInAt || (i > 0 && edit.At < w.Edits[i-1].At) {
 			return fmt.Errorf("its Edits[%d] is at %v, out of order or outside the Duration of %v", i, edit.At, s.Duration)
 		}
 	}

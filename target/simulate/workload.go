@@ -23,7 +23,9 @@ type Workload struct {
 	Mode sizer.Mode
 	// Policy is the [sizer.PolicyAnnotation], which is laid over the recommender's policy.
 	Policy string
-	// Edits change those two, oldest first.
+	// OptInAt is until when its mode is off.
+	OptInAt time.Duration
+	// Edits change the mode and the policy after that, oldest first.
 	Edits []Edit
 
 	// Replicas is the number of pods at the start. Zero means one, or the Autoscaler's least.
