@@ -17,28 +17,28 @@ const (
 )
 
 // applyBounds rounds the target, applies the policy's bounds and sets Lower and Upper.
-func (q *question) applyBounds(e *Estimate, c *candidate) {
-	p := q.profile
+func (a *answerer) applyBounds(e *Estimate) {
+	p, c := a.profile, &a.chosen
 	e.Target = p.RoundUp(min(e.Target, estimate.MaxValue))
 	if e.Target < p.Least {
 		e.adjust(BoundFloor, p.Least)
 	}
-	if e.Target < q.rule.min {
-		e.adjust(BoundMin, q.rule.min)
+	if e.Target < a.rule.min {
+		e.adjust(BoundMin, a.rule.min)
 	}
-	most := cmp.Or(q.rule.max, estimate.MaxValue)
+	most := cmp.Or(a.rule.max, estimate.MaxValue)
 	if e.Target > most {
 		e.adjust(BoundMax, most)
 	}
-	if size := q.path.Node.Capacity()[q.res]; size > 0 {
-		most = min(most, p.RoundDown(size*q.rule.nodeShare))
+	if size := a.path.Node.Capacity()[a.res]; size > 0 {
+		most = min(most, p.RoundDown(size*a.rule.nodeShare))
 		if e.Target > most {
 			e.adjust(BoundNode, most)
 		}
 	}
-	doubt, least := 1.0, max(p.Least, q.rule.min, e.OOMFloor)
+	doubt, least := 1.0, max(p.Least, a.rule.min, e.OOMFloor)
 	if c.source != nil && !e.Basis.predicted() {
-		track := &c.source.Tracks[q.res]
+		track := &c.source.Tracks[a.res]
 		doubt, least = track.WarmUp(), max(least, track.RecentPeak(p))
 	}
 	e.Lower = min(e.Target, p.RoundUp(max(e.Target*lowerShare, least)))

@@ -134,6 +134,43 @@ func TestAWrongTimeDoesNoLastingHarm(t *testing.T) {
 	}
 }
 
+func TestAnythingDatedAYearAheadHeals(t *testing.T) {
+	const ahead = 365 * day
+	for name, wrong := range map[string]func(*recommender.Recommender, *recommender.Sample){
+		"a kill":     func(r *recommender.Recommender, s *recommender.Sample) { kill(t, r, web, ahead, 2*gi); s.Time = monday },
+		"a start":    func(_ *recommender.Recommender, s *recommender.Sample) { s.Uptime, s.CPU.Value = time.Minute, 5 },
+		"a revision": func(_ *recommender.Recommender, s *recommender.Sample) { s.Revision = "stray" },
+		"throttling": func(_ *recommender.Recommender, s *recommender.Sample) { s.CPUThrottled = 1 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, s := newRecommender(t, recommender.Config{}), sample(ahead, 1, gi)
+			feedRevision(t, r, "v1", 0, day, steady(1, gi))
+			wrong(r, &s)
+			require.NoError(t, r.Observe(named(web, "v1"), s))
+			for since := day; since < 43*day; since += time.Hour {
+				s := sample(since, 1, gi)
+				if s.Revision, s.Uptime = "v1", since%day+time.Minute; since >= 40*day {
+					s.Revision, s.Memory.Value = "v2", 300*mi
+				}
+				require.NoError(t, r.Observe(web, s))
+			}
+			got := r.Recommend(web)
+			assertSized(t, 300*mi, got.Memory)
+			assert.Zero(t, got.Memory.OOMFloor)
+			assert.Equal(t, 1.0, got.CPU.StartupPeak)
+			assert.False(t, got.CPU.Throttled)
+			assert.Len(t, r.Expire(monday.Add(80*day)), 1)
+		})
+	}
+}
+
+func TestWithAClockABackfillAgesNoLiveKill(t *testing.T) {
+	r := newRecommender(t, recommender.Config{Now: func() time.Time { return monday.Add(30 * day) }})
+	kill(t, r, web, 30*day, gi)
+	feed(t, r, 0, 30*day, pods{web: steady(1, 600*mi)})
+	assert.Equal(t, 1.25*gi, r.Recommend(web).Memory.OOMFloor)
+}
+
 func TestAWrongTimeAtTheEndHidesNoKill(t *testing.T) {
 	r := newRecommender(t, recommender.Config{})
 	feed(t, r, 0, day, pods{web: steady(1, 400*mi)})

@@ -18,45 +18,45 @@ type candidate struct {
 	periods   uint32
 }
 
-func (q *question) findLevels(pod *history.Pod) {
-	path := &q.path
-	q.byClass = q.path.Node.Class != "" && (path.Depth == history.ClassDepth || path.Depth == history.NodeDepth)
+func (a *answerer) findLevels(pod *history.Pod) {
+	path := &a.path
+	a.byClass = a.path.Node.Class != "" && (path.Depth == history.ClassDepth || path.Depth == history.NodeDepth)
 	level := pod.HomeAt(path.Depth)
 	if level == nil {
-		level = q.history.Find(path)
+		level = a.history.Find(path)
 	}
 	for ; level.Parent != nil; level = level.Parent {
 		if level.Depth == history.ClassDepth {
-			q.class = level
+			a.class = level
 		} else {
-			q.member = level
+			a.member = level
 		}
 	}
 }
 
 // chooseLevel starts from the most specific level that is fully trusted, or else from
 // a prediction or the workload, and blends in each level below that.
-func (q *question) chooseLevel(c *candidate) {
-	memberTrust := q.member.Trust(q.res, q.profile.NodeTrust)
+func (a *answerer) chooseLevel(c *candidate) {
+	memberTrust := a.member.Trust(a.res, a.profile.NodeTrust)
 	if memberTrust < 1 {
-		classTrust := q.class.Trust(q.res, q.profile.ClassTrust)
-		if classTrust < 1 && q.byClass && q.predict(c) {
+		classTrust := a.class.Trust(a.res, a.profile.ClassTrust)
+		if classTrust < 1 && a.byClass && a.predict(c) {
 			// The workload may be much older than any class that the prediction rests on.
-			classTrust = q.class.Trust(q.res, min(q.profile.ClassTrust, c.periods))
+			classTrust = a.class.Trust(a.res, min(a.profile.ClassTrust, c.periods))
 		} else if classTrust < 1 {
-			q.blend(c, &q.history.Workload, 1)
+			a.blend(c, &a.history.Workload, 1)
 		}
-		q.blend(c, q.class, classTrust)
+		a.blend(c, a.class, classTrust)
 	}
-	q.blend(c, q.member, memberTrust)
+	a.blend(c, a.member, memberTrust)
 }
 
-func (q *question) predict(c *candidate) bool {
-	pooled := &q.history.Workload
-	if !pooled.Tracks[q.res].Known() {
+func (a *answerer) predict(c *candidate) bool {
+	pooled := &a.history.Workload
+	if !pooled.Tracks[a.res].Known() {
 		return false
 	}
-	p, ok := q.history.Predict(q.res, &q.rule.Rule, &q.path.Node, q.class)
+	p, ok := a.history.Predict(a.res, &a.rule.Rule, &a.path.Node, a.class)
 	if ok {
 		bases := [...]Basis{trend.Flat: BasisFlat, trend.OneSize: BasisOneSize, trend.ByCores: BasisTrendCores, trend.ByMemory: BasisTrendMemory}
 		*c = candidate{
@@ -70,12 +70,12 @@ func (q *question) predict(c *candidate) bool {
 // blend replaces the candidate from above with a level's own, moved towards it by as
 // much as the level lacks trust. It is moved up only: a short history can miss a
 // need, but not invent one.
-func (q *question) blend(c *candidate, level *history.Level, trust float64) {
-	if trust == 0 || !level.Tracks[q.res].Known() {
+func (a *answerer) blend(c *candidate, level *history.Level, trust float64) {
+	if trust == 0 || !level.Tracks[a.res].Known() {
 		return
 	}
-	track, above := &level.Tracks[q.res], c.Value
-	own := q.rule.NeedAt(q.profile, track, q.at)
+	track, above := &level.Tracks[a.res], c.Value
+	own := a.rule.NeedAt(a.profile, track, a.at)
 	if trust >= 0.5 || own.Value > above && !track.Undersampled() || c.source == nil {
 		*c = candidate{Need: own, basis: Basis(levelAt(level.Depth)), source: level}
 	}

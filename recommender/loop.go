@@ -16,69 +16,66 @@ const (
 	leakingFor   = 2 * timeline.Day
 )
 
-// applyLoop changes an estimate by what has come of applying earlier ones.
-func (q *question) applyLoop(e *Estimate, c *candidate) {
-	// Starts are rare, so a node goes by its class.
-	group, now := q.ownGroup(), q.history.Now()
-	e.StartupPeak = cmp.Or(group, &q.history.Workload).Starts[q.res].Peak()
-	// A shortage of one resource throttles, and of the other kills.
-	level := cmp.Or(q.member, q.class, &q.history.Workload)
-	if !q.profile.ByPeaks {
-		e.Throttled = level.Throttled > 0 && now-level.Throttled < throttledFor
-		e.NoClockHistory = q.rule.FollowClock && q.rule.IsDefaultEstimator() && e.Known() && q.history.Workload.Tracks[q.res].Hours == nil
-		q.recallRevision(e, c, now)
+// findCeiling is the one place that decides how far podfit may raise a container.
+func (a *answerer) findCeiling(e *Estimate) {
+	if !a.profile.ByPeaks {
 		return
 	}
-	e.Leaking = level.Leaked > 0 && now-level.Leaked < leakingFor
-	if c.source != nil && !e.Leaking {
-		q.holdAtBound(e, c, now)
+	a.declared = feedback.Size{Request: a.template.MemoryRequest, Limit: a.template.MemoryLimit}
+	if a.declared == (feedback.Size{}) && a.history != nil {
+		a.declared = a.history.Origin
 	}
-	q.recallRevision(e, c, now)
-	origin := feedback.Origin{Request: q.template.MemoryRequest, Limit: q.template.MemoryLimit}
-	if origin == (feedback.Origin{}) {
-		origin = q.history.Origin
+	e.Ceiling = cmp.Or(a.rule.max, min(a.declared.Ceiling(), estimate.MaxValue))
+}
+
+// reportSigns says what the samples have shown beside usage.
+func (a *answerer) reportSigns(e *Estimate) {
+	// Starts are rare, so a node goes by its class.
+	e.StartupPeak = cmp.Or(a.ownGroup(), &a.history.Workload).Starts[a.res].Peak()
+	level := cmp.Or(a.member, a.class, &a.history.Workload)
+	if a.profile.ByPeaks {
+		e.Leaking = level.Leaked > 0 && a.now-level.Leaked < leakingFor
+		return
 	}
-	e.Ceiling = cmp.Or(q.rule.max, min(origin.Ceiling(), estimate.MaxValue))
-	q.applyKills(e, c, now, origin.Request)
-	if q.rule.max > 0 {
-		// The policy's own maximum is applied with its other bounds.
-		e.AtCeiling = e.AtCeiling || e.Target > e.Ceiling
-	} else if origin.Limit > 0 {
-		q.applyCeiling(e, c)
-	}
+	e.Throttled = level.Throttled > 0 && a.now-level.Throttled < throttledFor
+	e.NoClockHistory = a.rule.FollowClock && a.rule.IsDefaultEstimator() && e.Known() && a.history.Workload.Tracks[a.res].Hours == nil
 }
 
 // ownGroup returns the class's level, or under keyBy: pod the pod's; nil if there is none.
-func (q *question) ownGroup() *history.Level {
-	if q.member != nil && q.member.Depth == history.PodDepth {
-		return q.member
+func (a *answerer) ownGroup() *history.Level {
+	if a.member != nil && a.member.Depth == history.PodDepth {
+		return a.member
 	}
-	return q.class
+	return a.class
 }
 
 // recallRevision gives a revision that has come back the size that it had.
-func (q *question) recallRevision(e *Estimate, c *candidate, now timeline.Instant) {
-	id := q.history.Releases.Remembered(q.revision, now)
-	if id == 0 || c.source == nil || c.basis.predicted() || !q.rule.IsDefaultEstimator() {
+func (a *answerer) recallRevision(e *Estimate) {
+	c, id := &a.chosen, a.history.Releases.Remembered(a.revision, a.now)
+	if id == 0 || c.source == nil || c.basis.predicted() || !a.rule.IsDefaultEstimator() {
 		return
 	}
-	if size := c.source.SizeOf(id, q.res) * (1 + q.rule.Margin); size > e.Target {
+	if size := c.source.SizeOf(id, a.res) * (1 + a.rule.Margin); size > e.Target {
 		e.Target, e.Driver = size, DriverRelease
 	}
 }
 
-// holdAtBound keeps memory that follows its bound from being chased. A level that has
+// keepFilledSize keeps memory that follows its bound from being chased. A level that has
 // not shown it yet goes no higher than a level above that has.
-func (q *question) holdAtBound(e *Estimate, c *candidate, now timeline.Instant) {
-	recentPeak := c.source.Tracks[q.res].RecentPeak(q.profile)
+func (a *answerer) keepFilledSize(e *Estimate) {
+	c := &a.chosen
+	if !a.profile.ByPeaks || c.source == nil || e.Leaking {
+		return
+	}
+	recentPeak := c.source.Tracks[a.res].RecentPeak(a.profile)
 	for level := c.source; level != nil; level = level.Parent {
-		hold := &level.Hold
-		if !hold.Holds(now, recentPeak) {
+		filled := &level.FilledSize
+		if !filled.Applies(a.now, recentPeak) {
 			continue
 		}
 		e.FollowsBound = true
-		own := level == c.source && !c.basis.predicted() && !hold.AtMost
-		if held := float64(hold.Bytes); own || held < e.Target {
+		own := level == c.source && !c.basis.predicted() && !filled.AtMost
+		if held := float64(filled.Bytes); own || held < e.Target {
 			e.Target, e.Driver = held, DriverHold
 		}
 		return
@@ -87,14 +84,15 @@ func (q *question) holdAtBound(e *Estimate, c *candidate, now timeline.Instant) 
 
 // applyKills raises the estimate to what OOM kills call for, as far as the ceiling.
 // Where no usage has been seen, the original request stands in for its peak.
-func (q *question) applyKills(e *Estimate, c *candidate, now timeline.Instant, peak float64) {
-	if len(q.history.Workload.Kills) == 0 && (q.ownGroup() == nil || len(q.ownGroup().Kills) == 0) {
+func (a *answerer) applyKills(e *Estimate) {
+	if !a.profile.ByPeaks || (len(a.history.Workload.Kills) == 0 && (a.ownGroup() == nil || len(a.ownGroup().Kills) == 0)) {
 		return
 	}
+	c, peak := &a.chosen, a.declared.Request
 	if c.source != nil {
-		peak = c.source.Tracks[q.res].Days.Highest(estimate.KeptDays)
+		peak = c.source.Tracks[a.res].Days.Highest(estimate.KeptDays)
 	}
-	floor, basis := q.killFloor(c, now, peak)
+	floor, basis := a.killFloor(c, a.now, peak)
 	if floor.Limit == 0 {
 		return
 	}
@@ -112,15 +110,15 @@ func (q *question) applyKills(e *Estimate, c *candidate, now timeline.Instant, p
 }
 
 // killFloor returns what the kills that concern the question call for, and whose they are.
-func (q *question) killFloor(c *candidate, now timeline.Instant, peak float64) (feedback.Floor, Basis) {
-	h, group := q.history, q.ownGroup()
-	if !q.byClass && group == nil {
+func (a *answerer) killFloor(c *candidate, now timeline.Instant, peak float64) (feedback.Floor, Basis) {
+	h, group := a.history, a.ownGroup()
+	if !a.byClass && group == nil {
 		return h.Workload.Kills.Floor(now, peak), BasisWorkload
 	}
 	floor := h.UnplacedKills.Floor(now, peak)
-	if q.byClass && (c.source == nil || c.source == &h.Workload) {
+	if a.byClass && (c.source == nil || c.source == &h.Workload) {
 		// A class that has not shown its own need may well fare as most others have.
-		floor = floor.Max(h.CommonKills(q.path.Node.Family, q.class).Floor(now, peak))
+		floor = floor.Max(h.CommonKills(a.path.Node.Family, a.class).Floor(now, peak))
 	}
 	if group != nil {
 		if own := group.Kills.Floor(now, peak); own.Limit > floor.Limit {
@@ -130,14 +128,20 @@ func (q *question) killFloor(c *candidate, now timeline.Instant, peak float64) (
 	return floor, BasisWorkload
 }
 
-// applyCeiling is for a container with a limit, which its request cannot pass.
-func (q *question) applyCeiling(e *Estimate, c *candidate) {
-	if e.Target <= e.Ceiling {
+// applyCeiling bounds the request of a container with a limit, which it cannot pass.
+func (a *answerer) applyCeiling(e *Estimate) {
+	c := &a.chosen
+	if e.Ceiling == 0 || e.Target <= e.Ceiling {
+		return
+	}
+	// The policy's own maximum is applied with its other bounds.
+	if a.rule.max > 0 || a.declared.Limit == 0 {
+		e.AtCeiling = e.AtCeiling || a.rule.max > 0
 		return
 	}
 	// Usage that is already above it shows that a person has raised the limit.
 	const rounding = 1.01
-	if c.source == nil || c.source.Tracks[q.res].RecentPeak(q.profile) <= e.Ceiling*rounding {
+	if c.source == nil || c.source.Tracks[a.res].RecentPeak(a.profile) <= e.Ceiling*rounding {
 		e.adjust(BoundCeiling, e.Ceiling)
 		e.AtCeiling = true
 	}

@@ -133,6 +133,12 @@ func TestTheCeilingFollowsTheTemplateOrThePolicy(t *testing.T) {
 	}
 }
 
+func TestATemplateGivesACeilingWithoutAnyHistory(t *testing.T) {
+	got, err := newRecommender(t, recommender.Config{}).Ask(recommender.Query{Container: web, Template: recommender.Resources{MemoryLimit: gi}})
+	require.NoError(t, err)
+	assert.Equal(t, 4.0*gi, got.Memory.Ceiling)
+}
+
 func TestANeedAboveThePolicysMaximumIsAtTheCeiling(t *testing.T) {
 	r := newRecommender(t, recommender.Config{})
 	feed(t, r, 0, day, pods{web: steady(1, 300*mi)})

@@ -1,6 +1,7 @@
 package recommender
 
 import (
+	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/recommender/internal/estimate"
 	"github.com/podfit/podfit/recommender/internal/feedback"
 	"github.com/podfit/podfit/recommender/internal/history"
@@ -33,8 +34,8 @@ func (r *Recommender) Ask(q Query) (answer Recommendation, err error) {
 	return answer, err
 }
 
-// question is one call to Recommend or Ask, with the history locked.
-type question struct {
+// answerer works out one call to Recommend or Ask, with the history locked.
+type answerer struct {
 	history *history.History
 	rules   *rules
 	// path leads to the most specific level that the rules use.
@@ -43,6 +44,8 @@ type question struct {
 	revision feedback.RevisionID
 	// at is the time that was asked about; zero for none.
 	at timeline.Instant
+	// now is the history's present.
+	now timeline.Instant
 	// byClass is true if the answer is for one class rather than for the whole workload.
 	byClass bool
 	// class, and member for the node or the pod, are nil where that level does not exist.
@@ -52,54 +55,72 @@ type question struct {
 	res     estimate.Resource
 	rule    *rule
 	profile *estimate.Profile
+	// declared is what the template gives it, and chosen what its history calls for.
+	declared feedback.Size
+	chosen   candidate
 }
 
 // answer fills in an empty answer. pod, if not nil, is the entry that a Handle has kept.
 func (r *Recommender) answer(query *Query, pod *history.Pod, answer *Recommendation) {
 	c := &query.Container
-	q := question{template: query.Template, revision: history.RevisionIDOf(query.Revision)}
+	a := answerer{template: query.Template, revision: history.RevisionIDOf(query.Revision)}
 	if !query.Time.IsZero() {
-		q.at = timeline.At(query.Time)
+		a.at = timeline.At(query.Time)
 	}
 	if query.Policy != nil {
-		q.rules = new(newRules(query.Policy, c.Name))
+		a.rules = new(newRules(query.Policy, c.Name))
 	} else {
-		q.rules = r.policies.match(&c.Workload).rulesFor(c.Name)
+		a.rules = r.policies.match(&c.Workload).rulesFor(c.Name)
 	}
-	q.path = c.path(q.rules.keyBy)
+	a.path = c.path(a.rules.keyBy)
 	if checkNode(&c.Node) != nil {
-		q.path.Node.CPU, q.path.Node.Memory = 0, 0
+		a.path.Node.CPU, a.path.Node.Memory = 0, 0
 	}
 	if pod != nil && pod.History.Lock() {
-		q.history = pod.History
+		a.history = pod.History
 	} else {
-		q.history, pod = r.index.Lock(new(c.key())), nil
+		a.history, pod = r.index.Lock(new(c.key())), nil
 	}
-	if q.history != nil {
-		defer q.history.Unlock()
-		q.findLevels(pod)
+	if a.history != nil {
+		defer a.history.Unlock()
+		a.findLevels(pod)
+		a.now = a.history.Now()
 	}
 	for res, e := range [...]*Estimate{estimate.CPU: &answer.CPU, estimate.Memory: &answer.Memory} {
-		q.res, q.rule, q.profile = estimate.Resource(res), &q.rules.resources[res], &r.index.Profiles[res]
-		if q.rule.uncontrolled {
+		a.res, a.rule, a.profile = estimate.Resource(res), &a.rules.resources[res], &r.index.Profiles[res]
+		if a.rule.uncontrolled {
 			e.Status = StatusUncontrolled
-		} else if q.history != nil {
-			q.estimate(e)
+		} else {
+			a.estimate(e)
 		}
 	}
 }
 
-func (q *question) estimate(e *Estimate) {
-	var c candidate
-	q.chooseLevel(&c)
-	if c.source != nil {
-		e.Target, e.Basis, e.Driver, e.Trend = c.Value, c.basis, driverOf(c.Driver), c.trend
-		e.History = duration(c.source.Tracks[q.res].Seconds)
-		e.Status, e.RaiseOnly = q.readiness(&c)
+// estimate is the one list of an answer's stages. docs/estimator.md has it as a diagram.
+func (a *answerer) estimate(e *Estimate) {
+	a.findCeiling(e)
+	if a.history == nil {
+		return
 	}
-	q.applyLoop(e, &c)
+	a.startFromNeed(e)
+	a.reportSigns(e)
+	a.keepFilledSize(e)
+	a.recallRevision(e)
+	a.applyKills(e)
+	a.applyCeiling(e)
 	if e.Known() {
-		q.applyBounds(e, &c)
+		a.applyBounds(e)
+	}
+}
+
+// startFromNeed takes the target from the most specific history that is trusted.
+func (a *answerer) startFromNeed(e *Estimate) {
+	c := &a.chosen
+	*c = candidate{}
+	if a.chooseLevel(c); c.source != nil {
+		e.Target, e.Basis, e.Driver, e.Trend = c.Value, c.basis, driverOf(c.Driver), c.trend
+		e.History = duration(c.source.Tracks[a.res].Seconds)
+		e.Status, e.RaiseOnly = a.readiness(c)
 	}
 }
 
@@ -108,16 +129,16 @@ func (q *question) estimate(e *Estimate) {
 const lowerAfter = 3600
 
 // readiness says whether there is enough history behind a candidate to act on it.
-func (q *question) readiness(c *candidate) (status Status, raiseOnly bool) {
-	h := q.history
-	observed, needed := h.Workload.Tracks[q.res].Observed(), q.rules.minHistory
+func (a *answerer) readiness(c *candidate) (status Status, raiseOnly bool) {
+	h := a.history
+	observed, needed := h.Workload.Tracks[a.res].Observed(), a.rules.minHistory
 	if h.Runs.Enough() {
 		// A job is watched for little of the time, so its minimum history counts the gaps too.
 		observed = max(observed, h.Span().Seconds())
-	} else if c.source.Tracks[q.res].Undersampled() {
+	} else if c.source.Tracks[a.res].Undersampled() {
 		return StatusInsufficient, false
 	}
-	if observed < needed || h.Runs.Ended == 0 && feedback.RunsToCompletion(h.Key.Workload.Kind) {
+	if observed < needed || (h.Runs.Ended == 0 && kinds.Is(h.Key.Workload.Kind, kinds.Job)) {
 		return StatusInsufficient, false
 	}
 	// Observed counts whole periods, which many pods can fill within minutes.

@@ -41,6 +41,7 @@ func New(config Config) (*Recommender, error) {
 	r.index = history.NewIndex(history.Config{
 		Profiles:   config.profiles(),
 		MaxLevels:  int64(config.MaxSeries),
+		HasClock:   config.Now != nil,
 		CheckNames: checkNames,
 		OnDelete:   func(*history.Level) {},
 	})

@@ -3,11 +3,12 @@ package recommender
 import (
 	"strings"
 
+	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/recommender/internal/history"
 )
 
 // KindStaticPod is the Kind of a static pod's workload.
-const KindStaticPod = "StaticPod"
+const KindStaticPod = kinds.StaticPod
 
 // Workload names the owner of a set of pods. It holds no UID, so history
 // outlives an object that is deleted and created again.
@@ -21,7 +22,7 @@ type Workload struct {
 // joins the kind, as in "Job.batch.volcano.sh", only where a custom kind shares
 // a built-in kind's name. A source that does not know the group passes "".
 func NewWorkload(namespace, group, kind, name string) Workload {
-	if own, builtIn := builtInGroup(kind); builtIn && group != "" && group != own {
+	if own, builtIn := kinds.Group(kind); builtIn && group != "" && group != own {
 		kind += "." + group
 	}
 	return Workload{Namespace: namespace, Kind: kind, Name: name}
@@ -36,24 +37,6 @@ func StaticPodWorkload(namespace, pod, node string) Workload {
 // String returns namespace, kind and name, joined by slashes, less any that is empty.
 func (w Workload) String() string {
 	return joinNames(w.Namespace, w.Kind, w.Name)
-}
-
-// onePerNode reports whether a node's history says something about the
-// workload's next pod there.
-func (w *Workload) onePerNode() bool {
-	return w.Kind == "DaemonSet" || w.Kind == KindStaticPod
-}
-
-func builtInGroup(kind string) (group string, builtIn bool) {
-	switch kind {
-	case "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet":
-		return "apps", true
-	case "Job", "CronJob":
-		return "batch", true
-	case "Pod", "ReplicationController", KindStaticPod:
-		return "", true
-	}
-	return "", false
 }
 
 // Container names one container of one pod, and the node that the pod is on.
@@ -80,9 +63,9 @@ func (c *Container) key() history.Key {
 func (c *Container) path(keyBy history.Depth) history.Path {
 	path := history.Path{Node: history.Node(c.Node), Pod: c.Pod}
 	switch {
-	case keyBy == history.PodDepth && c.Pod != "" && strings.HasPrefix(c.Workload.Kind, "StatefulSet"):
+	case keyBy == history.PodDepth && c.Pod != "" && kinds.Is(c.Workload.Kind, kinds.NamedPods):
 		path.Depth = history.PodDepth
-	case keyBy >= history.NodeDepth && c.Node.Name != "" && c.Workload.onePerNode():
+	case keyBy >= history.NodeDepth && c.Node.Name != "" && kinds.Is(c.Workload.Kind, kinds.PerNode):
 		path.Depth = history.NodeDepth
 	case keyBy >= history.ClassDepth && c.Node.Class != "":
 		path.Depth = history.ClassDepth

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/recommender"
 )
 
@@ -40,10 +41,10 @@ func RoleLabels() []string {
 // Workload returns the key that a pod shares with the others of its role. The first
 // label of groupBy that it has names the key, unless its owner outlives its pods.
 func Workload(pod Pod, groupBy []string) recommender.Workload {
-	switch pod.Owner.Kind {
-	case "Deployment", "Rollout", "DaemonSet", "CronJob", recommender.KindStaticPod:
-		return pod.Owner
-	case "StatefulSet":
+	if kinds.Is(pod.Owner.Kind, kinds.Lasting) {
+		if !kinds.Is(pod.Owner.Kind, kinds.NamedPods) {
+			return pod.Owner
+		}
 		// The leaders share the StatefulSet of the set's name. Each group's workers have their own.
 		if set := pod.Label(leaderWorkerSetLabel); set != "" && set != pod.Owner.Name {
 			return pod.key("LeaderWorkerSet", set, "worker")

@@ -6,8 +6,8 @@ import (
 
 	"github.com/prometheus/common/model"
 
+	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/recommender"
-	"github.com/podfit/podfit/recommender/internal/feedback"
 )
 
 const (
@@ -151,7 +151,7 @@ func (s *sampler) extend(first int, where *recommender.Container, stretch span) 
 // startupStep returns the time that a sample covers during a start. A job may
 // end within it, and its run counts only if it has several samples.
 func startupStep(where *recommender.Container) model.Time {
-	if where != nil && feedback.RunsToCompletion(where.Workload.Kind) {
+	if where != nil && kinds.Is(where.Workload.Kind, kinds.Job) {
 		return startup / 4
 	}
 	return startup

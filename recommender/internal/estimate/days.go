@@ -8,8 +8,8 @@ import (
 const (
 	// KeptDays is today and two whole weeks.
 	KeptDays = 15
-	// fortnight is a day short, so that what ends on one day is gone within two weeks.
-	fortnight = 13
+	// peakDays is for how many days a peak counts: a day short of two weeks, so that it is gone within them.
+	peakDays = 13
 	// recentDays is today and a whole week.
 	recentDays = 8
 )
@@ -89,16 +89,6 @@ func RoundedUp(value float64) float32 {
 		return math.Nextafter32(short, math.MaxFloat32)
 	}
 	return short
-}
-
-// pullBack removes the days over a fortnight ahead, and gives today their highest value.
-// Nearer ones are left to be overtaken, as they may be right after all.
-func (d *Days) pullBack(today int32) {
-	for d.Count > 0 && d.Entries[0].Day > today+fortnight {
-		high := d.Entries[0].High
-		d.remove(0)
-		d.raise(today, float64(high))
-	}
 }
 
 // Highest returns the highest value of the latest n days.

@@ -34,7 +34,7 @@ func TestLessCPUInAnySampleNeverRaisesTheNeed(t *testing.T) {
 				high := loads[i].Add(value, interval.Seconds())
 				tracks[i].Add(p, &Sample{At: at, Value: value, High: high, Seconds: interval.Seconds(), Weight: Weight{Value: value, At: at}})
 			}
-			if usual, lower := tracks[0].Held.Latest, tracks[1].Held.Latest; lower > usual*(1+1e-9) {
+			if usual, lower := tracks[0].Hysteresis.Latest, tracks[1].Hysteresis.Latest; lower > usual*(1+1e-9) {
 				t.Fatalf("after %d samples the need is %v, and %v with less usage", n, usual, lower)
 			}
 		}
@@ -113,7 +113,7 @@ func TestWeeklySpikesDoNotCrowdOutALargerMonthlyOne(t *testing.T) {
 
 func TestACutThatWasUndoneMakesTheNextOneWait(t *testing.T) {
 	p := &Profile{Headroom: 1, LeastStep: 1}
-	var h Held
+	var h Hysteresis
 	periodsToFall := func() (n int) {
 		h.reconsider(p, Need{2, Usage})
 		for ; h.Value > 1; n++ {

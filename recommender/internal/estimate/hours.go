@@ -44,10 +44,10 @@ type Hours struct {
 
 func hourOf(period int32) int32 { return period / int32(timeline.Hour/timeline.Period) }
 
-// addToHours counts a sample that has joined a stream.
-func (t *Track) addToHours(p *Profile, stream *Stream, s *Sample) {
+// addToHours counts a sample that has joined an open period.
+func (t *Track) addToHours(p *Profile, open *OpenPeriod, s *Sample) {
 	peak := &t.Hours.Peak
-	if hour := hourOf(s.At.Period()); stream == t.Late {
+	if hour := hourOf(s.At.Period()); open == t.Late {
 		if hour < hourOf(t.Live.Period)-weekHours {
 			return
 		}
@@ -58,7 +58,7 @@ func (t *Track) addToHours(p *Profile, stream *Stream, s *Sample) {
 
 // closeHour scores the open hour, and sets the request for the next one with samples.
 func (t *Track) closeHour(next int32) {
-	h, flat := t.Hours, t.Held.Value
+	h, flat := t.Hours, t.Hysteresis.Value
 	if h.Request > 0 && flat > 0 {
 		h.score(flat)
 	}

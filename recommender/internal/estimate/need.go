@@ -72,8 +72,8 @@ func (t *Track) present(p *Profile) float64 {
 func (t *Track) coveredLevel(p *Profile) (level float64) {
 	// A peak that has not returned for two weeks no longer counts, however much weight it has left.
 	top := math.Inf(1)
-	if p.ByPeaks && t.Days.Count >= fortnight {
-		top = t.Days.Highest(fortnight) * (1 + accuracy)
+	if p.ByPeaks && t.Days.Count >= peakDays {
+		top = t.Days.Highest(peakDays) * (1 + accuracy)
 	}
 	var total, sum, reached float64
 	for value, share := range t.Values.Descending() {

@@ -2,7 +2,7 @@
 // a [Track], and a [Need] comes out.
 //
 // Read track.go for what a sample changes, need.go for what a closed period makes
-// of it, held.go for the hysteresis, and rule.go for how a policy reads the result.
+// of it, hysteresis.go for the hysteresis, and rule.go for how a policy reads the result.
 // Each other file is one thing that a track keeps.
 package estimate
 

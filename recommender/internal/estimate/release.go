@@ -109,5 +109,5 @@ func (t *Track) lower(p *Profile, days []DaySummary, scale, top float64) {
 	for _, value := range above {
 		_ = t.Values.Move(value, top, histogram.MaxValue, t.Live.start().Time()) // all that the bucket holds
 	}
-	t.restartHold(p)
+	t.restartHysteresis(p)
 }

@@ -54,10 +54,10 @@ func (r *Rule) NeedAt(p *Profile, t *Track, at timeline.Instant) Need {
 // Smooth takes the hysteresis out of a value from Need. Its steps would pass for a
 // trend across levels, or hide one.
 func (r *Rule) Smooth(p *Profile, t *Track, value float64) float64 {
-	if !r.IsDefaultEstimator() || t.Held.Value == 0 {
+	if !r.IsDefaultEstimator() || t.Hysteresis.Value == 0 {
 		return value
 	}
-	return value * t.Held.Latest / t.answer(p).Value
+	return value * t.Hysteresis.Latest / t.answer(p).Value
 }
 
 // A low risk gives from leastLowRisk to mostLowRisk times the normal answer.
@@ -69,7 +69,7 @@ func (r *Rule) atRisk(p *Profile, t *Track, value float64) float64 {
 	switch r.Risk {
 	case LowRisk:
 		// This is about what the container would get if it ran at its highest all the time.
-		atHighest := t.Days.Highest(fortnight) * max(p.MedianMargin, p.RiseMargin)
+		atHighest := t.Days.Highest(peakDays) * max(p.MedianMargin, p.RiseMargin)
 		return min(max(value, atHighest)*leastLowRisk, value*mostLowRisk)
 	case HighRisk:
 		towardsMedian := (2*value + t.Quantile(0.5)) / 3

@@ -11,9 +11,9 @@ import (
 // record's sake; only its methods change them.
 type Track struct {
 	// Live follows the newest samples.
-	Live Stream
+	Live OpenPeriod
 	// Late follows any backfill, and is nil without one.
-	Late *Stream
+	Late *OpenPeriod
 	// Hours is nil until a sample asks for it.
 	Hours *Hours
 	// Seconds is the time covered, summed over pods. It does not decay.
@@ -26,11 +26,10 @@ type Track struct {
 	// Periods counts the periods that samples have covered. It measures trust, so a gap costs none.
 	Periods uint32
 	// Inherited is a recurring load that the level is too young to have seen.
-	Inherited float32
-	Leap      Leap
-	Held      Held
-	Busy      Busy
-	Spikes    Spikes
+	Inherited  float32
+	Hysteresis Hysteresis
+	Busy       Busy
+	Spikes     Spikes
 }
 
 // Sample is the part of a pod's sample that has not been counted before.
@@ -61,23 +60,23 @@ type Weight struct {
 // Add counts a sample. If it opens a period, the estimator first takes a step.
 func (t *Track) Add(p *Profile, s *Sample) {
 	period := s.At.Period()
-	stream := &t.Live
-	if period < t.Live.Period-1 && !t.Leap.skipped(period) {
+	open := &t.Live
+	if period < t.Live.Period-1 {
 		if t.Late == nil {
-			t.Late = new(Stream)
+			t.Late = new(OpenPeriod)
 		}
-		stream = t.Late
+		open = t.Late
 	}
-	if !stream.takes(period) {
-		t.openPeriod(p, stream, s)
+	if !open.takes(period) {
+		t.nextPeriod(p, open, s)
 	}
 	t.raiseDay(s.At, s.High)
-	stream.add(s)
+	open.add(s)
 	if s.FollowClock && t.Hours == nil {
 		t.Hours = new(Hours)
 	}
 	if t.Hours != nil {
-		t.addToHours(p, stream, s)
+		t.addToHours(p, open, s)
 	}
 	t.Seconds += s.Seconds
 	t.Samples++
@@ -90,25 +89,47 @@ func (t *Track) Add(p *Profile, s *Sample) {
 // Opens reports whether a sample at the given time would move the present on to a new period.
 func (t *Track) Opens(at timeline.Instant) bool { return at.Period() > t.Live.Period && t.Known() }
 
-func (t *Track) openPeriod(p *Profile, stream *Stream, first *Sample) {
+func (t *Track) nextPeriod(p *Profile, open *OpenPeriod, first *Sample) {
 	next := first.At.Period()
-	if stream.Seconds > 0 {
-		mean := stream.close()
-		if stream == &t.Live {
+	if open.Seconds > 0 {
+		mean := open.close()
+		if open == &t.Live {
 			t.Busy.add(mean)
-			t.Spikes.update(&t.Days, stream.start().Day())
+			t.Spikes.update(&t.Days, open.start().Day())
 		}
-		t.Held.reconsider(p, t.need(p))
+		t.Hysteresis.reconsider(p, t.need(p))
 	}
-	if stream == &t.Live {
-		if t.Hours != nil && hourOf(next) != hourOf(stream.Period) {
-			t.closeHour(hourOf(next))
-		}
-		t.movePresent(p, next)
+	if open == &t.Live && t.Hours != nil && hourOf(next) != hourOf(open.Period) {
+		t.closeHour(hourOf(next))
 	}
-	*stream = Stream{Period: next, Recent: stream.Recent}
+	*open = OpenPeriod{Period: next, Recent: open.Recent}
 	// An hourly sample stands for two periods.
 	t.Periods += max(1, uint32(first.Seconds/timeline.Period.Seconds()))
+}
+
+// Now is the start of the open period.
+func (t *Track) Now() timeline.Instant { return t.Live.start() }
+
+// Rewind has a track that is ahead of now go on from there, and reports whether it was.
+// With redate, its weights move back as far.
+func (t *Track) Rewind(p *Profile, now timeline.Instant, redate bool) bool {
+	if t.Live.Period <= now.Period()+1 {
+		return false
+	}
+	if redate {
+		_ = t.Values.Redate(t.Now().Time(), timeline.PeriodStart(now.Period()).Time(), p.HalfLife) // the profile's is valid
+	}
+	t.Live.Period = max(0, now.Period()-1)
+	return true
+}
+
+// Correct moves what a wrong clock has dated.
+func (t *Track) Correct(c timeline.Correction) {
+	for d := &t.Days; d.Count > 0 && d.Entries[0].Day != c.Day(d.Entries[0].Day); {
+		high := d.Entries[0].High
+		d.remove(0)
+		d.raise(c.Now.Day(), float64(high))
+	}
 }
 
 // Weigh adds to the histogram alone.
@@ -129,7 +150,7 @@ func (t *Track) RaisePeak(p *Profile, at timeline.Instant, value float64) bool {
 
 func (t *Track) raiseDay(at timeline.Instant, value float64) bool {
 	// Zero raises nothing, yet would push out the oldest day. A day far ahead has been pulled back.
-	return value > 0 && at.Day() <= t.Live.start().Day()+fortnight && t.Days.raise(at.Day(), value)
+	return value > 0 && at.Day() <= t.Now().Day()+peakDays && t.Days.raise(at.Day(), value)
 }
 
 // Point is one point of a distribution. Weights are relative.
@@ -148,7 +169,7 @@ func (t *Track) AddSummary(p *Profile, points []Point, total float64, length, en
 	t.Pods++
 	t.Periods += uint32(length/timeline.Period) + 1
 	t.SeedBusy()
-	t.restartHold(p)
+	t.restartHysteresis(p)
 }
 
 // Known reports whether the track has any history.

@@ -11,8 +11,8 @@ const (
 	followWithin = timeline.Day
 	// nearFill is the share of its usual fill at which a sample shows that it still follows.
 	nearFill = 0.9
-	// A Hold lapses once no sample has renewed it for holdLifetime.
-	holdLifetime = 2 * timeline.Day
+	// A FilledSize lapses once no sample has renewed it for filledLifetime.
+	filledLifetime = 2 * timeline.Day
 )
 
 // Fill finds memory that follows one kind of bound, the request or the limit: under
@@ -56,30 +56,30 @@ func (f *Fill) Note(at timeline.Instant, usage, bound float32) bool {
 	return f.Follows && usage >= nearFill*f.Latest.share()*bound
 }
 
-// Hold is the size at which memory was last seen to follow its bound.
-type Hold struct {
+// FilledSize is the size at which memory was last seen to follow its bound.
+type FilledSize struct {
 	At    timeline.Instant
 	Bytes float32
 	// AtMost is true where the request is unknown, and Bytes is the limit.
 	AtMost bool
 }
 
-// HoldFor returns what to hold for a sample that follows its request or its limit.
-func HoldFor(at timeline.Instant, usage, request, limit float32) Hold {
+// FilledSizeOf returns what to hold for a sample that follows its request or its limit.
+func FilledSizeOf(at timeline.Instant, usage, request, limit float32) FilledSize {
 	if request == 0 {
-		return Hold{At: at, Bytes: limit, AtMost: true}
+		return FilledSize{At: at, Bytes: limit, AtMost: true}
 	}
-	return Hold{At: at, Bytes: max(request, usage)}
+	return FilledSize{At: at, Bytes: max(request, usage)}
 }
 
 // Renew keeps the highest hold of the last day, which covers every pod of a level.
-func (h *Hold) Renew(latest Hold) {
+func (h *FilledSize) Renew(latest FilledSize) {
 	if latest.Bytes >= h.Bytes || latest.At-h.At > timeline.Day {
 		*h = latest
 	}
 }
 
-// Holds reports whether the hold is recent, and covers the level's recent peak.
-func (h *Hold) Holds(now timeline.Instant, recentPeak float64) bool {
-	return h.Bytes > 0 && now-h.At < holdLifetime && recentPeak <= float64(h.Bytes)
+// Applies reports whether the hold is recent, and covers the level's recent peak.
+func (h *FilledSize) Applies(now timeline.Instant, recentPeak float64) bool {
+	return h.Bytes > 0 && now-h.At < filledLifetime && recentPeak <= float64(h.Bytes)
 }

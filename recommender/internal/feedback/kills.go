@@ -19,7 +19,7 @@ import (
 const (
 	killStep      = 1.25
 	leastKillStep = 16 << 20
-	killHold      = 7 * timeline.Day
+	killInFull    = 7 * timeline.Day
 	killHalfLife  = 3 * timeline.Day
 	killLifetime  = 30 * timeline.Day
 	// MaxKills is the most that Kills holds.
@@ -55,6 +55,16 @@ func (k *Kills) Add(kill Kill) {
 	*k = list
 }
 
+// Correct moves the kills that a wrong clock has dated.
+func (k *Kills) Correct(c timeline.Correction) {
+	all := *k
+	*k = nil
+	for _, kill := range all {
+		c.Apply(&kill.At)
+		k.Add(kill)
+	}
+}
+
 // Floor is the least memory request and limit that kills call for.
 type Floor struct{ Request, Limit float64 }
 
@@ -79,7 +89,7 @@ func (k Kills) Floor(now timeline.Instant, peak float64) (floor Floor) {
 		if peak > 0 && request > StepAbove(3*peak) {
 			request = 2 * peak
 		}
-		share := math.Exp2(-float64(min(max(0, age-killHold), killLifetime)) / float64(killHalfLife))
+		share := math.Exp2(-float64(min(max(0, age-killInFull), killLifetime)) / float64(killHalfLife))
 		floor = floor.Max(Floor{request * share, kill.Bytes * share})
 	}
 	return floor

@@ -13,9 +13,9 @@ const (
 	MaxRevisions = 4
 	// A revision without a sample for absence has stopped running.
 	absence = 2 * timeline.Hour
-	// rollbackHold is for how long a revision that has come back keeps its old size,
+	// rollbackFloorFor is for how long a revision that has come back keeps its old size,
 	// which is long enough to see a weekly peak.
-	rollbackHold = 8 * timeline.Day
+	rollbackFloorFor = 8 * timeline.Day
 )
 
 // RevisionID is a hash of a revision's name. Zero is unknown.
@@ -61,6 +61,16 @@ func (r *Releases) Note(at timeline.Instant, id RevisionID) (replaced RevisionID
 	return replaced
 }
 
+// Correct moves what a wrong clock has dated. The days of earlier releases are lost with it.
+func (r *Releases) Correct(c timeline.Correction) {
+	if r.Since > c.After {
+		r.Since, r.Days = c.Now, 0
+	}
+	for i := range r.Revisions {
+		c.Apply(&r.Revisions[i].LastSeen)
+	}
+}
+
 // Current is zero if no sample has named a revision.
 func (r *Releases) Current() RevisionID {
 	if len(r.Revisions) == 0 {
@@ -86,7 +96,7 @@ func (r *Releases) Remembered(id RevisionID, now timeline.Instant) RevisionID {
 	if id != 0 && id != r.Current() {
 		return id
 	}
-	if r.Returned && now-r.Since < rollbackHold {
+	if r.Returned && now-r.Since < rollbackFloorFor {
 		return r.Current()
 	}
 	return 0

@@ -1,17 +1,6 @@
 package feedback
 
-import (
-	"strings"
-
-	"github.com/podfit/podfit/recommender/internal/timeline"
-)
-
-// RunsToCompletion reports whether a pod's peak may come at its very end. That holds
-// for Job and CronJob, and for custom kinds that are named like them.
-func RunsToCompletion(kind string) bool {
-	kind, _, _ = strings.Cut(kind, ".")
-	return strings.HasSuffix(kind, "Job") || strings.HasSuffix(kind, "Workflow") || kind == "JobSet"
-}
+import "github.com/podfit/podfit/recommender/internal/timeline"
 
 // EnoughRuns is how many runs that were seen well make a job's answer ready.
 const EnoughRuns = 3
@@ -44,8 +33,8 @@ type Run struct {
 	Well bool
 }
 
-// Sighting is a pod's sample, which covers some time up to At. Uptime is zero if unknown.
-type Sighting struct {
+// RunSample is a pod's sample, which covers some time up to At. Uptime is zero if unknown.
+type RunSample struct {
 	Pod                 uint64
 	At, Covered, Uptime timeline.Instant
 }
@@ -54,7 +43,7 @@ type Sighting struct {
 func (r *Runs) Enough() bool { return r.SeenWell >= EnoughRuns }
 
 // NoteWhole counts a run that was observed whole, once though its resources come apart.
-func (r *Runs) NoteWhole(s Sighting) {
+func (r *Runs) NoteWhole(s RunSample) {
 	if run := (Run{Pod: s.Pod, Last: s.At}); run != r.Watched[0] {
 		r.end(true)
 		r.Watched[0] = run
@@ -62,7 +51,7 @@ func (r *Runs) NoteWhole(s Sighting) {
 }
 
 // Note takes a sample of any pod.
-func (r *Runs) Note(s Sighting) {
+func (r *Runs) Note(s RunSample) {
 	if r.Enough() {
 		return
 	}
@@ -76,7 +65,7 @@ func (r *Runs) Note(s Sighting) {
 		switch {
 		case w.Samples > 0 && w.Pod == s.Pod:
 			own = w
-		case w.Samples == 0, w.Last > s.At+timeline.Day:
+		case w.Samples == 0:
 			free = w
 		case free == nil && w.Samples == 1 && s.startedAfter(w.Last):
 			// A pod that was seen once would keep its place for hours.
@@ -94,9 +83,16 @@ func (r *Runs) Note(s Sighting) {
 	}
 }
 
-func (s Sighting) startedAfter(at timeline.Instant) bool { return s.Uptime > 0 && s.At-s.Uptime > at }
+// Correct moves what a wrong clock has dated.
+func (r *Runs) Correct(c timeline.Correction) {
+	for i := range r.Watched {
+		c.Apply(&r.Watched[i].Last)
+	}
+}
 
-func (w *Run) endedBy(s Sighting) bool {
+func (s RunSample) startedAfter(at timeline.Instant) bool { return s.Uptime > 0 && s.At-s.Uptime > at }
+
+func (w *Run) endedBy(s RunSample) bool {
 	silence, enough := s.At-w.Last, longSilence
 	switch {
 	case s.startedAfter(w.Last):
@@ -107,7 +103,7 @@ func (w *Run) endedBy(s Sighting) bool {
 	return silence > max(missedSamples*max(w.Interval, s.Covered), enough)
 }
 
-func (w *Run) add(s Sighting) {
+func (w *Run) add(s RunSample) {
 	w.Last = s.At
 	w.Covered = min(w.Covered+s.Covered, timeline.Day)
 	w.Samples = min(w.Samples+1, 3)

@@ -1,5 +1,7 @@
 package feedback
 
+import "github.com/podfit/podfit/recommender/internal/timeline"
+
 // Starts holds the peaks of a container's starts, on the latest three days that had
 // any, newest first. Only later starts replace them, however long that takes.
 type Starts [3]Start
@@ -30,3 +32,12 @@ func (s *Starts) Note(day int32, value float32) {
 
 // Peak is zero if no start has been seen.
 func (s *Starts) Peak() float64 { return float64(max(s[0].Peak, s[1].Peak, s[2].Peak)) }
+
+// Correct moves the starts that a wrong clock has dated.
+func (s *Starts) Correct(c timeline.Correction) {
+	all := *s
+	*s = Starts{}
+	for _, start := range all {
+		s.Note(c.Day(start.Day), start.Peak)
+	}
+}

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/podfit/podfit/recommender/internal/estimate"
+	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/recommender/internal/feedback"
 	"github.com/podfit/podfit/recommender/internal/timeline"
 )
@@ -39,12 +39,13 @@ type History struct {
 
 // Shared is what holds for all the levels of a history. The workload's record has it.
 type Shared struct {
-	Clock Clock
+	Leap  Leap
+	Decay DecayDate
 	// ResetAt is when the history was last reset. Input up to then is ignored.
 	ResetAt timeline.Instant
 	// FirstSeen is the earliest time that a sample or a summary covers; zero without any.
 	FirstSeen timeline.Instant
-	Origin    feedback.Origin
+	Origin    feedback.Size
 	Runs      feedback.Runs
 	Releases  feedback.Releases
 	// UnplacedKills is the kills of no known class, which may have been on any.
@@ -54,7 +55,7 @@ type Shared struct {
 }
 
 func (x *Index) newHistory(key *Key) *History {
-	h := &History{index: x, Key: key.cloned(), pods: map[PodID]*Pod{}, service: key.Workload.isService()}
+	h := &History{index: x, Key: key.cloned(), pods: map[PodID]*Pod{}, service: kinds.Is(key.Workload.Kind, kinds.Service)}
 	h.Workload = Level{History: h, State: x.emptyState()}
 	return h
 }
@@ -71,14 +72,6 @@ func (h *History) Lock() bool {
 
 // Unlock undoes a Lock that succeeded.
 func (h *History) Unlock() { h.mu.Unlock() }
-
-// Now is the history's present, to within a period. One sample with a wrong time does not move it.
-func (h *History) Now() (now timeline.Instant) {
-	for res := range estimate.ResourceCount {
-		now = max(now, h.Workload.Tracks[res].Now())
-	}
-	return now
-}
 
 // Span is the time from the first sample to the last, gaps included.
 func (h *History) Span() timeline.Instant { return h.Workload.LastSeen - h.FirstSeen }

@@ -17,6 +17,8 @@ var ErrTooManyLevels = errors.New("too many series")
 type Config struct {
 	Profiles  estimate.Profiles
 	MaxLevels int64
+	// HasClock is true if times in the future are refused before they get here.
+	HasClock bool
 	// CheckNames may refuse a level before it is made.
 	CheckNames func(Key, Path) error
 	// OnDelete hears of each level that Expire or Reset removes, with its history locked.

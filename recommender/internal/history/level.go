@@ -50,8 +50,8 @@ type State struct {
 	// Throttled and Leaked are when a pod last was or did; zero for never.
 	Throttled, Leaked timeline.Instant
 	// Fills watches this level's own pods, and is nil until one states a bound.
-	Fills *Fills
-	Hold  feedback.Hold
+	Fills      *Fills
+	FilledSize feedback.FilledSize
 	// Sizes is what earlier revisions needed.
 	Sizes []RevisionSize
 

@@ -13,15 +13,6 @@ import (
 // Workload names the owner of a set of pods.
 type Workload struct{ Namespace, Kind, Name string }
 
-// isService reports whether a pod's end is only its replacement, and not the end of a run.
-func (w *Workload) isService() bool {
-	switch w.Kind {
-	case "Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "StaticPod", "Rollout", "DeploymentConfig":
-		return true
-	}
-	return false
-}
-
 // Key names a history: one container of one workload.
 type Key struct {
 	Workload  Workload

@@ -72,6 +72,7 @@ func (h *History) Observe(path *Path, known *Pod, s *Sample) (*Pod, error) {
 		pod = h.addPod(home, PodIDOf(path.Pod), s.At)
 	}
 	if fresh > 0 {
+		h.passTime(s.At)
 		h.changes++
 		for level := pod.home; level != nil; level = level.Parent {
 			level.describe(&path.Node, s.At)
@@ -131,7 +132,7 @@ func (p *Pod) count(res estimate.Resource, s *Sample, share share) {
 		FollowClock: usage.FollowClock,
 		Seconds:     share.fresh.Seconds(),
 		First:       covered.Empty() && !s.WholeRun,
-		Weight:      estimate.Weight{Value: usage.Need, At: h.Clock.date(s.At)},
+		Weight:      estimate.Weight{Value: usage.Need, At: h.Decay.date(s.At)},
 	}
 	if profile.ByPeaks {
 		p.Peaks[res].raise(&sample)

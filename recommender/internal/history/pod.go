@@ -28,7 +28,7 @@ type Pod struct {
 // Peak is a pod's highest value so far on one day, and the weight that stands at
 // that value in its levels' histograms.
 type Peak struct {
-	// Day is the peak's day, and WeighedDay the one that the weight is dated; see [Clock].
+	// Day is the peak's day, and WeighedDay the one that the weight is dated; see [DecayDate].
 	Day, WeighedDay int32
 	Value, Seconds  float32
 }

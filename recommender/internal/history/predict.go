@@ -32,7 +32,7 @@ type Prediction struct {
 // model is a fit, kept until the history changes. Asking about many classes in a
 // row, as a node provisioner does, then costs about what a known class does.
 type model struct {
-	question
+	modelKey
 	changes uint64
 	fitted  trend.Model
 	driver  estimate.Driver
@@ -40,7 +40,7 @@ type model struct {
 	periods uint32
 }
 
-type question struct {
+type modelKey struct {
 	res    estimate.Resource
 	rule   estimate.Rule
 	family string
@@ -53,7 +53,7 @@ func (h *History) Predict(res estimate.Resource, rule *estimate.Rule, node *Node
 	if node.CPU == 0 && node.Memory == 0 || len(h.Classes) == 0 {
 		return Prediction{}, false
 	}
-	q := question{res: res, rule: *rule, except: except}
+	q := modelKey{res: res, rule: *rule, except: except}
 	// The class's own copy of the name is one that may be kept.
 	q.family = h.knownFamily(node.Family)
 	m := h.modelFor(q)
@@ -75,13 +75,13 @@ func (h *History) knownFamily(family string) string {
 	return ""
 }
 
-func (h *History) modelFor(q question) *model {
+func (h *History) modelFor(q modelKey) *model {
 	if len(h.models) > 0 && h.models[0].changes != h.changes {
 		clear(h.models)
 		h.models = h.models[:0]
 	}
 	for i := range h.models {
-		if h.models[i].question == q {
+		if h.models[i].modelKey == q {
 			return &h.models[i]
 		}
 	}
@@ -89,8 +89,8 @@ func (h *History) modelFor(q question) *model {
 	return &h.models[len(h.models)-1]
 }
 
-func (h *History) fit(q question) model {
-	m, profile := model{question: q, changes: h.changes}, &h.index.Profiles[q.res]
+func (h *History) fit(q modelKey) model {
+	m, profile := model{modelKey: q, changes: h.changes}, &h.index.Profiles[q.res]
 	points := make([]trend.Point, 0, trend.MaxPoints)
 	var highest estimate.Need
 	for class := range h.someClasses() {

@@ -9,10 +9,10 @@ import (
 // watch looks in a sample for what tells of more than usage. fresh is the time that it adds.
 func (h *History) watch(p *Pod, s *Sample, fresh timeline.Instant) {
 	h.noteStart(s.At - fresh)
-	if sighting := (feedback.Sighting{Pod: uint64(p.ID), At: s.At, Covered: fresh, Uptime: s.Uptime}); s.WholeRun {
-		h.Runs.NoteWhole(sighting)
+	if run := (feedback.RunSample{Pod: uint64(p.ID), At: s.At, Covered: fresh, Uptime: s.Uptime}); s.WholeRun {
+		h.Runs.NoteWhole(run)
 	} else if !h.service {
-		h.Runs.Note(sighting)
+		h.Runs.Note(run)
 	}
 	if s.Revision != 0 {
 		h.noteRevision(s.At, s.Revision)
@@ -38,7 +38,7 @@ func (h *History) watchMemory(p *Pod, s *Sample) {
 		if leaks {
 			level.Leaked = max(level.Leaked, s.At)
 		} else {
-			level.Hold.Renew(feedback.HoldFor(s.At, usage, request, limit))
+			level.FilledSize.Renew(feedback.FilledSizeOf(s.At, usage, request, limit))
 		}
 	}
 }

@@ -33,7 +33,7 @@ func (d *decoder) format1(rec *Record) {
 
 	// What format 1 did not keep is taken from what it did.
 	state.SizeSeen = state.LastSeen
-	shared.Clock.Day = min(state.LastSeen, timeline.Last-1).Day()
+	shared.Decay.Day = min(state.LastSeen, timeline.Last-1).Day()
 	for _, t := range []*estimate.Track{cpu, memory} {
 		t.SeedBusy()
 		observed := timeline.Instant(t.Observed()) * timeline.Second
@@ -46,8 +46,8 @@ func (d *decoder) format1(rec *Record) {
 
 func (d *decoder) format1Track(t *estimate.Track, byPeaks bool) {
 	d.counts(t)
-	t.Live, t.Late, t.Inherited = d.format1Stream(byPeaks), ifOpen(d.format1Stream(byPeaks)), d.float32()
-	t.Held = d.held()
+	t.Live, t.Late, t.Inherited = d.format1Period(byPeaks), ifOpen(d.format1Period(byPeaks)), d.float32()
+	t.Hysteresis = d.hysteresis()
 	t.Days.Count = int32(d.count(estimate.KeptDays))
 	for i := range t.Days.Count {
 		// The low bits count the periods behind a daily mean, which nothing reads any more.
@@ -60,8 +60,8 @@ func (d *decoder) format1Track(t *estimate.Track, byPeaks bool) {
 	d.histogram(t)
 }
 
-// format1Stream has the time into its period in place of a high, and a peak in place of a total.
-func (d *decoder) format1Stream(byPeaks bool) (s estimate.Stream) {
+// format1Period has the time into its period in place of a high, and a peak in place of a total.
+func (d *decoder) format1Period(byPeaks bool) (s estimate.OpenPeriod) {
 	if open := d.flag(); !open {
 		return s
 	}
@@ -73,7 +73,7 @@ func (d *decoder) format1Stream(byPeaks bool) (s estimate.Stream) {
 		s.High = estimate.RoundedUp(d.within(s.Total, estimate.MaxValue))
 		s.Total = d.within(s.Total*s.Seconds, maxSum)
 	}
-	d.checkStream(&s)
+	d.checkPeriod(&s)
 	return s
 }
 

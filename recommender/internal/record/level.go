@@ -65,15 +65,15 @@ func (d *decoder) starts(rec *Record) {
 }
 
 func (e encoder) signs(l *history.Level) encoder {
-	if l.Throttled == 0 && l.Leaked == 0 && l.Hold == (feedback.Hold{}) {
+	if l.Throttled == 0 && l.Leaked == 0 && l.FilledSize == (feedback.FilledSize{}) {
 		return e
 	}
-	return e.instant(l.Throttled).instant(l.Leaked).instant(l.Hold.At).float32(l.Hold.Bytes).flag(l.Hold.AtMost)
+	return e.instant(l.Throttled).instant(l.Leaked).instant(l.FilledSize.At).float32(l.FilledSize.Bytes).flag(l.FilledSize.AtMost)
 }
 
 func (d *decoder) signs(rec *Record) {
 	rec.State.Throttled, rec.State.Leaked = d.instant(), d.instant()
-	rec.State.Hold = feedback.Hold{At: d.instant(), Bytes: d.peak(), AtMost: d.flag()}
+	rec.State.FilledSize = feedback.FilledSize{At: d.instant(), Bytes: d.peak(), AtMost: d.flag()}
 }
 
 func (e encoder) fills(l *history.Level) encoder {

@@ -11,15 +11,15 @@ import (
 
 func (e encoder) shared(l *history.Level) encoder {
 	s := &l.History.Shared
-	e = e.int32(s.Clock.Day).int32(s.Clock.Period).instant(s.FirstSeen).instant(s.ResetAt)
+	e = e.int32(s.Decay.Day).int32(s.Decay.Period).instant(s.FirstSeen).instant(s.ResetAt)
 	return e.float(s.Origin.Request).float(s.Origin.Limit).kills(s.UnplacedKills).set(&s.Summarized)
 }
 
 func (d *decoder) shared(rec *Record) {
 	s := &rec.Shared
-	s.Clock = history.Clock{Day: d.day(), Period: d.period()}
+	s.Decay = history.DecayDate{Day: d.day(), Period: d.period()}
 	s.FirstSeen, s.ResetAt = d.instant(), d.instant()
-	s.Origin = feedback.Origin{Request: d.amount(), Limit: d.amount()}
+	s.Origin = feedback.Size{Request: d.amount(), Limit: d.amount()}
 	s.UnplacedKills, s.Summarized = d.kills(), d.set(history.GoneSpans)
 }
 

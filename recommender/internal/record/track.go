@@ -11,37 +11,53 @@ func trackSection(res estimate.Resource) section {
 	return section{
 		write: func(e encoder, l *history.Level) encoder {
 			if t := &l.Tracks[res]; t.Known() {
-				return e.track(t)
+				return e.track(t).leap(l)
 			}
 			return e
 		},
-		read: func(d *decoder, rec *Record) { d.track(&rec.State.Tracks[res]) },
+		read: func(d *decoder, rec *Record) {
+			d.track(&rec.State.Tracks[res])
+			d.leap(rec)
+		},
 	}
 }
 
 func (e encoder) track(t *estimate.Track) encoder {
 	e = e.uint(uint64(t.Periods)).uint(t.Samples).uint(t.Pods).float(t.Seconds)
-	e = e.stream(&t.Live).stream(t.Late).float32(t.Inherited)
-	e = e.float(t.Held.Value).uint(uint64(t.Held.Driver)).float32(t.Held.Waste).float(t.Held.Latest)
-	e = e.uint(uint64(t.Held.Backoff)).flag(t.Held.Cut)
+	e = e.openPeriod(&t.Live).openPeriod(t.Late).float32(t.Inherited)
+	e = e.float(t.Hysteresis.Value).uint(uint64(t.Hysteresis.Driver)).float32(t.Hysteresis.Waste).float(t.Hysteresis.Latest)
+	e = e.uint(uint64(t.Hysteresis.Backoff)).flag(t.Hysteresis.Cut)
 	e = e.days(t.Days.Latest(estimate.KeptDays)).days(t.Spikes).fixed32(0)
 	start := len(e)
 	e, _ = t.Values.AppendBinary(e) // it never fails
 	e.setLength(start)
-	e = e.float32(t.Busy.Value).float32(t.Busy.Previous).float32(t.Busy.Next).uint(uint64(t.Busy.Quiet))
-	return e.int32(t.Leap.From).uint(uint64(t.Leap.Doubt))
+	return e.float32(t.Busy.Value).float32(t.Busy.Previous).float32(t.Busy.Next).uint(uint64(t.Busy.Quiet))
+}
+
+// Every track has a place for a leap, but only the workload's are used.
+func (e encoder) leap(l *history.Level) encoder {
+	var leap history.Leap
+	if l.Depth == history.WorkloadDepth {
+		leap = l.History.Leap
+	}
+	return e.int32(leap.From).uint(uint64(leap.Doubt))
+}
+
+func (d *decoder) leap(rec *Record) {
+	if leap := (history.Leap{From: d.period(), Doubt: uint8(d.uint(history.MaxDoubt))}); leap.From >= rec.Shared.Leap.From {
+		rec.Shared.Leap = leap
+	}
 }
 
 func (d *decoder) track(t *estimate.Track) {
 	d.counts(t)
-	t.Live, t.Late, t.Inherited = d.stream(), ifOpen(d.stream()), d.float32()
-	t.Held = d.held()
-	t.Held.Backoff, t.Held.Cut = uint8(d.uint(estimate.MaxBackoff)), d.flag()
+	t.Live, t.Late, t.Inherited = d.openPeriod(), ifOpen(d.openPeriod()), d.float32()
+	t.Hysteresis = d.hysteresis()
+	t.Hysteresis.Backoff, t.Hysteresis.Cut = uint8(d.uint(estimate.MaxBackoff)), d.flag()
 	t.Days.Count = int32(len(d.appendDays(t.Days.Entries[:0], estimate.KeptDays)))
 	t.Spikes = d.appendDays(nil, estimate.MaxSpikes)
 	d.histogram(t)
 	t.Busy = estimate.Busy{Value: d.float32(), Previous: d.float32(), Next: d.float32(), Quiet: uint16(d.uint(math.MaxUint16))}
-	t.Leap = estimate.Leap{From: d.period(), Doubt: uint8(d.uint(estimate.MaxDoubt))}
 }
 
 func (d *decoder) counts(t *estimate.Track) {
@@ -49,9 +65,9 @@ func (d *decoder) counts(t *estimate.Track) {
 	t.Samples, t.Pods, t.Seconds = d.uint(math.MaxInt64), d.uint(math.MaxInt64), d.sum()
 }
 
-func (d *decoder) held() estimate.Held {
+func (d *decoder) hysteresis() estimate.Hysteresis {
 	need := estimate.Need{Value: d.sum(), Driver: estimate.Driver(d.uint(uint64(estimate.Recurring)))}
-	return estimate.Held{Need: need, Waste: d.float32(), Latest: d.sum()}
+	return estimate.Hysteresis{Need: need, Waste: d.float32(), Latest: d.sum()}
 }
 
 func (d *decoder) histogram(t *estimate.Track) {
@@ -63,7 +79,7 @@ func (d *decoder) histogram(t *estimate.Track) {
 // checkTrack makes sure that a track that has been observed can give an answer.
 func (d *decoder) checkTrack(t *estimate.Track) {
 	switch {
-	case t.Held.Value > 0 && t.Held.Driver == estimate.NoDriver:
+	case t.Hysteresis.Value > 0 && t.Hysteresis.Driver == estimate.NoDriver:
 		d.fail("a held answer has no driver")
 	case t.Known() == t.Values.Empty(), t.Known() && t.Quantile(0.5) == 0:
 		d.fail("a histogram does not match its counts")
@@ -85,30 +101,30 @@ func (d *decoder) appendDays(days []estimate.DaySummary, most int) []estimate.Da
 	return days
 }
 
-func (e encoder) stream(s *estimate.Stream) encoder {
+func (e encoder) openPeriod(s *estimate.OpenPeriod) encoder {
 	if s == nil || s.Seconds == 0 {
 		return e.flag(false)
 	}
 	return e.flag(true).int32(s.Period).float32(s.High).float(s.Total).float(s.Seconds).float32s(s.Recent[:])
 }
 
-func (d *decoder) stream() (s estimate.Stream) {
+func (d *decoder) openPeriod() (s estimate.OpenPeriod) {
 	if open := d.flag(); open {
-		s = estimate.Stream{Period: d.period(), High: d.float32(), Total: d.sum(), Seconds: d.sum()}
+		s = estimate.OpenPeriod{Period: d.period(), High: d.float32(), Total: d.sum(), Seconds: d.sum()}
 		d.float32s(s.Recent[:])
-		d.checkStream(&s)
+		d.checkPeriod(&s)
 	}
 	return s
 }
 
-func ifOpen(s estimate.Stream) *estimate.Stream {
+func ifOpen(s estimate.OpenPeriod) *estimate.OpenPeriod {
 	if s.Seconds == 0 {
 		return nil
 	}
 	return new(s)
 }
 
-func (d *decoder) checkStream(s *estimate.Stream) {
+func (d *decoder) checkPeriod(s *estimate.OpenPeriod) {
 	if s.Seconds == 0 || s.Total/s.Seconds > 2*estimate.MaxValue {
 		d.fail("a period's figure is out of range")
 	}

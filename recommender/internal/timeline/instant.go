@@ -46,3 +46,23 @@ func PeriodStart(period int32) Instant { return Instant(period) * Period }
 
 // DayStart is the inverse of [Instant.Day].
 func DayStart(day int32) Instant { return Instant(day) * Day }
+
+// Correction moves the dates that lie after After to Now.
+type Correction struct{ After, Now Instant }
+
+// Apply corrects the dates.
+func (c Correction) Apply(dates ...*Instant) {
+	for _, date := range dates {
+		if *date > c.After {
+			*date = c.Now
+		}
+	}
+}
+
+// Day returns a day as corrected.
+func (c Correction) Day(day int32) int32 {
+	if day >= c.After.Day() {
+		return c.Now.Day()
+	}
+	return day
+}

@@ -1,8 +1,8 @@
 package estimate
 
-// Held is the hysteresis: an answer that stays until a change pays, since each
+// Hysteresis is an answer that stays until a change pays, since each
 // change costs a resize or a restart.
-type Held struct {
+type Hysteresis struct {
 	Need
 	// Latest is the need that was last considered, which has none of the steps.
 	Latest float64
@@ -27,11 +27,11 @@ const (
 	changeCost = 0.5
 	// undoneBackoff is what an undone cut adds to Backoff.
 	undoneBackoff = 3
-	// MaxBackoff bounds [Held.Backoff].
+	// MaxBackoff bounds [Hysteresis.Backoff].
 	MaxBackoff = 8
 )
 
-func (h *Held) reconsider(p *Profile, n Need) {
+func (h *Hysteresis) reconsider(p *Profile, n Need) {
 	want := Need{n.Value * p.Headroom, n.Driver}
 	switch unneeded := 1 - want.Value/h.Value; {
 	case n.Value > h.Value:
@@ -51,15 +51,15 @@ func (h *Held) reconsider(p *Profile, n Need) {
 	h.Latest = n.Value
 }
 
-// restartHold takes the need as it is now, after a change to the whole history.
-func (t *Track) restartHold(p *Profile) {
-	t.Held = Held{}
-	t.Held.reconsider(p, t.need(p))
+// restartHysteresis takes the need as it is now, after a change to the whole history.
+func (t *Track) restartHysteresis(p *Profile) {
+	t.Hysteresis = Hysteresis{}
+	t.Hysteresis.reconsider(p, t.need(p))
 }
 
 // answer is the held answer, raised if the present is above it. It changes nothing.
 func (t *Track) answer(p *Profile) Need {
-	h := t.Held
+	h := t.Hysteresis
 	if h.Value == 0 {
 		h.reconsider(p, t.need(p))
 	}

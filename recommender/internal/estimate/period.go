@@ -4,8 +4,8 @@ import "github.com/podfit/podfit/recommender/internal/timeline"
 
 const recentPeriods = 4
 
-// Stream sums up samples that come in order, one period at a time.
-type Stream struct {
+// OpenPeriod sums up the latest period of samples that come in order.
+type OpenPeriod struct {
 	// Period numbers the open period, and High is its highest [Sample.High].
 	Period int32
 	High   float32
@@ -15,14 +15,14 @@ type Stream struct {
 	Recent [recentPeriods]float32
 }
 
-func (s *Stream) start() timeline.Instant { return timeline.PeriodStart(s.Period) }
+func (s *OpenPeriod) start() timeline.Instant { return timeline.PeriodStart(s.Period) }
 
 // takes reports whether a sample joins the open period, as a straggler from the one before does.
-func (s *Stream) takes(period int32) bool {
+func (s *OpenPeriod) takes(period int32) bool {
 	return s.Seconds > 0 && (period == s.Period || period == s.Period-1)
 }
 
-func (s *Stream) add(sample *Sample) {
+func (s *OpenPeriod) add(sample *Sample) {
 	s.Total += sample.Value * sample.Seconds
 	s.Seconds += sample.Seconds
 	if sample.High > float64(s.High) {
@@ -31,7 +31,7 @@ func (s *Stream) add(sample *Sample) {
 }
 
 // close returns the mean usage of a pod in the open period.
-func (s *Stream) close() float32 {
+func (s *OpenPeriod) close() float32 {
 	copy(s.Recent[1:], s.Recent[:])
 	s.Recent[0] = s.High
 	return float32(s.Total / s.Seconds)

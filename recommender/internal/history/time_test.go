@@ -8,8 +8,8 @@ import (
 	"github.com/podfit/podfit/recommender/internal/timeline"
 )
 
-func TestTheClockCrossesAGapByADayEachPeriod(t *testing.T) {
-	var c Clock
+func TestTheDecayDateCrossesAGapByADayEachPeriod(t *testing.T) {
+	var c DecayDate
 	start := timeline.DayStart(100)
 	assert.Equal(t, start, c.date(start+timeline.Minute))
 	later := start + 3*timeline.Day
