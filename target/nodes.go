@@ -18,7 +18,8 @@ func (r *Resolver) findNodes(ctx context.Context, pod *corev1.Pod, t *Target) er
 	if name := cmp.Or(pod.Spec.NodeName, place.onlyNode()); name != "" {
 		return r.findNamedNode(ctx, name, &place, t)
 	}
-	if r.Nodes != nil {
+	// A node does not show which devices it has for a resource claim, so the pod may need one that is not there yet.
+	if r.Nodes != nil && len(pod.Spec.ResourceClaims) == 0 {
 		nodes, err := r.Nodes(ctx)
 		if err != nil {
 			return fmt.Errorf("list nodes: %w", err)

@@ -56,9 +56,17 @@ func Applied(container *corev1.Container, status *corev1.ContainerStatus) bool {
 	if status == nil || status.Resources == nil {
 		return false
 	}
-	// A cgroup has no CPU request under 2m, no limit under 10m, and memory in pages.
+	// A cgroup has no CPU request under 2m, and memory in pages. A kubelet that enforces no CPU limit keeps reporting the old one.
 	a, b := SizeOf(status.Resources), SizeOf(&container.Resources)
 	near := func(x, y Amount) bool { return max(x-y, y-x) < Mebibyte }
 	return near(a[Memory].Request, b[Memory].Request) && near(a[Memory].Limit, b[Memory].Limit) &&
-		max(a[CPU].Request, 2) == max(b[CPU].Request, 2) && max(a[CPU].Limit, 10) == max(b[CPU].Limit, 10)
+		max(a[CPU].Request, 2) == max(b[CPU].Request, 2)
+}
+
+// Granted returns a container's size as far as the kubelet has carried its resizes out.
+func Granted(container *corev1.Container, status *corev1.ContainerStatus) Size {
+	if status == nil || status.Resources == nil || Applied(container, status) {
+		return SizeOf(&container.Resources)
+	}
+	return SizeOf(status.Resources)
 }

@@ -32,10 +32,30 @@ func Object(object metav1.Object) {
 }
 
 func podSpec(spec *corev1.PodSpec) {
-	spec.Volumes, spec.SecurityContext, spec.ImagePullSecrets, spec.TopologySpreadConstraints = nil, nil, nil, nil
+	spec.SecurityContext, spec.ImagePullSecrets, spec.TopologySpreadConstraints = nil, nil, nil
+	spec.Volumes = only(spec.Volumes, func(volume *corev1.Volume) bool {
+		return podspec.InMemory(volume) ||
+			slices.ContainsFunc(podspec.DownwardFiles(volume), func(file corev1.DownwardAPIVolumeFile) bool { return file.ResourceFieldRef != nil })
+	})
 	for c := range podspec.Containers(spec) {
-		*c = corev1.Container{Name: c.Name, Image: c.Image, Resources: c.Resources, ResizePolicy: c.ResizePolicy, RestartPolicy: c.RestartPolicy}
+		*c = corev1.Container{
+			Name: c.Name, Image: c.Image, Resources: c.Resources, ResizePolicy: c.ResizePolicy, RestartPolicy: c.RestartPolicy,
+			Env: only(c.Env, func(variable *corev1.EnvVar) bool { return podspec.EnvFieldRef(variable) != nil }),
+			VolumeMounts: only(c.VolumeMounts, func(mount *corev1.VolumeMount) bool {
+				return slices.ContainsFunc(spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == mount.Name })
+			}),
+		}
 	}
+}
+
+// only copies the items to keep, so that the others are freed.
+func only[T any](items []T, keep func(*T) bool) (kept []T) {
+	for i := range items {
+		if keep(&items[i]) {
+			kept = append(kept, items[i])
+		}
+	}
+	return kept
 }
 
 func podStatus(status *corev1.PodStatus) {

@@ -54,6 +54,7 @@ type containerResource struct {
 	policyMax            amount   // absent if there is none
 	mode                 recommender.LimitMode
 	lowerLimit           *bool
+	relies               reliance
 	// ownTemplate is set if the policy's MaxTemplate refers to the pod itself.
 	ownTemplate bool
 	guaranteed  bool // the limit must equal the request

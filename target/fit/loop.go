@@ -29,6 +29,7 @@ func (p *problem) applyLoopRules(r *podResource, c *containerResource) {
 	if c.raiseOnly {
 		c.requestFloor = bound{c.current[request], CauseRaiseOnly}
 	}
+	c.keepWhatIsReliedOn()
 	if c.wholeCores {
 		c.wantWholeCores()
 	}

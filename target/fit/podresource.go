@@ -39,7 +39,8 @@ type podResource struct {
 	podLevel               pair   // spec.resources
 	overhead               amount // the RuntimeClass's; absent if none
 	policyPodMin           amount
-	room                   amount // on the node; absent if unknown
+	allocatable, room      amount // of the node, and what others leave of that; absent if unknown
+	daemon                 bool   // the pod can run on that node only
 	onNode                 bool   // the pod has its place on a node
 	quota                  pair   // the most that the pod may be charged; absent if there is no quota
 	sharers                amount // of the quota

@@ -103,8 +103,9 @@ func (p *problem) readPodResource(r *podResource, name corev1.ResourceName, u un
 		policyPodMin:  amountOf(podMin, absent),
 		room:          amountIn(p.advice.Target.Allocatable, name, absent),
 		onNode:        p.resizing && spec.NodeName != "",
+		daemon:        p.isDaemon(),
 	}
-	if r.room != absent {
+	if r.allocatable = r.room; r.room != absent {
 		r.room = max(0, r.room-amountIn(p.opts.Reserved, name, 0))
 	}
 }
@@ -121,7 +122,7 @@ func (r *podResource) readQuota(p *problem) {
 // defaulted is a container with the values that the API server fills in. It does so
 // again after a webhook, so a missing limit cannot be had by leaving it out.
 type defaulted struct {
-	name      string
+	spec      *corev1.Container
 	role      podspec.Role
 	resources corev1.ResourceRequirements
 	// template is that of Options.Template, if inTemplate is true.
@@ -134,7 +135,7 @@ func (p *problem) readContainer(container *corev1.Container, role podspec.Role) 
 	if p.resizing {
 		limitRanges = nil
 	}
-	d := defaulted{name: container.Name, role: role, resources: podspec.WithDefaults(container.Resources, limitRanges)}
+	d := defaulted{spec: container, role: role, resources: podspec.WithDefaults(container.Resources, limitRanges)}
 	if p.opts.Template != nil {
 		if original := podspec.Find(p.opts.Template, container.Name); original != nil {
 			d.template, d.inTemplate = podspec.WithDefaults(original.Resources, p.opts.LimitRanges), true
@@ -146,10 +147,10 @@ func (p *problem) readContainer(container *corev1.Container, role podspec.Role) 
 func (p *problem) readContainerResource(r *podResource, container *defaulted, estimate *recommender.Estimate, policy *recommender.ResourcePolicy) {
 	r.containers = append(r.containers, containerResource{})
 	c := &r.containers[len(r.containers)-1]
-	c.name, c.role, c.estimate, c.mode, c.lowerLimit = container.name, container.role, estimate, policy.Limit, policy.LowerLimit
+	c.name, c.role, c.estimate, c.mode, c.lowerLimit = container.spec.Name, container.role, estimate, policy.Limit, policy.LowerLimit
 	c.inStatus, c.wantedLimit = pair{absent, absent}, absent
 	c.original = pairIn(&container.resources, r.name)
-	c.value = c.original
+	c.value, c.relies = c.original, readReliance(&p.pod.Spec, container.spec, r.name)
 	c.lower, c.target, c.upper = r.unit.fromFloat(estimate.Lower), r.unit.fromFloat(estimate.Target), r.unit.fromFloat(estimate.Upper)
 	c.raiseOnly, c.skipped = estimate.RaiseOnly, whySkipped(c, policy)
 	for i := range p.opts.Bounds {
@@ -168,6 +169,10 @@ func (p *problem) readContainerResource(r *podResource, container *defaulted, es
 	}
 	c.policy.atMost(c.policyMax, CausePolicyMax)
 	p.readTemplate(r, c, container, policy.MaxTemplate != nil && *policy.MaxTemplate)
+	// The template's own spelling, such as 500M or 1.2Gi, is readable as it is.
+	if c.template[request] > 0 && c.target == r.unit.up(c.template[request]) {
+		c.lower, c.target, c.rounded = min(c.lower, c.template[request]), c.template[request], c.template[request]
+	}
 	if p.resizing {
 		c.readStatus(podspec.Status(&p.pod.Status, c.name), r.name)
 	}

@@ -59,9 +59,7 @@ func inScope(scope corev1.ScopedResourceSelectorRequirement, spec *corev1.PodSpe
 
 // quotaSharers returns how many pods, this one included, divide what the quotas have left.
 func (p *problem) quotaSharers() amount {
-	owner := metav1.GetControllerOfNoCopy(p.pod)
-	daemon := p.advice.Target.Workload.Kind == "DaemonSet" || owner != nil && owner.Kind == "DaemonSet"
-	switch {
+	switch daemon := p.isDaemon(); {
 	case p.opts.Peers > 0:
 		return min(amount(p.opts.Peers), largest) + 1
 	case daemon && p.resizing:
@@ -70,6 +68,11 @@ func (p *problem) quotaSharers() amount {
 		return unbounded
 	}
 	return 1
+}
+
+func (p *problem) isDaemon() bool {
+	owner := metav1.GetControllerOfNoCopy(p.pod)
+	return p.advice.Target.Workload.Kind == "DaemonSet" || (owner != nil && owner.Kind == "DaemonSet")
 }
 
 // charged returns what a quota counts for the pod. A lowered value stays

@@ -92,6 +92,8 @@ const (
 	CauseStartup         Cause = "Startup"
 	CauseFollowsBound    Cause = "FollowsBound"
 	CauseWholeCores      Cause = "WholeCores"
+	CauseFieldRef        Cause = "FieldRef"
+	CauseMemoryVolume    Cause = "MemoryVolume"
 	CauseWithdrawn       Cause = "Withdrawn"
 )
 
@@ -146,6 +148,8 @@ var explanations = map[Cause]string{
 	CauseStartup:         "the container needs that much to start",
 	CauseFollowsBound:    "the container fills whatever memory it is given",
 	CauseWholeCores:      "a Guaranteed container keeps whole cores",
+	CauseFieldRef:        "the pod reads this value through resourceFieldRef",
+	CauseMemoryVolume:    "a volume in memory needs room",
 	CauseWithdrawn:       "the kubelet cannot make this part of the last resize",
 
 	CauseStaticPod:          "a static pod changes only through its manifest on the node",

@@ -19,7 +19,7 @@ const (
 	// new target may be sent meanwhile. [Resize] withdraws a cut of a memory limit.
 	ResizeError = ResizeState(podspec.ResizeError)
 	// ResizeDeferred means that the node is full for now. The kubelet tries
-	// again, and a new target may be sent meanwhile.
+	// again, and [Resize] trims the rise to the room that there is.
 	ResizeDeferred = ResizeState(podspec.ResizeDeferred)
 	// ResizeInfeasible means that the node can never grant it. Nobody tries
 	// again, and [Resize] withdraws the part that was refused.

@@ -49,6 +49,11 @@ func (r *podResource) lowerToNode() {
 		return
 	}
 	room := bound{r.room, CauseNode}
+	if r.daemon && !r.onNode {
+		// It has no other node to go to. Within its template it may preempt, as it would have without sizing.
+		entitled := r.combine(func(c *containerResource) amount { return min(c.value[request], c.template[request]) })
+		room.amount = max(r.room, min(entitled.plus(r.overhead), r.allocatable))
+	}
 	held := func(c *containerResource) amount { return c.inStatus[request].or(c.current[request]) }
 	if has := r.combine(held).plus(r.overhead); r.onNode && has > r.room {
 		// A pod never has to give up what it already holds there.

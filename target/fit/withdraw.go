@@ -21,10 +21,18 @@ func (p *problem) withdrawFailedResize(condition *corev1.PodCondition) {
 				c.withdraw()
 			}
 		}
+	case podspec.ResizeDeferred:
+		// It is granted whole or not at all, so the rise starts again, within the room that there is.
+		for _, c := range p.all {
+			if c.skipped == "" && c.inStatus[request] != absent && c.original[request] > c.inStatus[request] {
+				c.withdraw()
+			}
+		}
 	default:
 		return
 	}
-	aboutEarlierSpec := condition.ObservedGeneration != 0 && condition.ObservedGeneration < p.pod.Generation
+	// The condition of a resize in progress keeps its first generation.
+	aboutEarlierSpec := p.state != podspec.ResizeError && condition.ObservedGeneration != 0 && condition.ObservedGeneration < p.pod.Generation
 	if aboutEarlierSpec || p.qosClass() != p.class || p.resources[0].violation() != "" || p.resources[1].violation() != "" {
 		for _, c := range p.all {
 			c.value, c.withdrawn = c.original, false
@@ -34,14 +42,14 @@ func (p *problem) withdrawFailedResize(condition *corev1.PodCondition) {
 
 func (p *problem) withdrawInfeasible(message string) {
 	blamed := func(r *podResource) bool {
-		return strings.Contains(message, string(r.name)) || r.name == corev1.ResourceMemory && strings.Contains(message, "swap") ||
+		return strings.Contains(message, string(r.name)) || (r.name == corev1.ResourceMemory && strings.Contains(message, "swap")) ||
 			r.scheduled(request) > amountIn(p.advice.Target.Allocatable, r.name, unbounded)
 	}
 	cpu, memory := blamed(&p.resources[0]), blamed(&p.resources[1])
 	// Under a static CPU or memory manager, or with swap, a smaller value is refused too.
 	fixed := strings.Contains(message, "manager policy") || strings.Contains(message, "swap")
 	for r, c := range p.all {
-		if cpu != memory && cpu != (r.name == corev1.ResourceCPU) || !c.mayWithdraw() {
+		if (cpu != memory && cpu != (r.name == corev1.ResourceCPU)) || !c.mayWithdraw() {
 			continue
 		}
 		c.infeasible = true

@@ -20,30 +20,48 @@ import (
 //
 // With an error the decision changes nothing.
 func (p *Subject) Admit(ctx context.Context, now time.Time) (Decision, error) {
-	a, err := p.newAdmission(ctx, now)
-	if err != nil {
+	a, sized, err := p.sizeNewPod(ctx, now, false)
+	if a == nil {
 		return Decision{}, err
 	}
-	if a.options.Reserved, err = p.reserved(ctx); err != nil {
-		return Decision{}, err
-	}
-	advice, err := a.ask(&p.Target)
-	if err != nil {
-		return Decision{}, err
-	}
-	sized, err := a.fit(advice)
-	d := Decision{Advice: advice, Constraints: sized.constraints, pod: p.pod, records: a.state.Containers}
+	d := Decision{Advice: sized.advice, Constraints: sized.constraints, pod: p.pod, records: a.state.Containers, admits: true}
 	if cause := p.whyNotAdmitted(); cause != "" {
 		d.Reasons = []Reason{{Cause: cause}}
-		return d, err
-	} else if err != nil {
-		return d, err
+	} else if err == nil {
+		if a.state.Unlabelled, err = p.awaitsClassLabel(ctx, &sized.advice); err != nil {
+			return Decision{}, err
+		}
+		a.commit(&d, &sized, now)
 	}
-	if a.state.Unlabelled, err = p.awaitsClassLabel(ctx, &advice); err != nil {
-		return Decision{}, err
+	var all warnings
+	all.ofWorkload(p, a.state.Refused)
+	for i := range sized.containers {
+		c := &sized.containers[i]
+		all.ofAdvice(c)
+		for r, gets := range podspec.SizeOf(&sized.steady[i].Resources) {
+			all.ofNewPod(c, podspec.Resource(r), gets, sized.constraints)
+		}
 	}
-	a.commit(&d, &sized)
-	return d, nil
+	d.Warnings = all
+	return d, err
+}
+
+// sizeNewPod returns an admission unless the cluster or the recommender fails. With
+// onEmptyNode, the pod's neighbours are only those that come with a node.
+func (p *Subject) sizeNewPod(ctx context.Context, now time.Time, onEmptyNode bool) (*admission, sizedPod, error) {
+	a, err := p.newAdmission(ctx, now)
+	if err != nil {
+		return nil, sizedPod{}, err
+	}
+	if a.options.Reserved, err = p.reserved(ctx, onEmptyNode); err != nil {
+		return nil, sizedPod{}, err
+	}
+	targets, err := a.ask(&p.Target)
+	if err != nil {
+		return nil, sizedPod{}, err
+	}
+	sized, err := a.fit(targets)
+	return a, sized, err
 }
 
 func (p *Subject) whyNotAdmitted() Cause {
@@ -60,9 +78,11 @@ func (p *Subject) whyNotAdmitted() Cause {
 type admission struct {
 	subject *Subject
 	// pod is the subject's as its template has it, with the defaults that the API server adds.
-	pod     *corev1.Pod
-	state   podstate.State
-	query   target.Query
+	pod      *corev1.Pod
+	state    podstate.State
+	question question
+	// again is true for a pod that exists, or has been admitted before.
+	again   bool
 	options fit.Options
 }
 
@@ -77,7 +97,8 @@ func (p *Subject) newAdmission(ctx context.Context, now time.Time) (*admission, 
 	}
 	a := &admission{subject: p, pod: p.pod, options: options}
 	a.state.Containers = make([]podstate.Container, 0, len(p.pod.Spec.InitContainers)+len(p.pod.Spec.Containers))
-	stored := podstate.Read(p.pod)
+	stored := p.readState()
+	a.again = exists || stored.For != ""
 	for container := range podspec.Containers(&p.pod.Spec) {
 		resources := podspec.WithDefaults(container.Resources, options.LimitRanges)
 		own, earlier := podstate.NewContainer(container.Name, &resources), stored.Find(container.Name)
@@ -96,7 +117,7 @@ func (p *Subject) newAdmission(ctx context.Context, now time.Time) (*admission, 
 	// All the replicas may be on their way at once, and one more for a rollout.
 	a.options.Peers = max(1, int(p.owner.want))
 	a.options.KeepQoS = keepsQoS(&a.state, p.Policy)
-	a.query, err = p.query(ctx, now, &a.pod.Spec)
+	a.question, err = p.question(ctx, now, &a.pod.Spec)
 	return a, err
 }
 
@@ -111,25 +132,43 @@ func withResources(pod *corev1.Pod, containers ...fit.Container) *corev1.Pod {
 	return &changed
 }
 
-func (a *admission) ask(t *target.Target) (target.Advice, error) {
-	return t.Ask(a.subject.sizer.config.Recommender, a.subject.pod, a.query)
+func (a *admission) ask(t *target.Target) (advised, error) {
+	return a.subject.ask(&a.question, t, a.pod, &a.state, nil)
 }
 
 // sizedPod is a new pod's size on one node.
 type sizedPod struct {
-	// containers is what each is created with, and steady what each keeps after any boost.
-	containers, steady []fit.Container
-	constraints        []fit.Reason
-	reasons            []Reason
+	advised
+	// created is what each container is created with, and steady what it keeps after any boost.
+	created, steady []fit.Container
+	constraints     []fit.Reason
 }
 
-func (a *admission) fit(advice target.Advice) (sizedPod, error) {
-	result, err := fit.Pod(a.pod, advice, a.options)
-	sized := sizedPod{steady: a.containers(result.InitContainers, result.Containers), constraints: result.Reasons}
-	if sized.containers = sized.steady; err == nil {
-		a.boost(&sized, advice)
+func (a *admission) fit(targets advised) (sizedPod, error) {
+	sized, options := sizedPod{advised: targets}, a.options
+	if a.subject.admittedByKueue() {
+		options.Bounds = holdRises(&sized.advised)
+	}
+	result, err := fit.Pod(a.pod, sized.advice, options)
+	sized.steady, sized.constraints = a.containers(result.InitContainers, result.Containers), result.Reasons
+	if sized.created = sized.steady; err == nil {
+		a.boost(&sized)
 	}
 	return sized, err
+}
+
+// holdRises keeps a pod within the quota that Kueue has counted for it.
+func holdRises(a *advised) (bounds []fit.Bound) {
+	for i := range a.containers {
+		c := &a.containers[i]
+		for r := range podspec.Resources {
+			if m := (move{resource: r, from: c.has[r], estimate: estimateOf(c.advice, r)}); m.direction() == podstate.Rise {
+				bounds = append(bounds, fit.Bound{Container: c.spec.Name, Resource: r.Name(), Hold: true})
+				a.reasons = append(a.reasons, c.reason(CauseKueue, r))
+			}
+		}
+	}
+	return bounds
 }
 
 // containers returns every container's resources, from the last list that has it or else from the template.
@@ -142,20 +181,32 @@ func (a *admission) containers(lists ...[]fit.Container) []fit.Container {
 }
 
 // commit puts the size and the pod's first state in the decision.
-func (a *admission) commit(d *Decision, sized *sizedPod) {
-	d.Reasons = sized.reasons
+func (a *admission) commit(d *Decision, sized *sizedPod, now time.Time) {
+	p, changed := a.subject, false
 	for i := range a.state.Containers {
-		own, given := &a.state.Containers[i], podspec.SizeOf(&sized.containers[i].Resources)
-		if given != own.Given { // defaults alone are no change
-			d.Action, d.Containers = ActionResize, sized.containers
-		}
-		own.Admitted(given, podspec.SizeOf(&sized.steady[i].Resources))
+		// Defaults alone are no change.
+		changed = changed || podspec.SizeOf(&sized.created[i].Resources) != a.state.Containers[i].Given
 	}
-	if d.Action == ActionResize || a.state.Unlabelled {
+	if d.Reasons = sized.reasons; changed && !p.isTemplate && p.refused(now, !a.again) {
+		a.state.Refused, changed, d.Reasons = true, false, []Reason{{Cause: CauseRefused}}
+	} else {
+		for i := range a.state.Containers {
+			a.state.Containers[i].Admitted(podspec.SizeOf(&sized.created[i].Resources), podspec.SizeOf(&sized.steady[i].Resources))
+		}
+	}
+	if a.state.For = podstate.IdentityOf(p.pod); p.isTemplate {
+		a.state.For = podstate.ForTemplate
+	}
+	// A state that was copied from the template must not be believed later.
+	copied := !a.again && p.pod.Annotations[StateAnnotation] != ""
+	if changed || copied || a.state.Unlabelled || a.state.Refused {
 		d.Annotations = map[string]string{StateAnnotation: a.state.String()}
 	}
+	if changed {
+		d.Action, d.Containers = ActionResize, sized.created
+	}
 	// A text in a template would start a rollout whenever a target moves.
-	if d.Action == ActionResize && !a.subject.isTemplate {
+	if changed && !p.isTemplate {
 		d.createdFrom = a.pod
 	}
 }

@@ -52,7 +52,7 @@ func TestWhatIsMissingGivesATypedErrorAndNoChange(t *testing.T) {
 		sizer.ErrNodeNotFound:      func(w *world) { w.cluster.Delete(w.node) },
 		sizer.ErrAutoscalerUnknown: func(w *world) { w.config.Cluster = withoutAutoscalers{w.cluster} },
 		sizer.ErrNotOptedIn:        func(w *world) { w.set.Annotations[sizer.ModeAnnotation] = "off" },
-		sizer.ErrInvalidAnnotation: func(w *world) { w.set.Annotations[sizer.ModeAnnotation] = "auto" },
+		sizer.ErrInvalidAnnotation: func(w *world) { w.set.Annotations[sizer.ModeAnnotation] = "always" },
 	} {
 		w := newWorld(t, wanting(0.5, 0), app("cpu=1", ""))
 		pod := w.run()
@@ -123,31 +123,6 @@ func TestTheCeilingKeepsToTheSizeThatThePodCameWith(t *testing.T) {
 	assert.EqualValues(t, 200*mi, rec.asked.Template.MemoryLimit)
 }
 
-func TestAnAutoscalersTargetIsFoundAndHonoured(t *testing.T) {
-	w := newWorld(t, learning(t), app("cpu=50m", ""))
-	pod := w.run()
-	w.observe(pod, 2*day, usingCPU(0.006))
-	request := func() float64 { return w.decide(pod).Advice.Containers[0].CPU.Target }
-	require.Greater(t, 0.006/request(), 0.66, "without it the autoscaler would add replicas")
-
-	at60 := autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: new(int32(60))}
-	for _, metric := range []autoscalingv2.MetricSpec{
-		{Resource: &autoscalingv2.ResourceMetricSource{Name: corev1.ResourceCPU, Target: at60}},
-		{ContainerResource: &autoscalingv2.ContainerResourceMetricSource{Name: corev1.ResourceCPU, Container: "app", Target: at60}},
-	} {
-		hpa := &autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "scale"}}
-		hpa.Spec.Metrics = []autoscalingv2.MetricSpec{metric}
-		hpa.Spec.ScaleTargetRef = autoscalingv2.CrossVersionObjectReference{Kind: "Deployment", Name: "db"}
-		w.cluster.Set(hpa)
-		assert.Greater(t, 0.006/request(), 0.66, "it scales another workload")
-		hpa.Spec.ScaleTargetRef.Kind = "StatefulSet"
-		w.cluster.Set(hpa)
-		assert.InDelta(t, 0.55, 0.006/request(), 0.051)
-		w.set.Annotations[sizer.PolicyAnnotation] = "cpu: {hpaTargetPercent: 30}"
-		assert.InDelta(t, 0.3, 0.006/request(), 0.03, "the policy's own target counts")
-		delete(w.set.Annotations, sizer.PolicyAnnotation)
-	}
-}
 
 func TestAPodSizedBeforeItsNodeHadAClassIsCorrectedOnce(t *testing.T) {
 	rec := wanting(0, 100)
@@ -166,7 +141,7 @@ func TestAPodSizedBeforeItsNodeHadAClassIsCorrectedOnce(t *testing.T) {
 	twin := w.newPod()
 	w.admit(twin)
 	assert.Equal(t, sizeOf(twin), sizeOf(pod))
-	*rec = *wanting(0, 2000)
+	*rec = *wanting(0, 1400)
 	w.wait(day)
 	w.requireCause(w.reconcile(pod), sizer.ActionNone, sizer.CauseMode)
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
@@ -19,15 +21,16 @@ const (
 )
 
 // boost fits the pod once more, for the CPU of its starts, so that every constraint holds for that too.
-func (a *admission) boost(sized *sizedPod, advice target.Advice) {
+func (a *admission) boost(sized *sizedPod) {
 	var starting []target.ContainerAdvice
 	var policy *recommender.Policy
-	for container, role := range podspec.Containers(&a.pod.Spec) {
-		if !isTrue(a.subject.Policy.ForContainer(container.Name).CPU.StartupBoost) || !a.subject.canResizeCPU(container, role) {
+	for i := range sized.containers {
+		container := sized.containers[i].spec
+		if !isTrue(a.subject.Policy.ForContainer(container.Name).CPU.StartupBoost) || !a.canTakeBoostBack(&sized.containers[i]) {
 			continue
 		}
-		steady := podspec.SizeOf(resourcesWith(container, sized.steady))[cpu]
-		if request, limitMode := startingCPU(&adviceFor(&advice, container.Name).CPU, steady); request > steady.Request.Value() {
+		steady := podspec.SizeOf(&sized.steady[i].Resources)[cpu]
+		if request, limitMode := startingCPU(&sized.containers[i].advice.CPU, steady); request > steady.Request.Value() {
 			start := recommender.Estimate{Status: recommender.StatusReady, Lower: request, Target: request, Upper: 2 * request}
 			starting = append(starting, target.ContainerAdvice{Name: container.Name, Recommendation: recommender.Recommendation{CPU: start}})
 			policy = cmp.Or(policy, a.subject.Policy.DeepCopy())
@@ -40,17 +43,25 @@ func (a *admission) boost(sized *sizedPod, advice target.Advice) {
 	}
 	options := a.options
 	options.KeepQoS = true // a resize could not undo a change of class
-	result, err := fit.Pod(withResources(a.pod, sized.steady...), target.Advice{Target: advice.Target, Policy: policy, Containers: starting}, options)
+	result, err := fit.Pod(withResources(a.pod, sized.steady...), target.Advice{Target: sized.advice.Target, Policy: policy, Containers: starting}, options)
 	if err != nil {
 		return
 	}
-	sized.containers = slices.Clone(sized.steady)
+	sized.created = slices.Clone(sized.steady)
 	for i, c := range a.containers(sized.steady, result.Containers) {
 		if cpu.In(c.Resources.Requests) > cpu.In(sized.steady[i].Resources.Requests) {
-			sized.containers[i] = c
-			sized.reasons = append(sized.reasons, Reason{CauseBoost, c.Name, cpu.Name()})
+			sized.created[i] = c
+			sized.reasons = append(sized.reasons, sized.containers[i].reason(CauseBoost, cpu))
 		}
 	}
+}
+
+// canTakeBoostBack is false where a static CPU manager may refuse to: for whole cores in a
+// Guaranteed pod, and for a workload to which that has happened.
+func (a *admission) canTakeBoostBack(c *container) bool {
+	p := a.subject
+	exclusive := c.has[cpu].Request%podspec.Core == 0 && podspec.QoSClass(podspec.Sizes(&a.pod.Spec)...) == corev1.PodQOSGuaranteed
+	return p.canResizeCPU(c.spec, c.role) && !exclusive && !p.sizer.notes.get(p.Target.Workload).noBoost
 }
 
 // startingCPU returns the request in cores for a start, or zero, and what the limit is to do.

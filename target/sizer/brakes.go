@@ -25,17 +25,25 @@ type move struct {
 	*container
 	index    int
 	resource podspec.Resource
+	// from is what the kubelet has granted.
 	from, to podspec.Pair
 	estimate *recommender.Estimate
 }
 
-// moves yields one for each resource that can be resized and has a target.
+// moves yields one for each resource that can be resized and has a target. Without a result, none goes anywhere.
 func (f *facts) moves(result *fit.Result) iter.Seq[*move] {
 	return func(yield func(*move) bool) {
-		for i, to := range sizesWith(f.pod, result.Containers) {
+		for i := range f.containers {
 			c := &f.containers[i]
+			from, to := c.has, c.has
+			if state, _ := podspec.StateOfResize(f.pod); state == podspec.ResizeDeferred || state == podspec.ResizeInfeasible {
+				from = podspec.Granted(c.spec, c.status)
+			}
+			if result != nil {
+				to = podspec.SizeOf(resourcesWith(c.spec, result.Containers))
+			}
 			for r := range podspec.Resources {
-				m := move{c, i, r, c.has[r], to[r], estimateOf(c.advice, r)}
+				m := move{c, i, r, from[r], to[r], estimateOf(c.advice, r)}
 				if c.role != podspec.Init && m.estimate.Status == recommender.StatusReady && !yield(&m) {
 					return
 				}
@@ -44,11 +52,16 @@ func (f *facts) moves(result *fit.Result) iter.Seq[*move] {
 	}
 }
 
-// limitTooLow reports whether kills call for a higher limit.
-func (m *move) limitTooLow() bool {
-	e := m.estimate
-	return m.from.Limit > 0 && e.OOMFloor > 0 && m.resource.Amount(max(e.OOMFloor, e.OOMLimit, e.StartupPeak)) > m.from.Limit
+// leastLimit is what kills call for.
+func leastLimit(e *recommender.Estimate, r podspec.Resource) podspec.Amount {
+	if e.OOMFloor == 0 {
+		return 0
+	}
+	return r.Amount(max(e.OOMFloor, e.OOMLimit, e.StartupPeak))
 }
+
+func (m *move) neededLimit() podspec.Amount { return leastLimit(m.estimate, m.resource) }
+func (m *move) limitTooLow() bool           { return m.from.Limit > 0 && m.neededLimit() > m.from.Limit }
 
 func (m *move) direction() podstate.Direction {
 	if m.resource.Amount(m.estimate.Target) > m.from.Request || m.limitTooLow() {
@@ -134,6 +147,8 @@ func (f *facts) whyNotNow(m *move, direction podstate.Direction) (Cause, time.Du
 		return CauseContainerDown, 0
 	case f.blockedFor(m.resource, direction) > 0:
 		return CauseSetback, f.blockedFor(m.resource, direction)
+	case !rise && f.state.Refused:
+		return CauseRefused, 0
 	case rise && m.resource == memory && m.underProvisioned() && m.killedSince(f.state.LastChange(f.pod)):
 		return "", 0
 	case f.byHandFor() > 0:

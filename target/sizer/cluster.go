@@ -3,6 +3,8 @@ package sizer
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -72,9 +74,13 @@ func (s *Sizer) podsOn(ctx context.Context, node string) ([]corev1.Pod, error) {
 type owner struct {
 	// meta is never nil, but empty for an object that was not read.
 	meta     *metav1.ObjectMeta
-	template *corev1.PodSpec
-	// want and have count pods.
-	want, have int32
+	template *corev1.PodTemplateSpec
+	// want, have and ready count pods.
+	want, have, ready int32
+	// replacesPods is true if a pod that is evicted is made again, and loses no work by it.
+	replacesPods bool
+	// cannotCreate is true while it says that its pods are refused, for another cause than a quota.
+	cannotCreate bool
 }
 
 // container returns the template's container of that name, or nil.
@@ -82,7 +88,7 @@ func (o *owner) container(name string) *corev1.Container {
 	if o.template == nil {
 		return nil
 	}
-	return podspec.Find(o.template, name)
+	return podspec.Find(&o.template.Spec, name)
 }
 
 func unknownOwner() owner { return owner{meta: new(metav1.ObjectMeta), want: 1, have: 1} }
@@ -99,24 +105,30 @@ func (s *Sizer) owner(ctx context.Context, w recommender.Workload) (owner, error
 	case "Deployment":
 		o := new(appsv1.Deployment)
 		err := get(o)
-		return owner{&o.ObjectMeta, &o.Spec.Template.Spec, orOne(o.Spec.Replicas), o.Status.Replicas}, err
+		refused := slices.ContainsFunc(o.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
+			return c.Type == appsv1.DeploymentReplicaFailure && isRefusalOfAPod(c.Status, c.Reason, c.Message)
+		})
+		return owner{&o.ObjectMeta, &o.Spec.Template, orOne(o.Spec.Replicas), o.Status.Replicas, o.Status.ReadyReplicas, true, refused}, err
 	case "ReplicaSet":
 		o := new(appsv1.ReplicaSet)
 		err := get(o)
-		return owner{&o.ObjectMeta, &o.Spec.Template.Spec, orOne(o.Spec.Replicas), o.Status.Replicas}, err
+		refused := slices.ContainsFunc(o.Status.Conditions, func(c appsv1.ReplicaSetCondition) bool {
+			return c.Type == appsv1.ReplicaSetReplicaFailure && isRefusalOfAPod(c.Status, c.Reason, c.Message)
+		})
+		return owner{&o.ObjectMeta, &o.Spec.Template, orOne(o.Spec.Replicas), o.Status.Replicas, o.Status.ReadyReplicas, true, refused}, err
 	case "StatefulSet":
 		o := new(appsv1.StatefulSet)
 		err := get(o)
-		return owner{&o.ObjectMeta, &o.Spec.Template.Spec, orOne(o.Spec.Replicas), o.Status.Replicas}, err
+		return owner{&o.ObjectMeta, &o.Spec.Template, orOne(o.Spec.Replicas), o.Status.Replicas, o.Status.ReadyReplicas, true, false}, err
 	case "Job":
 		o := new(batchv1.Job)
 		err := get(o)
-		return owner{&o.ObjectMeta, &o.Spec.Template.Spec, orOne(o.Spec.Parallelism), o.Status.Active}, err
+		return owner{meta: &o.ObjectMeta, template: &o.Spec.Template, want: orOne(o.Spec.Parallelism), have: o.Status.Active}, err
 	case "CronJob":
 		o := new(batchv1.CronJob)
 		err := get(o)
 		job := &o.Spec.JobTemplate.Spec
-		return owner{&o.ObjectMeta, &job.Template.Spec, orOne(job.Parallelism), 0}, err
+		return owner{meta: &o.ObjectMeta, template: &job.Template, want: orOne(job.Parallelism)}, err
 	case "DaemonSet":
 		o := new(appsv1.DaemonSet)
 		if err := get(o); err != nil {
@@ -128,7 +140,7 @@ func (s *Sizer) owner(ctx context.Context, w recommender.Workload) (owner, error
 }
 
 func (s *Sizer) daemonOwner(ctx context.Context, set *appsv1.DaemonSet) (owner, error) {
-	o := owner{&set.ObjectMeta, &set.Spec.Template.Spec, set.Status.DesiredNumberScheduled, set.Status.CurrentNumberScheduled}
+	o := owner{&set.ObjectMeta, &set.Spec.Template, set.Status.DesiredNumberScheduled, set.Status.CurrentNumberScheduled, set.Status.NumberReady, true, false}
 	if set.Status.ObservedGeneration >= set.Generation {
 		return o, nil
 	}
@@ -136,6 +148,11 @@ func (s *Sizer) daemonOwner(ctx context.Context, set *appsv1.DaemonSet) (owner, 
 	nodes, err := s.nodes(ctx)
 	o.want = int32(len(nodes))
 	return o, err
+}
+
+// isRefusalOfAPod reads a ReplicaFailure condition. A sized pod keeps within a quota where its template does, or better.
+func isRefusalOfAPod(status corev1.ConditionStatus, reason, message string) bool {
+	return status == corev1.ConditionTrue && reason != "FailedDelete" && !strings.Contains(message, "exceeded quota")
 }
 
 func orOne(count *int32) int32 {

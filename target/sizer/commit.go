@@ -7,15 +7,9 @@ import (
 	"github.com/podfit/podfit/target/sizer/internal/podstate"
 )
 
-// report is the decision that changes nothing.
-func (f *facts) report() Decision {
-	return Decision{Advice: f.advice, Warnings: warnings(f), pod: f.pod, records: f.stored.Containers}
-}
-
 // commit turns a proposal into a decision. It is the one place where a proposal reaches the pod's state.
-func commit(f *facts, p proposal) Decision {
-	d := f.report()
-	d.Action, d.RetryAfter = p.action, p.retryAfter
+func commit(f *facts, p proposal, d Decision) Decision {
+	d.Action, d.RetryAfter, d.claim, d.noBoost = p.action, p.retryAfter, p.claim, p.noBoost
 	for _, reason := range p.reasons {
 		if !slices.Contains(d.Reasons, reason) {
 			d.Reasons = append(d.Reasons, reason)
@@ -25,12 +19,12 @@ func commit(f *facts, p proposal) Decision {
 		d.Constraints = f.unbraked.Reasons
 	}
 	if p.action == ActionResize {
+		refused := f.state.Clone()
+		refused.NotGranted(f.sizes(), p.sizes, f.now, f.brakes.CoolDown)
 		if p.ifRefused != nil {
-			refused := f.state.Clone()
 			p.ifRefused(&refused)
-			d.stateIfRefused = refused.String()
 		}
-		d.Containers, d.Restarts, d.claim = containersAt(f.pod, p.sizes), p.claim.Disrupts, p.claim
+		d.Containers, d.Restarts, d.stateIfRefused = containersAt(f.pod, p.sizes), p.claim.Disrupts, refused.String()
 		noteResize(f, &p, &f.state)
 	}
 	if p.remember != nil {

@@ -113,14 +113,15 @@ func (set *daemonSet) on(t *target.Target, room allocatable) DaemonPod {
 	if !set.sized {
 		return set.podOf(set.containers(), set.err)
 	}
-	advice, err := set.ask(t)
+	targets, err := set.ask(t)
 	if err != nil {
 		return set.podOf(set.containers(), err)
 	}
+	advice := targets.advice
 	last, found := set.byRoom[room]
 	if !found || !slices.Equal(last.advice.Containers, advice.Containers) || !slices.Equal(last.advice.InitContainers, advice.InitContainers) {
-		sized, err := set.fit(advice)
-		last = &answer{advice, set.podOf(sized.containers, err)}
+		sized, err := set.fit(targets)
+		last = &answer{advice, set.podOf(sized.created, err)}
 		last.pod.Advice, last.pod.Constraints = advice.Containers, sized.constraints
 		set.byRoom[room] = last
 	}

@@ -3,7 +3,6 @@ package sizer
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/podfit/podfit/recommender"
@@ -24,16 +23,16 @@ var rules = []struct {
 	{leaveAlone, nil},
 	{awaitOwnWrite, nil},
 	{withdraw, nil},
+	{endDeferral, nil},
 	{restore, []gate{containersRun, takeTurn}},
-	{makeSchedulable, []gate{takeTurn}},
-	{endOOMLoop, nil},
-	{revert, []gate{notRefusedLately, containersRun, takeTurn}},
-	{endBoost, []gate{notRefusedLately, containersRun, takeTurn}},
-	{correctClass, []gate{containersRun, takeTurn}},
-	{stopAtMode, nil},
+	{makeSchedulable, []gate{notBlocked, takeTurn, mayEvict}},
+	{endCrashLoop, []gate{mayEvict}},
+	{revert, []gate{notBlocked, containersRun, takeTurn}},
+	{endBoost, []gate{notBlocked, containersRun, takeTurn}},
+	{correctClass, []gate{containersRun, takeTurn, mayEvict}},
 	{nearEnough, nil},
 	{followTargets, []gate{applyBrakes, containersRun, takeTurn}},
-	{askForNewPod, nil},
+	{askForNewPod, []gate{mayEvict}},
 }
 
 // Decide says what to do about a pod that exists. Hand the decision to [Sizer.Send].
@@ -49,16 +48,17 @@ func (p *Subject) Decide(ctx context.Context, now time.Time, usage ...Usage) (De
 	if err != nil {
 		return Decision{}, err
 	}
+	report := Decision{Advice: f.advice, pod: f.pod, records: f.stored.Containers}
 	chosen := choose(f)
-	if f.err != nil {
-		return f.report(), f.err
+	if report.Warnings = f.warnings(); f.err != nil {
+		return report, f.err
 	}
-	return commit(f, chosen), nil
+	return commit(f, chosen, report), nil
 }
 
 // choose also keeps the reasons of the proposals that gave way.
 func choose(f *facts) proposal {
-	var chosen proposal
+	chosen := proposal{reasons: f.reasons}
 	for _, rule := range rules {
 		p := rule.propose(f)
 		for _, gate := range rule.gates {
@@ -66,9 +66,10 @@ func choose(f *facts) proposal {
 				p = gate(f, p)
 			}
 		}
-		p.reasons, p.retryAfter = slices.Concat(chosen.reasons, p.reasons), sooner(chosen.retryAfter, p.retryAfter)
-		if chosen = p; chosen.final {
-			break
+		chosen.reasons, chosen.retryAfter = append(chosen.reasons, p.reasons...), sooner(chosen.retryAfter, p.retryAfter)
+		if p.final {
+			p.reasons, p.retryAfter = chosen.reasons, chosen.retryAfter
+			return p
 		}
 	}
 	return chosen

@@ -78,19 +78,19 @@ func TestAnOOMLoopIsWarnedOfInEveryModeAndEndedByANewPod(t *testing.T) {
 			w.wait(time.Second)
 			w.kill(status)
 			first := w.decide(pod)
-			assert.Empty(t, first.Warnings, "one kill is no loop")
+			assert.NotContains(t, warningKinds(first), sizer.WarningOOMLoop, "one kill is no loop")
 			assert.Equal(t, sizer.ActionNone, first.Action, "it is back in a moment")
 			w.restart(pod)
 			w.wait(10 * time.Second)
 			w.kill(status)
 			d := w.reconcile(pod)
 			assert.Equal(t, want, d.Action, "%s, %s: %v", mode, name, d)
-			require.Equal(t, []sizer.WarningKind{sizer.WarningOOMLoop}, warningKinds(d))
-			assert.Equal(t, name+": it runs out of memory and restarts, over and over", d.Warnings[0].String())
+			require.Equal(t, []sizer.WarningKind{sizer.WarningTemplateTooSmall, sizer.WarningOOMLoop}, warningKinds(d))
+			assert.Equal(t, name+": it runs out of memory and restarts, over and over", d.Warnings[1].String())
 
 			w.restart(pod)
 			w.wait(10 * time.Minute)
-			assert.Empty(t, w.decide(pod).Warnings, "it has stayed up")
+			assert.NotContains(t, warningKinds(w.decide(pod)), sizer.WarningOOMLoop, "it has stayed up")
 		}
 	}
 }
@@ -138,7 +138,7 @@ func TestThePartOfAResizeThatIsInfeasibleIsWithdrawn(t *testing.T) {
 	w.requireCause(w.reconcile(pod), sizer.ActionNewPod, sizer.CauseSetback)
 }
 
-func TestAMemoryLimitThatTheKubeletCannotLowerIsWithdrawn(t *testing.T) {
+func TestAMemoryLimitThatTheKubeletCannotLowerIsWithdrawnAndLeftToANewPod(t *testing.T) {
 	w := newWorld(t, wanting(2, 512), app("cpu=1 memory=1Gi", "cpu=1 memory=1Gi"))
 	w.set.Annotations[sizer.PolicyAnnotation] = "memory: {lowerLimit: true}"
 	pod := w.run()
@@ -146,13 +146,14 @@ func TestAMemoryLimitThatTheKubeletCannotLowerIsWithdrawn(t *testing.T) {
 	require.Equal(t, "2/2 512Mi/512Mi", sizeOf(pod))
 	pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{
 		Type: corev1.PodResizeInProgress, Status: corev1.ConditionTrue, Reason: corev1.PodReasonError,
+		ObservedGeneration: 1, // the condition keeps that of an earlier resize
 	})
 	w.wait(time.Minute)
 	w.requireCause(w.reconcile(pod, using(1, 300)), sizer.ActionResize, sizer.CauseWithdrawn)
 	assert.Equal(t, "2/2 1Gi/1Gi", sizeOf(pod))
 	w.setReady(pod, true)
 	w.wait(3 * time.Hour)
-	w.requireCause(w.reconcile(pod, using(1, 300)), sizer.ActionNone, sizer.CauseSetback)
+	w.requireCause(w.reconcile(pod, using(1, 300)), sizer.ActionNewPod, sizer.CauseSetback)
 }
 
 func TestRestoreGivesTheTemplatesSizeBack(t *testing.T) {

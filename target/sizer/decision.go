@@ -24,9 +24,11 @@ const (
 	ActionNone Action = ""
 	// ActionResize gives it [Decision.Containers], at its creation or in place.
 	ActionResize Action = "Resize"
-	// ActionNewPod means that only a new pod can get what it needs. The sizer
-	// replaces no pod: that is for the caller or a person to do.
+	// ActionNewPod means that only a new pod can get what it needs. It is a request
+	// to a person, and in mode auto the reasons say why the pod is not evicted.
 	ActionNewPod Action = "NewPod"
+	// ActionEvict replaces the pod now. It is given in mode auto only.
+	ActionEvict Action = "Evict"
 )
 
 // Decision is what should be done to one pod, and why. The zero value changes nothing.
@@ -41,7 +43,7 @@ type Decision struct {
 	// For a new pod, Apply and Patch add the [CreationAnnotation].
 	Annotations map[string]string
 
-	// Advice is the targets, before any constraint or brake.
+	// Advice is the targets, before any constraint or brake. An autoscaler has had its say in them.
 	Advice target.Advice
 	// Reasons is the sizer's own, and Constraints those of package fit.
 	Reasons     []Reason
@@ -55,7 +57,11 @@ type Decision struct {
 	records []podstate.Container
 	// createdFrom is the pod before any sizing, for a decision that writes the CreationAnnotation.
 	createdFrom *corev1.Pod
-	// claim is set for a resize of a pod that exists.
+	// admits is true for a decision of Admit.
+	admits bool
+	// noBoost is true if the pod shows that its workload should get no boost.
+	noBoost bool
+	// claim is set for a resize or an eviction of a pod that exists.
 	claim *pending.Claim
 	// stateIfRefused is the StateAnnotation to write if the API server refuses the resize, or "".
 	stateIfRefused string
@@ -109,7 +115,9 @@ func (d *Decision) text(from *corev1.Pod) string {
 	for _, c := range d.changes(from) {
 		parts = append(parts, c.Describe()...)
 	}
-	if len(parts) == 0 {
+	if d.Action == ActionEvict {
+		parts = append(parts, "evicted")
+	} else if len(parts) == 0 {
 		parts = append(parts, "no change")
 	}
 	for _, reason := range d.Reasons {

@@ -20,12 +20,11 @@ const (
 
 // facts is what the rules and the gates know of a pod that exists. They change none of it.
 type facts struct {
-	now        time.Time
-	pod        *corev1.Pod
-	mode       Mode
-	brakes     *Brakes
-	advice     target.Advice
-	containers []container
+	now    time.Time
+	pod    *corev1.Pod
+	mode   Mode
+	brakes *Brakes
+	advised
 	// stored is the pod's state as it stands, and state is that with what the pod now shows.
 	stored *podstate.State
 	state  podstate.State
@@ -50,22 +49,16 @@ func (p *Subject) readFacts(ctx context.Context, now time.Time, usage []Usage) (
 	if err != nil {
 		return nil, err
 	}
-	query, err := p.query(ctx, now, past.template)
+	q, err := p.question(ctx, now, past.template)
 	if err != nil {
 		return nil, err
 	}
 	f := &facts{
 		now: now, pod: p.pod, mode: p.Mode, brakes: &p.sizer.config.Brakes, stored: &past.state, state: past.state.Clone(),
-		containers: make([]container, 0, len(past.state.Containers)), lookups: lookups{ctx: ctx, subject: p, template: past.template},
+		lookups: lookups{ctx: ctx, subject: p, template: past.template},
 	}
-	if f.advice, err = p.Target.Ask(p.sizer.config.Recommender, p.pod, query); err != nil {
+	if f.advised, err = p.ask(&q, &p.Target, p.pod, &f.state, usage); err != nil {
 		return nil, err
-	}
-	for spec, role := range podspec.Containers(&p.pod.Spec) {
-		f.containers = append(f.containers, container{
-			spec: spec, role: role, status: podspec.Status(&p.pod.Status, spec.Name), has: podspec.SizeOf(&spec.Resources),
-			usage: usageOf(usage, spec.Name), advice: adviceFor(&f.advice, spec.Name), state: &f.state.Containers[len(f.containers)],
-		})
 	}
 	f.catchUp(past.resizedUnseen)
 	return f, nil
@@ -135,26 +128,12 @@ func (f *facts) blockedFor(r podspec.Resource, direction podstate.Direction) tim
 }
 
 func (c *container) reason(cause Cause, r podspec.Resource) Reason {
-	return Reason{cause, c.spec.Name, r.Name()}
+	return Reason{Cause: cause, Container: c.spec.Name, Resource: r.Name()}
 }
 
-// killedSince reports whether the latest run that has ended ran out of memory after a time.
-func (c *container) killedSince(t time.Time) bool {
-	run := podspec.LastRun(c.status)
-	return podspec.OOMKilled(run) && podspec.EndOf(run).After(t)
-}
-
-// justBefore returns a time that a kill in t's own second comes after. A status has
-// whole seconds, and a limit that is too low often kills at once.
-func justBefore(t time.Time) time.Time { return t.Truncate(time.Second).Add(-time.Nanosecond) }
-
-// shortRun is the uptime under which a kill or a restart counts as part of a loop.
-const shortRun = 10 * time.Minute
-
-func (c *container) inOOMLoop(now time.Time) bool {
-	run := podspec.LastRun(c.status)
-	if !podspec.OOMKilled(run) || c.status.RestartCount < 2 || podspec.Uptime(c.status, now) >= shortRun {
-		return false
-	}
-	return run.StartedAt.Unix() <= 0 || run.FinishedAt.Sub(run.StartedAt.Time) < shortRun
+// waitsLongForNode reports whether the pod has been unschedulable for longer than a new node takes.
+func (f *facts) waitsLongForNode() bool {
+	scheduled := podspec.Condition(f.pod, corev1.PodScheduled)
+	return f.pod.Spec.NodeName == "" && scheduled != nil && scheduled.Reason == corev1.PodReasonUnschedulable &&
+		!scheduled.LastTransitionTime.IsZero() && f.now.Sub(scheduled.LastTransitionTime.Time) >= f.brakes.CoolDown/2
 }

@@ -1,15 +1,15 @@
 package sizer
 
 import (
+	"time"
+
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/target/sizer/internal/pending"
+	"github.com/podfit/podfit/target/sizer/internal/podstate"
 )
 
 // applyBrakes trims a resize to what the brakes allow. It gives way if that is not worth making.
 func applyBrakes(f *facts, p proposal) proposal {
-	if p.action != ActionResize {
-		return p
-	}
 	result, braked := f.brake(f.fitted(), waitForCalm, spareRestart, keepLimitForNow, limitStep)
 	if !result.Worthwhile {
 		return braked
@@ -18,16 +18,26 @@ func applyBrakes(f *facts, p proposal) proposal {
 	return p
 }
 
-// notRefusedLately lets the pod's other resizes go first for a time, after the API server has refused this one.
-func notRefusedLately(f *facts, p proposal) proposal {
-	refusedAt := f.state.RevertRefusedAt
-	if p.reasons[0].Cause == CauseBoostEnded {
-		refusedAt = f.state.BoostEndRefusedAt
+// notBlocked gives way to the pod's other resizes while a part of this one has lately failed.
+func notBlocked(f *facts, p proposal) proposal {
+	if p.action != ActionResize {
+		return p
 	}
-	if left := f.remaining(refusedAt, f.brakes.CoolDown); left > 0 {
-		return wait(left, f.reasonsFor(p.sizes, CauseSetback)...).giveWay()
+	for i, r := range f.changes(p.sizes) {
+		if left := f.blockedTo(&f.containers[i], r, p.sizes[i][r]); left > 0 {
+			return wait(left, f.containers[i].reason(CauseSetback, r)).giveWay()
+		}
 	}
 	return p
+}
+
+func (f *facts) blockedTo(c *container, r podspec.Resource, to podspec.Pair) (left time.Duration) {
+	if to.Exceeds(c.has[r]) {
+		left = f.blockedFor(r, podstate.Rise)
+	} else if c.has[r].Exceeds(to) {
+		left = f.blockedFor(r, podstate.Fall)
+	}
+	return left
 }
 
 // containersRun holds the resize of a container that is down. A kubelet would report it as done, and might not apply it.
@@ -53,16 +63,17 @@ func takeTurn(f *facts, p proposal) proposal {
 		restarts = restarts || (f.pod.Spec.NodeName != "" && podspec.RestartsFor(f.containers[i].spec, r))
 	}
 	p.claim = f.claim(restarts)
-	cause, err := f.subject.sizer.whyWait(f.ctx, p.claim)
-	f.fail(err)
-	switch cause {
-	case "":
-		return p
-	case CauseClusterCap:
-		return wait(0, Reason{Cause: cause}) // every pod of the cluster may be waiting, and must not all ask again so soon
-	default:
-		return wait(retrySoon, Reason{Cause: cause})
+	if cause := f.whyWait(p.claim); cause != "" {
+		return wait(retryAfter(cause), Reason{Cause: cause})
 	}
+	return p
+}
+
+func retryAfter(cause Cause) time.Duration {
+	if cause == CauseClusterCap {
+		return 0 // every pod of the cluster may be waiting, and must not all ask again so soon
+	}
+	return retrySoon
 }
 
 func (f *facts) claim(restarts bool) *pending.Claim {

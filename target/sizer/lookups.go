@@ -3,12 +3,14 @@ package sizer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/target/fit"
+	"github.com/podfit/podfit/target/sizer/internal/pending"
 )
 
 // lookups is the facts that cost a read of the cluster or a solve. Each is worked out when
@@ -22,7 +24,7 @@ type lookups struct {
 
 	options   *fit.Options
 	unbraked  *fit.Result
-	successor []podspec.Size
+	successor *successor
 }
 
 func (l *lookups) fail(err error) { l.err = cmp.Or(l.err, err) }
@@ -37,10 +39,7 @@ func (f *facts) fitted() *fit.Result {
 
 // fitWithin is fitted under the brakes' bounds. Trimming its result instead could break a constraint of the API server.
 func (f *facts) fitWithin(bounds []fit.Bound) *fit.Result {
-	if f.options == nil {
-		f.options = f.resizeOptions()
-	}
-	options := *f.options
+	options := *f.resizeOptions()
 	options.Bounds = slices.Concat(options.Bounds, bounds)
 	result, err := fit.Resize(f.pod, f.advice, options)
 	f.fail(err)
@@ -48,6 +47,9 @@ func (f *facts) fitWithin(bounds []fit.Bound) *fit.Result {
 }
 
 func (f *facts) resizeOptions() *fit.Options {
+	if f.options != nil {
+		return f.options
+	}
 	p := f.subject
 	options, err := p.namespaceRules(f.ctx)
 	f.fail(err)
@@ -60,19 +62,39 @@ func (f *facts) resizeOptions() *fit.Options {
 			options.Usage[c.spec.Name] = corev1.ResourceList{memory.Name(): *memory.Quantity(memory.Amount(c.usage.Memory.Value))}
 		}
 	}
-	options.Reserved, err = p.reserved(f.ctx)
+	options.Reserved, err = p.reserved(f.ctx, false)
 	f.fail(err)
-	return &options
+	f.options = &options
+	return f.options
 }
 
-// newPodSizes is what each container would get if the pod were replaced.
-func (f *facts) newPodSizes() []podspec.Size {
-	if f.successor == nil {
-		d, err := f.subject.Admit(f.ctx, f.now)
-		f.fail(err)
-		f.successor = sizesWith(f.pod, d.Containers)
+// successor is the pod that would replace this one.
+type successor struct {
+	sizes       []podspec.Size
+	constraints []fit.Reason
+}
+
+// newPod is on a node like this one's. Unless it is pinned to this very node, that has room for it.
+func (f *facts) newPod() *successor {
+	if f.successor != nil {
+		return f.successor
 	}
+	_, sized, err := f.subject.sizeNewPod(f.ctx, f.now, !f.subject.isPinned())
+	if !errors.Is(err, fit.ErrUnsatisfiable) {
+		f.fail(err)
+	}
+	if err != nil || f.state.Refused || f.subject.refused(f.now, false) {
+		sized.steady = nil
+	}
+	f.successor = &successor{sizesWith(f.pod, sized.steady), sized.constraints}
 	return f.successor
+}
+
+// whyWait returns what a claim must wait for, or "".
+func (f *facts) whyWait(claim *pending.Claim) Cause {
+	cause, err := f.subject.sizer.whyWait(f.ctx, claim)
+	f.fail(err)
+	return cause
 }
 
 // classIsKnown reports whether the pod's node has its class label.

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
 	"github.com/podfit/podfit/target/sizer/internal/podstate"
@@ -28,6 +29,10 @@ func NewUsage(container string, usage corev1.ResourceList) Usage {
 		return recommender.Reading{Value: value.AsApproximateFloat64(), Valid: measured}
 	}
 	return Usage{Container: container, CPU: reading(corev1.ResourceCPU), Memory: reading(corev1.ResourceMemory)}
+}
+
+func (u *Usage) of(r podspec.Resource) recommender.Reading {
+	return [...]recommender.Reading{u.CPU, u.Memory}[r]
 }
 
 func usageOf(all []Usage, container string) Usage {

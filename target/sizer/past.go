@@ -29,7 +29,7 @@ func (p *Subject) readPast(ctx context.Context) (*past, error) {
 	if p.past != nil && p.past.annotation == annotation && p.past.generation == pod.Generation {
 		return p.past, nil
 	}
-	stored, count := podstate.Read(pod), len(pod.Spec.InitContainers)+len(pod.Spec.Containers)
+	stored, count := p.readState(), len(pod.Spec.InitContainers)+len(pod.Spec.Containers)
 	read := &past{
 		annotation: annotation, generation: pod.Generation,
 		state:    podstate.State{Pod: stored.Pod, Containers: make([]podstate.Container, 0, count)},
@@ -55,6 +55,19 @@ func (p *Subject) readPast(ctx context.Context) (*past, error) {
 	}
 	p.past = read
 	return read, nil
+}
+
+// readState ignores a state that came with the pod's template, as when a pod's manifest is copied into one.
+func (p *Subject) readState() podstate.State {
+	state, exists := podstate.Read(p.pod), p.pod.Status.Phase != ""
+	inherited := p.owner.template != nil && p.owner.template.Annotations[StateAnnotation] == p.pod.Annotations[StateAnnotation]
+	switch {
+	case state.For == podstate.ForTemplate:
+	case exists && state.For == "" && !p.owner.replacesPods: // format 2 did not mark the state of a Job's template
+	case inherited, !exists && state.For != podstate.IdentityOf(p.pod):
+		return podstate.State{}
+	}
+	return state
 }
 
 // findTemplate is for a container without state. An untouched pod shows its own template, where its owner may have a newer one.

@@ -20,11 +20,13 @@ type proposal struct {
 	sizes      []podspec.Size
 	reasons    []Reason
 	retryAfter time.Duration
-	// claim is the resize's place among those under way.
+	// claim is the change's place among those under way.
 	claim *pending.Claim
 	// remember changes the pod's state if the proposal is carried out, and ifRefused
 	// if the API server refuses it. Either may be nil.
 	remember, ifRefused func(*podstate.State)
+	// noBoost is true if the pod could not give its boost back.
+	noBoost bool
 	// annotation, if not nil, is written in place of the state. An empty one writes nothing.
 	annotation *string
 }

@@ -9,24 +9,60 @@ import (
 
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/target"
+	"github.com/podfit/podfit/target/sizer/internal/podstate"
 )
 
-// query returns what the sizer adds to each question about the pod.
-func (p *Subject) query(ctx context.Context, now time.Time, template *corev1.PodSpec) (target.Query, error) {
-	query := target.Query{Template: template}
-	policy, err := p.policyWithAutoscaler(ctx)
-	if p.ownPolicy || policy != p.Policy {
-		query.Policy = policy
+// question is what the sizer adds to each call of Ask about one pod.
+type question struct {
+	target.Query
+	autoscalers autoscalers
+}
+
+func (p *Subject) question(ctx context.Context, now time.Time, template *corev1.PodSpec) (q question, err error) {
+	q.Template = template
+	if p.ownPolicy {
+		q.Policy = p.Policy
+	}
+	if q.autoscalers, err = p.autoscalers(ctx); q.autoscalers != nil {
+		if policy := q.autoscalers.lowerTargets(p.Policy, &p.pod.Spec); policy != p.Policy {
+			q.Policy = policy
+		}
 	}
 	if p.followsClock() {
-		query.Time = now
+		q.Time = now
 	}
-	return query, err
+	return q, err
+}
+
+// advised is a pod's containers with their targets.
+type advised struct {
+	advice     target.Advice
+	containers []container
+	// reasons names the targets that an autoscaler has moved.
+	reasons []Reason
+}
+
+// ask gets the targets of a pod, whose state has each of its containers.
+func (p *Subject) ask(q *question, t *target.Target, pod *corev1.Pod, state *podstate.State, usage []Usage) (a advised, err error) {
+	if a.advice, err = t.Ask(p.sizer.config.Recommender, pod, q.Query); err != nil {
+		return a, err
+	}
+	a.containers = make([]container, 0, len(state.Containers))
+	for spec, role := range podspec.Containers(&pod.Spec) {
+		a.containers = append(a.containers, container{
+			spec: spec, role: role, status: podspec.Status(&pod.Status, spec.Name), has: podspec.SizeOf(&spec.Resources),
+			usage: usageOf(usage, spec.Name), advice: adviceFor(&a.advice, spec.Name), state: &state.Containers[len(a.containers)],
+		})
+		if q.autoscalers != nil {
+			a.reasons = append(a.reasons, p.keepReplicas(q.autoscalers, &a.containers[len(a.containers)-1])...)
+		}
+	}
+	return a, nil
 }
 
 // followsClock reports whether the policy asks for that, and the pod can be raised again in time.
 func (p *Subject) followsClock() (follows bool) {
-	if p.Mode != ModeInPlace {
+	if !p.Mode.resizes() {
 		return false
 	}
 	for container, role := range podspec.Containers(&p.pod.Spec) {
@@ -51,7 +87,10 @@ func (p *Subject) canResizeCPU(container *corev1.Container, role podspec.Role) b
 // a pod that differs from what it admitted, and a Job's would go around the quota.
 func (p *Subject) managedByKueue() bool {
 	const queue = "kueue.x-k8s.io/queue-name"
-	labels := p.pod.Labels
-	return labels["kueue.x-k8s.io/managed"] == "true" ||
-		cmp.Or(labels[queue], labels["kueue.x-k8s.io/podset"], p.pod.Annotations["kueue.x-k8s.io/workload"], p.owner.meta.Labels[queue]) != ""
+	return p.pod.Labels["kueue.x-k8s.io/managed"] == "true" || cmp.Or(p.pod.Labels[queue], p.owner.meta.Labels[queue]) != "" || p.admittedByKueue()
+}
+
+// admittedByKueue reports whether Kueue has counted the pod by its Job's template already.
+func (p *Subject) admittedByKueue() bool {
+	return !p.isTemplate && cmp.Or(p.pod.Labels["kueue.x-k8s.io/podset"], p.pod.Annotations["kueue.x-k8s.io/workload"]) != ""
 }

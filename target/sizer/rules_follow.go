@@ -13,17 +13,26 @@ import (
 
 // The rules that take a pod to its targets.
 
-// makeSchedulable needs few brakes, since nothing runs yet.
+// makeSchedulable needs few brakes, since nothing runs yet. A pod for which no node comes gives up what it has over its template.
 func makeSchedulable(f *facts) proposal {
-	switch scheduled := podspec.Condition(f.pod, corev1.PodScheduled); {
-	case f.pod.Spec.NodeName != "":
+	if f.pod.Spec.NodeName != "" {
 		return proposal{}
+	}
+	switch scheduled := podspec.Condition(f.pod, corev1.PodScheduled); {
 	case scheduled == nil || scheduled.Reason != corev1.PodReasonUnschedulable:
 		return noChange(Reason{Cause: CauseNotPlaced})
 	case f.byHandFor() > 0:
 		return noChange(Reason{Cause: CauseResizedByHand})
 	}
-	return f.proposeFit(f.fitted(), Reason{Cause: CauseUnschedulable})
+	result := f.fitted()
+	if f.waitsLongForNode() {
+		var bounds []fit.Bound
+		for m := range f.moves(nil) {
+			bounds = append(bounds, fit.Bound{Container: m.spec.Name, Resource: m.resource.Name(), Most: m.state.Template[m.resource].Request.Value()})
+		}
+		result = f.fitWithin(bounds)
+	}
+	return f.proposeFit(result, Reason{Cause: CauseUnschedulable})
 }
 
 // proposeFit proposes a resize that is worth making, or else what is left to do without one.
@@ -62,29 +71,24 @@ func correctClass(f *facts) proposal {
 	return p
 }
 
-// stopAtMode ends the list for a mode that does not resize a pod to follow its targets.
-func stopAtMode(f *facts) proposal {
-	if f.mode == ModeInPlace || f.awaitsCorrection() {
-		return proposal{}
-	}
-	return noChange(Reason{Cause: CauseMode})
-}
+// followsTargets reports whether the pod is resized whenever that is worth it.
+func (f *facts) followsTargets() bool { return f.mode.resizes() || f.awaitsCorrection() }
 
 // nearEnough leaves a pod whose values are all within their ranges. Most are, and need no solve.
 func nearEnough(f *facts) proposal {
 	policy := f.subject.Policy
-	if state, _ := podspec.StateOfResize(f.pod); state != "" || policy.PodMinCPU != nil || policy.PodMinMemory != nil {
+	if state, _ := podspec.StateOfResize(f.pod); state != "" || !f.followsTargets() || policy.PodMinCPU != nil || policy.PodMinMemory != nil {
 		return proposal{}
 	}
 	p := noChange()
 	for i := range f.containers {
 		c := &f.containers[i]
 		own := policy.ForContainer(c.spec.Name)
-		for r, policy := range [...]*recommender.ResourcePolicy{cpu: &own.CPU, memory: &own.Memory} {
-			r, e := podspec.Resource(r), estimateOf(c.advice, podspec.Resource(r))
+		for r := range podspec.Resources {
+			e := estimateOf(c.advice, r)
 			switch target := r.Amount(e.Target); {
 			case e.Status != recommender.StatusReady:
-			case !c.inRange(r, policy):
+			case !c.inRange(r, policyOf(&own, r)):
 				return proposal{}
 			case c.has[r].Request < target || c.has[r].Request >= target+readableStep[r]:
 				p.reasons = []Reason{{Cause: CauseNearEnough}}
@@ -111,4 +115,9 @@ func (c *container) inRange(r podspec.Resource, policy *recommender.ResourcePoli
 }
 
 // followTargets is the ordinary resize.
-func followTargets(f *facts) proposal { return f.proposeFit(f.fitted()) }
+func followTargets(f *facts) proposal {
+	if !f.followsTargets() || !f.fitted().Worthwhile {
+		return proposal{}
+	}
+	return resizeTo(sizesWith(f.pod, f.fitted().Containers))
+}

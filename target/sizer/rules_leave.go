@@ -9,19 +9,8 @@ import (
 
 // leaveAlone writes nothing to a pod that is not the sizer's to change.
 func leaveAlone(f *facts) proposal {
-	var cause Cause
-	switch p := f.subject; {
-	case f.pod.DeletionTimestamp != nil || podspec.Finished(f.pod):
-		cause = CauseFinished
-	case p.Target.Unchangeable != nil:
-		cause = CauseStaticPod
-	case f.mode == ModeReport || p.isTemplate:
-		cause = CauseMode
-	case p.sizer.paused.Load():
-		cause = CausePaused
-	case p.managedByKueue():
-		cause = CauseKueue
-	default:
+	cause := whyLeftAlone(f)
+	if cause == "" {
 		return proposal{}
 	}
 	p := noChange(Reason{Cause: cause})
@@ -29,7 +18,23 @@ func leaveAlone(f *facts) proposal {
 	return p
 }
 
-// awaitOwnWrite waits while the pod is older than the last resize that this sizer
+func whyLeftAlone(f *facts) Cause {
+	switch p := f.subject; {
+	case f.pod.DeletionTimestamp != nil || podspec.Finished(f.pod):
+		return CauseFinished
+	case p.Target.Unchangeable != nil:
+		return CauseStaticPod
+	case f.mode == ModeReport || p.isTemplate:
+		return CauseMode
+	case p.sizer.paused.Load():
+		return CausePaused
+	case p.managedByKueue():
+		return CauseKueue
+	}
+	return ""
+}
+
+// awaitOwnWrite waits while the pod is older than the last change that this sizer
 // sent. If that lasts, the annotation was not written, and is asked for again.
 func awaitOwnWrite(f *facts) proposal {
 	sent := f.subject.sizer.pending.Find(f.pod)
@@ -38,7 +43,8 @@ func awaitOwnWrite(f *facts) proposal {
 	}
 	p := wait(retrySoon, Reason{Cause: CauseInFlight})
 	switch phase := sent.Phase(f.pod, f.stored, f.now, f.brakes.CoolDown); {
-	case phase <= pending.Unrecorded && f.now.Sub(sent.At) < retrySoon:
+	case sent.Kind == pending.Eviction && sent.UID == f.pod.UID && phase != pending.Done,
+		phase <= pending.Unrecorded && f.now.Sub(sent.At) < retrySoon:
 		p.annotation = new("")
 	case phase == pending.Unrecorded:
 		p.annotation = &sent.State

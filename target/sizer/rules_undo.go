@@ -13,8 +13,8 @@ import (
 // The rules that take back what was done to a pod.
 
 const (
-	// errorPatience is how long a kubelet may fail to lower a memory limit.
-	errorPatience = time.Minute
+	// kubeletPatience is how long a kubelet may fail at a resize, or defer it.
+	kubeletPatience = time.Minute
 	// memoryMargin is how far above the memory in use a limit stays, as in package fit.
 	memoryMargin = 1.1
 )
@@ -24,11 +24,11 @@ const (
 func withdraw(f *facts) proposal {
 	state, _ := podspec.StateOfResize(f.pod)
 	infeasible := state == podspec.ResizeInfeasible
-	if (!infeasible && state != podspec.ResizeError) || (f.mode != ModeInPlace && f.state.ResizedAt.IsZero()) {
+	if (!infeasible && state != podspec.ResizeError) || (!f.mode.resizes() && f.state.ResizedAt.IsZero()) {
 		return proposal{}
 	}
 	var holdAll []fit.Bound
-	for m := range f.moves(f.fitted()) {
+	for m := range f.moves(nil) {
 		holdAll = append(holdAll, fit.Bound{Container: m.spec.Name, Resource: m.resource.Name(), Hold: true})
 	}
 	result := f.fitWithin(holdAll)
@@ -37,25 +37,73 @@ func withdraw(f *facts) proposal {
 		return proposal{}
 	case !infeasible && f.byHandFor() > 0:
 		return noChange(Reason{Cause: CauseResizedByHand})
-	case !infeasible && f.remaining(f.state.ResizedAt, errorPatience) > 0:
-		return wait(errorPatience, Reason{Cause: CauseInFlight})
+	case !infeasible && f.remaining(f.state.ResizedAt, kubeletPatience) > 0:
+		return wait(kubeletPatience, Reason{Cause: CauseInFlight})
 	}
-	p := resizeTo(sizesWith(f.pod, result.Containers))
-	p.reasons = f.reasonsFor(p.sizes, CauseWithdrawn)
-	p.claim = f.claim(f.state.Restarting)
-	p.claim.Exempt = true
-	p.remember = func(s *podstate.State) {
+	p := f.withdrawTo(sizesWith(f.pod, result.Containers), func(s *podstate.State, sizes []podspec.Size) {
 		until := s.Setback(f.now, f.brakes.Hold)
-		for i, r := range f.changes(p.sizes) {
+		for i, r := range f.changes(sizes) {
 			failed := podstate.Fall // after an error, only a limit's cut is withdrawn
-			if infeasible && f.containers[i].has[r].Exceeds(p.sizes[i][r]) {
+			if infeasible && f.containers[i].has[r].Exceeds(sizes[i][r]) {
 				failed = podstate.Rise
 			}
 			s.BlockedUntil[r][failed] = until
-			s.Containers[i].StopWatching(r)
 		}
+		s.LimitCutFailed = s.LimitCutFailed || !infeasible
+	})
+	for i, r := range f.changes(p.sizes) {
+		// Only a static CPU manager finds less CPU infeasible.
+		p.noBoost = p.noBoost || (infeasible && r == cpu && p.sizes[i][r].Exceeds(f.containers[i].has[r]))
 	}
 	return p
+}
+
+// withdrawTo proposes a resize that waits for no turn, and is not undone in its own.
+func (f *facts) withdrawTo(sizes []podspec.Size, block func(*podstate.State, []podspec.Size)) proposal {
+	p := resizeTo(sizes, f.reasonsFor(sizes, CauseWithdrawn)...)
+	p.claim = f.claim(f.state.Restarting)
+	p.claim.Exempt = true
+	p.remember = func(s *podstate.State) {
+		for i, r := range f.changes(sizes) {
+			s.Containers[i].StopWatching(r)
+		}
+		block(s, sizes)
+	}
+	return p
+}
+
+// endDeferral trims a rise that the node has no room for, since it is granted whole or not at all.
+// If it seems to fit, the kubelet knows better, and the rise is withdrawn.
+func endDeferral(f *facts) proposal {
+	if state, _ := podspec.StateOfResize(f.pod); state != podspec.ResizeDeferred || f.state.ResizedAt.IsZero() || f.byHandFor() > 0 {
+		return proposal{}
+	}
+	if left := f.remaining(f.state.ResizedAt, kubeletPatience); left > 0 {
+		return wait(left, Reason{Cause: CauseInFlight})
+	}
+	if f.mode == ModeRestore {
+		return newPod(Reason{Cause: CauseNotInPlace})
+	}
+	var bounds []fit.Bound
+	for m := range f.moves(nil) {
+		asked := m.has[m.resource].Request
+		bounds = append(bounds, fit.Bound{Container: m.spec.Name, Resource: m.resource.Name(), Hold: asked <= m.from.Request, Most: asked.Value()})
+	}
+	if trimmed := sizesWith(f.pod, f.fitWithin(bounds).Containers); !slices.Equal(trimmed, f.sizes()) {
+		return f.withdrawTo(trimmed, func(*podstate.State, []podspec.Size) {})
+	}
+	granted := f.sizesBy(func(c *container, r podspec.Resource) podspec.Pair {
+		if has := podspec.Granted(c.spec, c.status)[r]; has.Request < c.has[r].Request && (has.Limit > 0) == (c.has[r].Limit > 0) {
+			return has
+		}
+		return c.has[r]
+	})
+	if granted == nil || !f.canResizeTo(granted) {
+		return proposal{}
+	}
+	return f.withdrawTo(granted, func(s *podstate.State, sizes []podspec.Size) {
+		s.NotGranted(sizes, f.sizes(), f.now, f.brakes.CoolDown)
+	})
 }
 
 // changes yields the container and the resource of each value that differs from the pod's.
@@ -124,7 +172,7 @@ func (f *facts) canGoTo(c *container, r podspec.Resource, to podspec.Pair) bool 
 	switch from := c.has[r]; {
 	case (to.Request == 0 && from.Request > 0) || (to.Limit == 0 && from.Limit > 0):
 		return false
-	case to.Exceeds(from) && f.blockedFor(r, podstate.Rise) > 0, from.Exceeds(to) && f.blockedFor(r, podstate.Fall) > 0:
+	case f.blockedTo(c, r, to) > 0:
 		return false
 	case r == memory && to.LimitIsUnder(from):
 		return c.usage.Memory.Valid && c.usage.Memory.Value*memoryMargin <= to.Limit.Value()
@@ -132,14 +180,18 @@ func (f *facts) canGoTo(c *container, r podspec.Resource, to podspec.Pair) bool 
 	return true
 }
 
-// revert goes back to the last good size where a kill or throttling has followed a shrink.
+// revert goes back to the last good size, and at least to the template, where a kill or throttling has followed a shrink.
 func revert(f *facts) proposal {
-	if f.mode != ModeInPlace {
+	if !f.mode.resizes() {
 		return proposal{}
 	}
 	sizes := f.sizesBy(func(c *container, r podspec.Resource) podspec.Pair {
 		if f.hurtByShrink(c, r) {
-			return c.state.Previous[r]
+			previous, template := c.state.Previous[r], c.state.Template[r]
+			if previous.Limit > 0 {
+				previous.Limit = max(previous.Limit, template.Limit, template.Request)
+			}
+			return podspec.Pair{Request: max(previous.Request, template.Request), Limit: previous.Limit}
 		}
 		return c.has[r]
 	})
@@ -153,10 +205,7 @@ func revert(f *facts) proposal {
 	}
 	p := resizeTo(sizes, f.reasonsFor(sizes, CauseReverted)...)
 	p.remember = func(s *podstate.State) { blockFalls(s, s.Setback(f.now, f.brakes.Hold)) }
-	p.ifRefused = func(s *podstate.State) {
-		s.RevertRefusedAt = f.now
-		blockFalls(s, f.now.Add(f.brakes.Hold))
-	}
+	p.ifRefused = func(s *podstate.State) { blockFalls(s, f.now.Add(f.brakes.Hold)) }
 	return p
 }
 
@@ -188,7 +237,5 @@ func endBoost(f *facts) proposal {
 	if sizes == nil || !f.canResizeTo(sizes) {
 		return proposal{}
 	}
-	p := resizeTo(sizes, f.reasonsFor(sizes, CauseBoostEnded)...)
-	p.ifRefused = func(s *podstate.State) { s.BoostEndRefusedAt = f.now }
-	return p
+	return resizeTo(sizes, f.reasonsFor(sizes, CauseBoostEnded)...)
 }

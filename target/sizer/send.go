@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/podspec"
+	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/sizer/internal/pending"
 )
 
@@ -18,10 +21,18 @@ type Patcher func(ctx context.Context, subresource string, patch []byte) error
 // Send carries out what [Subject.Decide] decided: it counts the resize against
 // the caps, sends it, and then writes the annotations, which a resize cannot carry.
 // It does nothing where there is nothing to write, so call it with every decision.
-// The error may be [ErrNoTurn].
+// An eviction goes through [Config.Evict]. The error may be [ErrNoTurn].
 //
-// A simulation passes a nil patcher, which only counts, and then calls [Decision.Apply].
+// A simulation passes a nil patcher, which only counts, and then calls [Decision.Apply] or deletes the pod.
 func (s *Sizer) Send(ctx context.Context, d *Decision, patch Patcher) error {
+	switch {
+	case d.admits:
+		return fmt.Errorf("%w: Send takes a decision of Decide; write one of Admit with Patch or Apply", recommender.ErrInvalidValue)
+	case d.Action == ActionEvict:
+		return s.evict(ctx, d, patch == nil)
+	case d.noBoost:
+		s.notes.update(d.claim.Workload, func(n *note) { n.noBoost = true })
+	}
 	if d.claim != nil {
 		replaced, err := s.reserve(ctx, d.claim)
 		if err != nil {
@@ -37,6 +48,35 @@ func (s *Sizer) Send(ctx context.Context, d *Decision, patch Patcher) error {
 		}
 	}
 	return d.annotate(ctx, patch, 0)
+}
+
+func (s *Sizer) evict(ctx context.Context, d *Decision, onlyCount bool) error {
+	if s.config.Evict == nil && !onlyCount {
+		return fmt.Errorf("%w: mode auto needs Config.Evict", recommender.ErrInvalidValue)
+	}
+	replaced, err := s.reserve(ctx, d.claim)
+	if err != nil {
+		return err
+	}
+	if !onlyCount {
+		eviction := &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: d.pod.Namespace, Name: d.pod.Name}}
+		if d.pod.UID != "" {
+			eviction.DeleteOptions = metav1.NewPreconditionDeleteOptions(string(d.pod.UID))
+		}
+		if err = s.config.Evict(ctx, eviction); err != nil {
+			err = fmt.Errorf("evict: %w", err)
+		}
+	}
+	if isRefusal(err) {
+		s.pending.Replace(&d.claim.Change, replaced)
+		return err
+	}
+	s.notes.update(d.claim.Workload, func(n *note) {
+		if isReplacement(d.pod.CreationTimestamp.Time, &n.evictions) {
+			n.evictions.step(d.claim.At, s.config.Brakes.CoolDown)
+		}
+	})
+	return err
 }
 
 // reserve counts a change, unless it must wait after all.
@@ -81,12 +121,12 @@ func (s *Sizer) noteFailure(ctx context.Context, d *Decision, patch Patcher, rep
 	}
 	s.pending.Replace(&d.claim.Change, replaced)
 	// A conflict or a rate limit passes by itself.
-	if d.stateIfRefused == "" || apierrors.IsConflict(err) || apierrors.IsTooManyRequests(err) {
+	if apierrors.IsConflict(err) || apierrors.IsTooManyRequests(err) {
 		return
 	}
 	// This fails too if the resize was refused for an old generation. Without the note it is simply sent again.
-	note := Decision{pod: d.pod, Annotations: map[string]string{StateAnnotation: d.stateIfRefused}}
-	_ = note.annotate(ctx, patch, d.pod.Generation)
+	refusal := Decision{pod: d.pod, Annotations: map[string]string{StateAnnotation: d.stateIfRefused}}
+	_ = refusal.annotate(ctx, patch, d.pod.Generation)
 }
 
 // isRefusal reports whether an error shows that nothing was written.

@@ -2,10 +2,13 @@ package sizer
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
+
+	policyv1 "k8s.io/api/policy/v1"
 
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
@@ -16,7 +19,7 @@ import (
 var (
 	// ErrNotOptedIn means a pod whose mode is off or not set, or a bare pod that has no name yet.
 	ErrNotOptedIn = errors.New("the pod has not opted in")
-	// ErrInvalidAnnotation means a mode or a policy that cannot be read.
+	// ErrInvalidAnnotation means a mode or a policy that cannot be read, where the sizer knows no earlier one.
 	ErrInvalidAnnotation = errors.New("invalid annotation")
 	// ErrOwnerNotFound means an owner that is gone, or newer than the cache.
 	ErrOwnerNotFound = target.ErrOwnerNotFound
@@ -47,6 +50,8 @@ type Config struct {
 	Classifier recommender.Classifier
 	GroupBy    []string
 	Brakes     Brakes
+	// Evict creates an eviction, and returns the API server's error. Only mode auto needs it.
+	Evict func(ctx context.Context, eviction *policyv1.Eviction) error
 }
 
 // Brakes bounds how fast running pods are changed.
@@ -89,6 +94,7 @@ type Sizer struct {
 	config   Config
 	resolver target.Resolver
 	policies parsedPolicies
+	notes    notes
 	pending  pending.Set
 	// adopted is true once the changes that an earlier process left pending have been looked for.
 	adopted atomic.Bool

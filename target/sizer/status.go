@@ -44,8 +44,8 @@ type ResourceStatus struct {
 	Lower *resource.Quantity `json:"lower,omitempty"`
 	// +optional
 	Upper *resource.Quantity `json:"upper,omitempty"`
-	// Template is what the template requests, and Request what the pod does once
-	// the decision is carried out.
+	// Template is what the template requests, and Request what the kubelet has granted
+	// the pod, or what a new pod gets.
 	// +optional
 	Template *resource.Quantity `json:"template,omitempty"`
 	// +optional
@@ -68,7 +68,11 @@ func (d *Decision) Status() Status {
 	status := Status{Warnings: slices.Clone(d.Warnings)}
 	for _, advice := range slices.Concat(d.Advice.InitContainers, d.Advice.Containers) {
 		template := (&podstate.State{Containers: d.records}).Find(advice.Name).Template
-		has := podspec.SizeOf(resourcesWith(podspec.Find(&d.pod.Spec, advice.Name), d.Containers))
+		container := podspec.Find(&d.pod.Spec, advice.Name)
+		has := podspec.Granted(container, podspec.Status(&d.pod.Status, advice.Name))
+		if d.admits {
+			has = podspec.SizeOf(resourcesWith(container, d.Containers))
+		}
 		status.Containers = append(status.Containers, ContainerStatus{
 			Name:   advice.Name,
 			CPU:    resourceStatus(cpu, &advice.CPU, template[cpu].Request, has[cpu].Request),

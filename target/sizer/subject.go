@@ -42,11 +42,14 @@ const (
 	ModeCreate Mode = "create"
 	// ModeInPlace also resizes running pods.
 	ModeInPlace Mode = "in-place"
+	// ModeAuto also evicts a pod where only a new one can get its size. It needs [Config.Evict].
+	ModeAuto Mode = "auto"
 	// ModeRestore is ModeReport, but gives running pods their template's size back.
 	ModeRestore Mode = "restore"
 )
 
-func (m Mode) sizes() bool { return m == ModeCreate || m == ModeInPlace }
+func (m Mode) sizes() bool   { return m == ModeCreate || m.resizes() }
+func (m Mode) resizes() bool { return m == ModeInPlace || m == ModeAuto }
 
 // Settings takes the place of the annotations. A zero field leaves its annotation in force.
 type Settings struct {
@@ -69,6 +72,8 @@ type Subject struct {
 	owner owner
 	// ownPolicy is false where the policy is the recommender's, which is cheaper to work under.
 	ownPolicy bool
+	// invalidSettings is why the last good settings stand in for the annotations, or nil.
+	invalidSettings error
 	// isTemplate marks a size that has to last for all the pods to come.
 	isTemplate bool
 	// samplers and past are worked out on demand, and kept until the pod changes.
@@ -115,10 +120,10 @@ func namelessIsNotOptedIn(err error) error {
 }
 
 // objectOf returns the object that holds a workload's annotations and template. For
-// a group or a role, that is the pod's own StatefulSet or Job.
+// a group or a role, that is the pod's own StatefulSet or Job, and for a custom kind its ReplicaSet.
 func objectOf(workload recommender.Workload, pod *corev1.Pod) recommender.Workload {
 	ref := metav1.GetControllerOfNoCopy(pod)
-	if ref == nil || workload.Kind == "CronJob" || (ref.Kind != "StatefulSet" && ref.Kind != "Job") {
+	if ref == nil || workload.Kind == "CronJob" || workload.Kind == "Deployment" || (ref.Kind != "StatefulSet" && ref.Kind != "Job" && ref.Kind != "ReplicaSet") {
 		return workload
 	}
 	group, _, _ := strings.Cut(ref.APIVersion, "/")
@@ -142,13 +147,38 @@ func (p *Subject) annotation(key string) string {
 	return cmp.Or(p.owner.meta.Annotations[key], p.pod.Annotations[key])
 }
 
+// readSettings falls back on the last good ones, so that a typo does not take away what a workload has been given.
 func (p *Subject) readSettings(workload recommender.Workload) error {
-	switch p.Mode = cmp.Or(p.Mode, Mode(p.annotation(ModeAnnotation))); p.Mode {
-	case "", ModeOff:
+	given := p.Settings
+	err := p.readAnnotations(workload)
+	if err != nil && !errors.Is(err, ErrInvalidAnnotation) {
+		return err
+	}
+	p.sizer.notes.update(workload, func(n *note) {
+		if err == nil {
+			n.settings, n.ownPolicy = p.Settings, p.ownPolicy
+		} else if n.settings.Policy != nil {
+			if !p.Mode.valid() {
+				// Whoever mistyped the mode may have meant to stop changes to running pods.
+				if p.Mode = n.settings.Mode; p.Mode.resizes() {
+					p.Mode = ModeCreate
+				}
+			}
+			p.Policy, p.ownPolicy = cmp.Or(given.Policy, n.settings.Policy), n.ownPolicy || given.Policy != nil
+			p.invalidSettings, err = err, nil
+		}
+	})
+	return err
+}
+
+func (m Mode) valid() bool { return m.sizes() || m == ModeReport || m == ModeRestore }
+
+func (p *Subject) readAnnotations(workload recommender.Workload) error {
+	switch p.Mode = cmp.Or(p.Mode, Mode(p.annotation(ModeAnnotation))); {
+	case p.Mode == "" || p.Mode == ModeOff:
 		return ErrNotOptedIn
-	case ModeReport, ModeCreate, ModeInPlace, ModeRestore:
-	default:
-		return fmt.Errorf("%w: %s is %.40q, want report, create, in-place, restore or off", ErrInvalidAnnotation, ModeAnnotation, p.Mode)
+	case !p.Mode.valid():
+		return fmt.Errorf("%w: %s is %.40q, want report, create, in-place, auto, restore or off", ErrInvalidAnnotation, ModeAnnotation, p.Mode)
 	}
 	if p.Policy != nil {
 		p.ownPolicy = true
@@ -165,4 +195,9 @@ func (p *Subject) readSettings(workload recommender.Workload) error {
 		p.Policy, p.ownPolicy = own, true
 	}
 	return nil
+}
+
+// isPinned reports whether the pod's successor would have to run on the same node.
+func (p *Subject) isPinned() bool {
+	return p.Target.Workload.Kind == "DaemonSet" || (p.owner.template != nil && p.owner.template.Spec.NodeName != "")
 }

@@ -30,8 +30,8 @@ func (p *Subject) namespaceRules(ctx context.Context) (fit.Options, error) {
 
 // reserved returns what the other pods take of the pod's node or, before one is
 // chosen, what the pods that come with a node take of the largest.
-func (p *Subject) reserved(ctx context.Context) (corev1.ResourceList, error) {
-	node, daemonsOnly := p.Target.Node().Name, false
+func (p *Subject) reserved(ctx context.Context, daemonsOnly bool) (corev1.ResourceList, error) {
+	node := p.Target.Node().Name
 	if node == "" {
 		node, daemonsOnly = p.Target.LargestNode, true
 	}

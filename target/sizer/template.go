@@ -87,7 +87,7 @@ func (s *Sizer) resolveTemplate(ctx context.Context, t *Template) (*Subject, tar
 		return nil, resolver, namelessIsNotOptedIn(err)
 	}
 	p := &Subject{Settings: t.Settings, Target: target.Target{Workload: workload}, sizer: s, pod: pod}
-	p.owner = owner{meta: &t.Object, template: &t.Pod.Spec}
+	p.owner = owner{meta: &t.Object, template: t.Pod}
 	if above := metav1.GetControllerOfNoCopy(&t.Object); above != nil && above.Name == workload.Name && (workload.Kind == "CronJob" || workload.Kind == "Deployment") {
 		p.owner, err = s.workloadOwner(ctx, workload)
 	}

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/target/sizer/internal/pending"
 	"github.com/podfit/podfit/target/sizer/internal/podstate"
 )
@@ -58,8 +59,15 @@ func (s *Sizer) readBudgets(ctx context.Context, claim *pending.Claim) (allowed 
 	return allowed, nil
 }
 
+// budgetAllows decides as the Eviction API does.
 func budgetAllows(budget *policyv1.PodDisruptionBudget, ready bool) bool {
-	return !ready || (budget.Status.DisruptionsAllowed > 0 && budget.Status.ObservedGeneration >= budget.Generation)
+	status, policy := &budget.Status, budget.Spec.UnhealthyPodEvictionPolicy
+	switch {
+	case ready:
+	case policy != nil && *policy == policyv1.AlwaysAllow, status.DesiredHealthy > 0 && status.CurrentHealthy >= status.DesiredHealthy:
+		return true
+	}
+	return status.DisruptionsAllowed > 0 && status.ObservedGeneration >= budget.Generation
 }
 
 // refreshPending drops the changes that are done.
@@ -74,7 +82,7 @@ func (s *Sizer) refreshPending(ctx context.Context, now time.Time) error {
 		if err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("pod %s: %w", change.Pod, err)
 		}
-		if err != nil || change.Phase(&pod, new(podstate.Read(&pod)), now, s.pending.Patience) == pending.Done {
+		if change.Phase(&pod, new(podstate.Read(&pod)), now, s.pending.Patience) == pending.Done {
 			s.pending.Replace(change, nil)
 		}
 	}
@@ -96,11 +104,19 @@ func (s *Sizer) adoptPending(ctx context.Context, now time.Time) error {
 		for j := range pods {
 			pod := &pods[j]
 			state := podstate.Read(pod)
-			if state.ResizedAt.IsZero() {
+			evicted := podspec.Condition(pod, corev1.DisruptionTarget)
+			if evicted != nil && evicted.Reason != "EvictionByEvictionAPI" {
+				evicted = nil
+			}
+			if state.ResizedAt.IsZero() && evicted == nil {
 				continue
 			}
 			workload, _ := s.resolver.Workload(ctx, pod) // without one it still counts for the cluster
-			if change := pending.Last(pod, &state, workload); change.Phase(pod, &state, now, s.pending.Patience) != pending.Done {
+			change := pending.Last(pod, &state, workload)
+			if evicted != nil {
+				change.Kind, change.At = pending.Eviction, evicted.LastTransitionTime.Time
+			}
+			if change.Phase(pod, &state, now, s.pending.Patience) != pending.Done {
 				s.pending.Adopt(&change)
 			}
 		}

@@ -36,9 +36,11 @@ const (
 	Unplaced
 	// Restart is a resize of a pod that restarts for it, or is not back from an earlier one.
 	Restart
+	// Eviction replaces the pod.
+	Eviction
 )
 
-// Change is a resize that has been sent, or is about to be. A [Set] never writes to one.
+// Change is a resize or an eviction that has been sent, or is about to be. A [Set] never writes to one.
 type Change struct {
 	Kind     Kind
 	Pod      types.NamespacedName
@@ -77,19 +79,26 @@ const (
 	Unrecorded
 	// Applying means that the kubelet is not through with it.
 	Applying
-	// Restarting means that the pod is not back from its restart.
+	// Restarting means that the pod is not back from its restart, or has yet to go.
 	Restarting
 	// Done also stands for a change that has been given up on.
 	Done
 )
 
-// Phase reads the pod, whose state is given. A kubelet has the given patience to apply a resize.
+// Phase reads the pod, which is empty if it is gone, and its state. A kubelet has the given patience to apply a resize.
 func (c *Change) Phase(pod *corev1.Pod, state *podstate.State, now time.Time, patience time.Duration) Phase {
 	age, ready := now.Sub(c.At).Abs(), podspec.Ready(pod)
 	recorded := !state.ResizedAt.Before(c.At)
 	restarting := c.Kind == Restart && (state.Restarting || !recorded)
+	gone := pod.Name == "" || pod.UID != c.UID || podspec.Finished(pod)
 	switch {
-	case pod.UID != c.UID || podspec.Finished(pod):
+	case c.Kind == Eviction:
+		// From then on the owner's status shows whether the new pod is ready.
+		if age < requestPatience || (!gone && pod.DeletionTimestamp != nil && age < writePatience) {
+			return Restarting
+		}
+		return Done
+	case gone:
 		return Done
 	case !recorded && c.InDoubt != nil && !slices.Equal(c.InDoubt, podspec.Sizes(&pod.Spec)):
 		// An earlier restart of the pod may still be under way.

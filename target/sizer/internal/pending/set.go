@@ -80,7 +80,7 @@ func (s *Set) obstacle(claim *Claim) Obstacle {
 		if other == own || other.Kind == Unplaced {
 			continue
 		}
-		if disrupts && other.Kind == Restart && claim.sharesAvailability(other) {
+		if disrupts && (other.Kind == Restart || other.Kind == Eviction) && claim.sharesAvailability(other) {
 			return OtherDisruption
 		}
 		// A pod that never comes back from its restart holds up further restarts, and nothing else.

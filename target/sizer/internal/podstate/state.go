@@ -3,6 +3,7 @@
 package podstate
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -30,15 +31,25 @@ type Pod struct {
 	Restored bool
 	// ByHandAt is when somebody else was last found to have resized the pod.
 	ByHandAt time.Time
-	// RevertRefusedAt and BoostEndRefusedAt are when the API server last refused such a resize.
-	RevertRefusedAt, BoostEndRefusedAt time.Time
-	// Setbacks counts the changes that had to be undone.
-	Setbacks int
+	// Setbacks counts the changes that had to be undone, and Refusals those that were not granted.
+	Setbacks, Refusals int
+	// LimitCutFailed means that the kubelet could not lower a memory limit.
+	LimitCutFailed bool
 	// BlockedUntil says, for each resource and direction, until when such a change is not tried again.
 	BlockedUntil [podspec.Resources][directions]time.Time
 	// Unlabelled means that the pod was admitted before its node had a class label.
 	Unlabelled bool
+	// Refused means that the pod was admitted unchanged, since sized ones were refused.
+	Refused bool
+	// For tells a new pod's own state from one that was copied into its template. See [IdentityOf].
+	For string
 }
+
+// ForTemplate is the For of a state that the sizer wrote into a template, for all its pods.
+const ForTemplate = "template"
+
+// IdentityOf returns what a pod is known by before it has a name.
+func IdentityOf(pod *corev1.Pod) string { return "pod/" + cmp.Or(pod.GenerateName, pod.Name) }
 
 // Direction is that of a change.
 type Direction int

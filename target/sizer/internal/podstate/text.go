@@ -25,23 +25,26 @@ type field struct {
 	time  *time.Time
 	flag  *bool
 	count *int
+	word  *string
 	size  *podspec.Size
 }
 
-func (s *State) fields() [12]field {
+func (s *State) fields() [14]field {
 	return [...]field{
 		{key: "resizedAt", time: &s.ResizedAt},
 		{key: "restarting", flag: &s.Restarting},
 		{key: "restored", flag: &s.Restored},
 		{key: "byHandAt", time: &s.ByHandAt},
-		{key: "revertRefusedAt", time: &s.RevertRefusedAt},
-		{key: "boostEndRefusedAt", time: &s.BoostEndRefusedAt},
+		{key: "refusals", count: &s.Refusals},
+		{key: "limitCutFailed", flag: &s.LimitCutFailed},
 		{key: "setbacks", count: &s.Setbacks},
 		{key: "noCPURiseUntil", time: &s.BlockedUntil[podspec.CPU][Rise]},
 		{key: "noCPUFallUntil", time: &s.BlockedUntil[podspec.CPU][Fall]},
 		{key: "noMemoryRiseUntil", time: &s.BlockedUntil[podspec.Memory][Rise]},
 		{key: "noMemoryFallUntil", time: &s.BlockedUntil[podspec.Memory][Fall]},
 		{key: "unlabelled", flag: &s.Unlabelled},
+		{key: "refused", flag: &s.Refused},
+		{key: "for", word: &s.For},
 	}
 }
 
@@ -88,6 +91,8 @@ func (f *field) appendTo(text []byte, container string) []byte {
 		text = append(key(), "true"...)
 	case f.count != nil && *f.count != 0:
 		text = strconv.AppendInt(key(), int64(*f.count), 10)
+	case f.word != nil && *f.word != "":
+		text = append(key(), *f.word...)
 	case f.size != nil && (*f.size != podspec.Size{} || f.key == "template"): // it shows that the container is known
 		text = appendPair(append(appendPair(key(), f.size[podspec.CPU]), ','), f.size[podspec.Memory])
 	default:
@@ -148,6 +153,8 @@ func parseField(fields []field, key, value string) bool {
 			*f.flag, err = strconv.ParseBool(value)
 		case f.count != nil:
 			*f.count, err = strconv.Atoi(value)
+		case f.word != nil:
+			*f.word = value
 		default:
 			return parseSize(f.size, value)
 		}

@@ -62,6 +62,31 @@ func (c *Container) StopWatching(r podspec.Resource) {
 
 // Setback counts a change that failed, and returns until when it is not tried again.
 func (s *State) Setback(now time.Time, firstWait time.Duration) time.Time {
-	s.Setbacks = max(s.Setbacks, 0) + 1
-	return now.Add(firstWait << min(s.Setbacks-1, MaxDoublings))
+	return backOff(&s.Setbacks, now, firstWait)
+}
+
+// NotGranted counts a resize that the API server or the kubelet turned down, and blocks its parts for
+// a time. Where it had both rises and falls, the falls take the blame, so that the rises can go alone.
+func (s *State) NotGranted(from, to []podspec.Size, now time.Time, firstWait time.Duration) {
+	var moved [directions][podspec.Resources]bool
+	for i := range from {
+		for r := range podspec.Resources {
+			moved[Rise][r] = moved[Rise][r] || to[i][r].Exceeds(from[i][r])
+			moved[Fall][r] = moved[Fall][r] || from[i][r].Exceeds(to[i][r]) || to[i][r].LimitIsUnder(from[i][r])
+		}
+	}
+	blamed, until := Fall, backOff(&s.Refusals, now, firstWait)
+	if moved[Fall] == [podspec.Resources]bool{} {
+		blamed = Rise
+	}
+	for r := range podspec.Resources {
+		if moved[blamed][r] && until.After(s.BlockedUntil[r][blamed]) {
+			s.BlockedUntil[r][blamed] = until
+		}
+	}
+}
+
+func backOff(count *int, now time.Time, firstWait time.Duration) time.Time {
+	*count = max(*count, 0) + 1
+	return now.Add(firstWait << min(*count-1, MaxDoublings))
 }
