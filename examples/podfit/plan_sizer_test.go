@@ -19,8 +19,8 @@ func TestAnAutoscalerAndAWorkloadsPolicyAmongTheObjectsCount(t *testing.T) {
 		return planWith(t, trace, "{}", append(objects, db)).pods(t)["db-0"].Containers[0].Requests.Cpu().AsApproximateFloat64()
 	}
 	assert.Less(t, cores(), 1.5)
-	assert.InDelta(t, 2.5, cores(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {namespace: shop, name: db}, spec: {maxReplicas: 5,
-		scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: db}, metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 40}}}]}}`), 0.3)
+	assert.Equal(t, 4.0, cores(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {namespace: shop, name: db}, spec: {maxReplicas: 5,
+		scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: db}, metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 40}}}]}}`))
 	assert.Equal(t, 3.0, cores(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {namespace: shop, name: db, annotations: {podfit.io/policy: "cpu: {min: 3}"}}}`))
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/podtest"
 	"github.com/podfit/podfit/target/fit"
@@ -122,7 +121,6 @@ func TestTheCeilingKeepsToTheSizeThatThePodCameWith(t *testing.T) {
 	w.decide(w.start(pod))
 	assert.EqualValues(t, 200*mi, rec.asked.Template.MemoryLimit)
 }
-
 
 func TestAPodSizedBeforeItsNodeHadAClassIsCorrectedOnce(t *testing.T) {
 	rec := wanting(0, 100)

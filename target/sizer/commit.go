@@ -52,6 +52,11 @@ func noteResize(f *facts, p *proposal, state *podstate.State) {
 	for i, c := range f.containers {
 		state.Containers[i].Sent(p.sizes[i], f.now, c.killedSince(f.now.Add(-confirmedAfter)))
 	}
+	for i, r := range f.changes(p.sizes) {
+		if p.claim.Exempt { // it only undoes another, and is not undone in its turn
+			state.Containers[i].StopWatching(r)
+		}
+	}
 	state.ResizedAt, state.Restored = f.now, f.mode == ModeRestore
 	state.Restarting = state.Restarting || p.claim.Disrupts
 }

@@ -108,7 +108,7 @@ func (f *facts) isKeptShort(m *move) bool {
 		return far
 	case !far && usage.Valid && usage.Value <= granted:
 		return false
-	case f.blockedFor(m.resource, podstate.Rise) > 0:
+	case f.blockedFor(m.resource, podstate.Rise) > 0, m.from != m.has[m.resource] && f.remaining(f.state.ResizedAt, kubeletPatience) == 0:
 		return true
 	}
 	reach := sizesWith(f.pod, f.fitted().Containers)[m.index][m.resource]

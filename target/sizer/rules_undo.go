@@ -40,7 +40,9 @@ func withdraw(f *facts) proposal {
 	case !infeasible && f.remaining(f.state.ResizedAt, kubeletPatience) > 0:
 		return wait(kubeletPatience, Reason{Cause: CauseInFlight})
 	}
-	p := f.withdrawTo(sizesWith(f.pod, result.Containers), func(s *podstate.State, sizes []podspec.Size) {
+	sizes := sizesWith(f.pod, result.Containers)
+	p := f.withdrawTo(sizes)
+	p.remember = func(s *podstate.State) {
 		until := s.Setback(f.now, f.brakes.Hold)
 		for i, r := range f.changes(sizes) {
 			failed := podstate.Fall // after an error, only a limit's cut is withdrawn
@@ -50,7 +52,7 @@ func withdraw(f *facts) proposal {
 			s.BlockedUntil[r][failed] = until
 		}
 		s.LimitCutFailed = s.LimitCutFailed || !infeasible
-	})
+	}
 	for i, r := range f.changes(p.sizes) {
 		// Only a static CPU manager finds less CPU infeasible.
 		p.noBoost = p.noBoost || (infeasible && r == cpu && p.sizes[i][r].Exceeds(f.containers[i].has[r]))
@@ -58,22 +60,16 @@ func withdraw(f *facts) proposal {
 	return p
 }
 
-// withdrawTo proposes a resize that waits for no turn, and is not undone in its own.
-func (f *facts) withdrawTo(sizes []podspec.Size, block func(*podstate.State, []podspec.Size)) proposal {
+// withdrawTo proposes a resize that waits for no turn.
+func (f *facts) withdrawTo(sizes []podspec.Size) proposal {
 	p := resizeTo(sizes, f.reasonsFor(sizes, CauseWithdrawn)...)
 	p.claim = f.claim(f.state.Restarting)
 	p.claim.Exempt = true
-	p.remember = func(s *podstate.State) {
-		for i, r := range f.changes(sizes) {
-			s.Containers[i].StopWatching(r)
-		}
-		block(s, sizes)
-	}
 	return p
 }
 
 // endDeferral trims a rise that the node has no room for, since it is granted whole or not at all.
-// If it seems to fit, the kubelet knows better, and the rise is withdrawn.
+// Where no part of it can be had it stays, since a scheduler keeps room that comes free for it.
 func endDeferral(f *facts) proposal {
 	if state, _ := podspec.StateOfResize(f.pod); state != podspec.ResizeDeferred || f.state.ResizedAt.IsZero() || f.byHandFor() > 0 {
 		return proposal{}
@@ -89,21 +85,12 @@ func endDeferral(f *facts) proposal {
 		asked := m.has[m.resource].Request
 		bounds = append(bounds, fit.Bound{Container: m.spec.Name, Resource: m.resource.Name(), Hold: asked <= m.from.Request, Most: asked.Value()})
 	}
-	if trimmed := sizesWith(f.pod, f.fitWithin(bounds).Containers); !slices.Equal(trimmed, f.sizes()) {
-		return f.withdrawTo(trimmed, func(*podstate.State, []podspec.Size) {})
-	}
-	granted := f.sizesBy(func(c *container, r podspec.Resource) podspec.Pair {
-		if has := podspec.Granted(c.spec, c.status)[r]; has.Request < c.has[r].Request && (has.Limit > 0) == (c.has[r].Limit > 0) {
-			return has
-		}
-		return c.has[r]
-	})
-	if granted == nil || !f.canResizeTo(granted) {
+	trimmed := sizesWith(f.pod, f.fitWithin(bounds).Containers)
+	granted := func(size podspec.Size, c container) bool { return size == podspec.Granted(c.spec, c.status) }
+	if slices.Equal(trimmed, f.sizes()) || slices.EqualFunc(trimmed, f.containers, granted) {
 		return proposal{}
 	}
-	return f.withdrawTo(granted, func(s *podstate.State, sizes []podspec.Size) {
-		s.NotGranted(sizes, f.sizes(), f.now, f.brakes.CoolDown)
-	})
+	return f.withdrawTo(trimmed)
 }
 
 // changes yields the container and the resource of each value that differs from the pod's.
