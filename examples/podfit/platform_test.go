@@ -49,7 +49,7 @@ func TestTheTotalsPartWhatAChartSavesFromWhatClassesSave(t *testing.T) {
 	got := succeed(t, trace, "recommend", "--trace", "-", "-o", "json")
 	target := func(class string) float64 { return got.rows(t).find(t, "logs", class).Memory.Request }
 	assert.Equal(t, totals{2 * gibibyte, 2 * target(""), target("small") + target("large")}, got.memoryTotals(t))
-	assert.Regexp(t, `one value a workload: 2Gi → .*chart, \+\d+%\)\n.*by class.*controller.*, -\d+%`, succeed(t, trace, "recommend", "--trace", "-").stdout)
+	assert.Regexp(t, `memory reserved: 2Gi → 1.\dGi .*-\d+%; 2.\dGi with one value a workload`, succeed(t, trace, "recommend", "--trace", "-").stdout)
 }
 
 func TestTheStateKeepsTheCurrentRequests(t *testing.T) {

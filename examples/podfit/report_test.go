@@ -47,7 +47,7 @@ func TestWhatNeedsAPersonComesFirstAndThenTheLargestSavings(t *testing.T) {
 	top := recommendAs(t, "table", trace, "--top", "3").stdout
 	assert.NotContains(t, top, "a-small")
 	assert.Contains(t, top, "The first 3 of 4 containers")
-	assert.Contains(t, top, "Need a person: 2 of 4 containers")
+	assert.Contains(t, top, "Need a person: 2 of 4 ")
 	assert.Len(t, recommendAs(t, "patch", trace, "--top", "3").patches(t), 3)
 	assert.Equal(t, recommendAs(t, "json", trace).memoryTotals(t), recommendAs(t, "json", trace, "--top", "1").memoryTotals(t))
 }

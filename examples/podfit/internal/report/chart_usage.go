@@ -23,7 +23,7 @@ func (l *UsageLog) usageChart(r *row, res resource, asOf time.Time) *chart {
 	for _, p := range peaks {
 		most = max(most, p.of(res))
 	}
-	out := newChart(res, most, joinWords(" → ", r.currentCell(res), r.sizeCell(res)))
+	out := newChart(res, most, r.change(res))
 	var points plotter.XYs
 	for i, p := range peaks {
 		points = append(points, plotter.XY{X: float64(p[0]), Y: p.of(res)})

@@ -26,35 +26,27 @@ func (r *Recommendations) figures() (figures []figure) {
 		figures = append(figures, figure{"Of that, still to come", money(t.waiting(prices)), "it waits for more history of " + count(t.young, "young container")})
 	}
 	if t.known() || t.urgent > 0 {
-		figures = append(figures, figure{"Need a person", fmt.Sprintf("%d of %s", t.urgent, count(t.containers, "container")), "under-provisioned, or with a warning"})
+		figures = append(figures, figure{"Need a person", fmt.Sprintf("%d of %d", t.urgent, t.containers), "containers that are under-provisioned, or have a warning"})
 	}
 	for res := range resourceCount {
 		if t.resources[res].known {
-			figures = append(figures, t.resources[res].figures(res, r.options.CurrentName)...)
+			figures = append(figures, t.resources[res].figure(res, r.options.CurrentName))
 		}
 	}
 	return figures
 }
 
-// figures parts the change into what a chart can do and what takes more, where those
-// differ and the requests are those of real charts.
-func (t reserved) figures(res resource, now string) []figure {
+// figure says what a change to the charts alone would reach, where that differs and the requests are those of real charts.
+func (t reserved) figure(res resource, now string) figure {
 	amount := func(value float64) string { return res.amount(value, max(t.before, t.oneValue, t.after)) }
-	change := func(name, how string, from, to float64) figure {
-		if from > 0 {
-			how += fmt.Sprintf(", %+.0f%%", 100*(to/from-1))
-		}
-		return figure{name, amount(from) + " → " + amount(to), how}
+	detail := now + " → recommended"
+	if t.before > 0 {
+		detail += fmt.Sprintf(", %+.0f%%", 100*(t.after/t.before-1))
 	}
-	name := "Total " + res.String() + " reserved"
-	if amount(t.oneValue) == amount(t.after) || now != currentName {
-		return []figure{change(name, now+" → recommended", t.before, t.after)}
+	if amount(t.oneValue) != amount(t.after) && now == currentName {
+		detail += "; " + amount(t.oneValue) + " with one value a workload, without a controller"
 	}
-	return []figure{
-		change(name, now+" → recommended, in two steps", t.before, t.after),
-		change("Step 1, one value a workload", "needs only a change to each chart", t.before, t.oneValue),
-		change("Step 2, sizes by class, pod or hour", "needs a controller that sizes each pod", t.oneValue, t.after),
-	}
+	return figure{"Total " + res.String() + " reserved", amount(t.before) + " → " + amount(t.after), detail}
 }
 
 // money gives USD, with cents under a hundred.

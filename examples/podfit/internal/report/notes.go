@@ -46,12 +46,13 @@ func (r *row) explain(a *admission) {
 	}
 }
 
+// isHeldUnderNeed takes no memory limit under the target for near enough, since it may kill.
 func (r *row) isHeldUnderNeed(reason fit.Reason) bool {
-	res := cpu
+	res, least := cpu, r.answer.CPU.Lower
 	if reason.Resource == memory.inSpec().Name() {
-		res = memory
+		res, least = memory, r.answer.Memory.Lower
 	}
-	return reason.Got != nil && !reason.Limit && r.planned.request(res) < res.of(&r.answer).Lower
+	return reason.Got != nil && !reason.Limit && (r.planned.request(res) < least || (res == memory && reason.Cause == fit.CauseLimit))
 }
 
 // concerns is what needs a person.

@@ -54,12 +54,17 @@ func (r *Recommendations) WriteHTML(w io.Writer) (err error) {
 func (r *Recommendations) warningList(urgent []*container) (list []warning) {
 	for _, c := range urgent[:min(len(urgent), maxWarnings)] {
 		worst := c.find(func(r *row) bool { return r.urgency() == c.urgency() })
-		list = append(list, warning{Printable(joinWords(" on ", worst.String(), worst.Node.Class)), Printable(strings.Join(worst.concerns(), "; "))})
+		text := fmt.Sprintf("%s (CPU %s, memory %s)", strings.Join(worst.concerns(), "; "), worst.change(cpu), worst.change(memory))
+		list = append(list, warning{Printable(joinWords(" on ", worst.String(), worst.Node.Class)), Printable(text)})
 	}
 	if more := r.total.urgent - len(list); more > 0 {
 		list = append(list, warning{Text: fmt.Sprintf("and %d more, which lead the table of containers", more)})
 	}
 	return list
+}
+
+func (r *row) change(res resource) string {
+	return joinWords(" → ", slices.Compact([]string{r.currentCell(res), r.sizeCell(res)})...)
 }
 
 // cardsOf leaves out a container that has no chart.

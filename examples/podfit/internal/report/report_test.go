@@ -90,10 +90,8 @@ job                      1        1000m  1000m       -           $0.00       3d 
 api                      1          65m    70m   101Mi          -$0.11       3d
 
 Saving a month: $17.41 (at $0.03 a core-hour and $0.004 a GiB-hour, the default prices)
-Need a person: 1 of 3 containers (under-provisioned, or with a warning)
-Total CPU reserved: 4.1 cores → 3.3 cores (current → recommended, in two steps, -20%)
-Step 1, one value a workload: 4.1 cores → 4.1 cores (needs only a change to each chart, +0%)
-Step 2, sizes by class, pod or hour: 4.1 cores → 3.3 cores (needs a controller that sizes each pod, -20%)
+Need a person: 1 of 3 (containers that are under-provisioned, or have a warning)
+Total CPU reserved: 4.1 cores → 3.3 cores (current → recommended, -20%; 4.1 cores with one value a workload, without a controller)
 `, "\n"+written(t, recommend(t, source, report.Options{Current: current, Prices: report.DefaultPrices()}).WriteTable))
 }
 

@@ -57,6 +57,9 @@ func (r resource) unit(most float64) (name string, size float64) {
 // amount returns a value to read, in the unit that suits values up to most.
 func (r resource) amount(value, most float64) string {
 	name, size := r.unit(most)
+	if value >= 100*size {
+		return plainNumber(math.Round(value/size)) + name
+	}
 	return plainNumber(math.Round(value/size*10)/10) + name
 }
 
