@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/podfit/podfit/recommender/internal/estimate"
+	"github.com/podfit/podfit/recommender/internal/feedback"
 )
 
 // A request from lowerShare to upperShare of the target is near enough. With
@@ -16,33 +17,62 @@ const (
 	upperShare = 1.15
 )
 
-// applyBounds rounds the target, applies the policy's bounds and sets Lower and Upper.
+// leastCPU, in cores, is enough for an idle service to start on a busy node before its probes give up.
+const leastCPU = 0.01
+
+// applyBounds rounds the target, bounds it by the template, the policy and the node, and sets Lower and Upper.
+// A later bound wins.
 func (a *answerer) applyBounds(e *Estimate) {
-	p, c := a.profile, &a.chosen
+	p := a.profile
 	e.Target = p.RoundUp(min(e.Target, estimate.MaxValue))
-	if e.Target < p.Least {
-		e.adjust(BoundFloor, p.Least)
-	}
-	if e.Target < a.rule.min {
-		e.adjust(BoundMin, a.rule.min)
-	}
-	most := cmp.Or(a.rule.max, estimate.MaxValue)
-	if e.Target > most {
-		e.adjust(BoundMax, most)
-	}
-	if size := a.path.Node.Capacity()[a.res]; size > 0 {
-		most = min(most, p.RoundDown(size*a.rule.nodeShare))
-		if e.Target > most {
-			e.adjust(BoundNode, most)
+	least, most := e.OOMFloor, float64(estimate.MaxValue)
+	atLeast := func(bound Bound, floor float64) {
+		if floor == 0 {
+			return
+		}
+		floor = p.RoundUp(floor)
+		if least, most = max(least, floor), max(most, floor); e.Target < floor {
+			e.adjust(bound, floor)
 		}
 	}
-	doubt, least := 1.0, max(p.Least, a.rule.min, e.OOMFloor)
-	if c.source != nil && !e.Basis.predicted() {
+	atMost := func(bound Bound, limit float64) {
+		if limit == 0 {
+			return
+		}
+		limit = p.RoundDown(limit)
+		if most = min(most, limit); e.Target > limit {
+			e.adjust(bound, limit)
+		}
+	}
+
+	if a.change.Cap > 0 {
+		// Only kills under the new template count, and those overrule it.
+		atMost(BoundTemplate, max(a.change.Cap, e.OOMFloor))
+	}
+	atLeast(BoundTemplate, a.change.Floor)
+	if e.Setback {
+		atLeast(BoundSetback, a.declared.Request)
+	}
+	atLeast(BoundFloor, a.leastRequest())
+	atLeast(BoundMin, a.rule.min)
+	atMost(BoundMax, a.rule.max)
+	atMost(BoundNode, a.path.Node.Capacity()[a.res]*a.rule.nodeShare)
+
+	doubt := 1.0
+	if c := &a.chosen; c.source != nil && !e.Basis.predicted() {
 		track := &c.source.Tracks[a.res]
 		doubt, least = track.WarmUp(), max(least, track.RecentPeak(p))
 	}
 	e.Lower = min(e.Target, p.RoundUp(max(e.Target*lowerShare, least)))
 	e.Upper = min(most, p.RoundUp(e.Target*(upperShare+doubt)))
+}
+
+// leastRequest is higher for the CPU of a container whose size is known, as its answers may be applied.
+func (a *answerer) leastRequest() float64 {
+	if a.profile.ByPeaks || (a.declared == feedback.Size{} && a.template == Resources{}) {
+		return a.profile.Least
+	}
+	return min(leastCPU, cmp.Or(a.declared.Request, leastCPU))
 }
 
 func (e *Estimate) adjust(bound Bound, target float64) {

@@ -16,7 +16,8 @@
 //	observe.go                   checks it, and finds its container's history
 //	internal/history/observe.go  finds its pod, and the time that it newly covers
 //	internal/history/time.go     rules on its time
-//	internal/history/watch.go    looks for releases, leaks and usage that follows its bound
+//	internal/history/watch.go    notes its revision and its template
+//	internal/history/memory.go   looks for leaks, and usage that follows its bound
 //	internal/estimate/track.go   adds it to each of the pod's levels
 //	internal/estimate/need.go    works out a level's need, when a half hour ends
 //	internal/estimate/hysteresis.go    keeps the answer still until a change pays
@@ -25,6 +26,6 @@
 //
 //	recommend.go  lists the stages, and says whether the answer is ready
 //	levels.go     chooses among the levels and a prediction
-//	loop.go       applies what rollbacks, kills and the ceiling call for
-//	bounds.go     applies the policy's bounds
+//	loop.go       applies what revisions, kills and the ceiling call for
+//	bounds.go     applies the template's and the policy's bounds
 package recommender

@@ -4,37 +4,58 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/recommender/internal/estimate"
 	"github.com/podfit/podfit/recommender/internal/feedback"
 	"github.com/podfit/podfit/recommender/internal/history"
 	"github.com/podfit/podfit/recommender/internal/timeline"
 )
 
-// For how long after it was last seen an answer speaks of throttling, and of a leak.
+// These are the stages that keep an applied answer from doing harm. docs/loop.md has the rules.
+
+// For how long after it was last seen an answer speaks of throttling, and of a leak or page cache.
 const (
 	throttledFor = timeline.Hour
-	leakingFor   = 2 * timeline.Day
+	signsFor     = 2 * timeline.Day
 )
 
-// findCeiling is the one place that decides how far podfit may raise a container.
-func (a *answerer) findCeiling(e *Estimate) {
-	if !a.profile.ByPeaks {
-		return
-	}
-	a.declared = feedback.Size{Request: a.template.MemoryRequest, Limit: a.template.MemoryLimit}
-	if a.declared == (feedback.Size{}) && a.history != nil {
-		a.declared = a.history.Origin
+// readTemplate finds what the owner has declared. It is the one place that decides the ceiling.
+func (a *answerer) readTemplate(e *Estimate) {
+	a.declared, a.change = a.template.sizes()[a.res], feedback.Change{}
+	if h := a.history; h != nil {
+		stated := a.template != Resources{}
+		if !stated {
+			a.declared, stated = h.Templates[a.res].Latest()
+		}
+		if stated {
+			a.change = h.Templates[a.res].Change(a.declared)
+		}
+		if a.declared == (feedback.Size{}) {
+			a.declared = h.Template(a.res)
+		}
+		e.NewTemplate, e.Setback = a.change.New, h.Setbacks[a.res].Active(a.now)
 	}
 	e.Ceiling = cmp.Or(a.rule.max, min(a.declared.Ceiling(), estimate.MaxValue))
 }
 
 // reportSigns says what the samples have shown beside usage.
 func (a *answerer) reportSigns(e *Estimate) {
-	// Starts are rare, so a node goes by its class.
-	e.StartupPeak = cmp.Or(a.ownGroup(), &a.history.Workload).Starts[a.res].Peak()
+	// Starts are rare, so a class may have seen none or only the end of one. Only a node's agent starts differently on each.
+	group := a.ownGroup()
+	if group != nil && (group.Depth == history.PodDepth || kinds.Is(a.history.Key.Workload.Kind, kinds.PerNode)) {
+		e.StartupPeak = group.Starts[a.res].Peak()
+	}
+	if e.StartupPeak == 0 {
+		e.StartupPeak = a.history.Workload.Starts[a.res].Peak()
+	}
+	e.StartUnseen = e.StartupPeak == 0
+
 	level := cmp.Or(a.member, a.class, &a.history.Workload)
 	if a.profile.ByPeaks {
-		e.Leaking = level.Leaked > 0 && a.now-level.Leaked < leakingFor
+		e.Leaking = level.Leaked > 0 && a.now-level.Leaked < signsFor
+		if a.now-level.Cached < signsFor {
+			e.PageCache = math.Round(float64(level.PageCache))
+		}
 		return
 	}
 	e.Throttled = level.Throttled > 0 && a.now-level.Throttled < throttledFor
@@ -49,55 +70,66 @@ func (a *answerer) ownGroup() *history.Level {
 	return a.class
 }
 
-// recallRevision gives a revision that has come back the size that it had.
+// recallRevision gives a revision that has come back, or that runs beside a newer one, its own size.
 func (a *answerer) recallRevision(e *Estimate) {
-	c, id := &a.chosen, a.history.Releases.Remembered(a.revision, a.now)
-	if id == 0 || c.source == nil || c.basis.predicted() || !a.rule.IsDefaultEstimator() {
+	if !a.rule.IsDefaultEstimator() {
 		return
 	}
-	if size := c.source.SizeOf(id, a.res) * (1 + a.rule.Margin); size > e.Target {
+	if size := a.forRevision(e.Target, &a.rule.Rule); size != e.Target {
 		e.Target, e.Driver = size, DriverRelease
 	}
+}
+
+// forRevision brings a need from the history of all revisions to what the one in question has shown.
+func (a *answerer) forRevision(need float64, rule *estimate.Rule) float64 {
+	c, recall := &a.chosen, a.history.Releases.Recall(a.revision, a.now)
+	if recall.ID == 0 || c.source == nil || c.basis.predicted() {
+		return need
+	}
+	size, margin := c.source.SizeOf(recall.ID, a.res, rule.Risk), 1+rule.Margin
+	if size > 0 && recall.Peak > 0 && a.profile.ByPeaks {
+		need = min(need, max(size, recall.Peak*estimate.UsualMargin)*margin)
+	}
+	if recall.KeepsSize {
+		need = max(need, size*margin)
+	}
+	return need
 }
 
 // keepFilledSize keeps memory that follows its bound from being chased. A level that has
 // not shown it yet goes no higher than a level above that has.
 func (a *answerer) keepFilledSize(e *Estimate) {
 	c := &a.chosen
-	if !a.profile.ByPeaks || c.source == nil || e.Leaking {
+	if !a.profile.ByPeaks || e.Leaking {
 		return
 	}
-	recentPeak := c.source.Tracks[a.res].RecentPeak(a.profile)
 	for level := c.source; level != nil; level = level.Parent {
 		filled := &level.FilledSize
-		if !filled.Applies(a.now, recentPeak) {
+		if !filled.Applies(a.now) || (level != c.source && c.source.Tracks[a.res].RecentPeak(a.profile) > float64(filled.Usage)) {
 			continue
 		}
 		e.FollowsBound = true
 		own := level == c.source && !c.basis.predicted() && !filled.AtMost
-		if held := float64(filled.Bytes); own || held < e.Target {
-			e.Target, e.Driver = held, DriverHold
+		if size := float64(filled.Bytes); own || size < e.Target {
+			e.Target, e.Driver, e.AtCeiling = size, DriverHold, filled.AtMost && a.declared.Limit == 0
 		}
 		return
 	}
 }
 
 // applyKills raises the estimate to what OOM kills call for, as far as the ceiling.
-// Where no usage has been seen, the original request stands in for its peak.
 func (a *answerer) applyKills(e *Estimate) {
 	if !a.profile.ByPeaks || (len(a.history.Workload.Kills) == 0 && (a.ownGroup() == nil || len(a.ownGroup().Kills) == 0)) {
 		return
 	}
-	c, peak := &a.chosen, a.declared.Request
-	if c.source != nil {
-		peak = c.source.Tracks[a.res].Days.Highest(estimate.KeptDays)
-	}
-	floor, basis := a.killFloor(c, a.now, peak)
+	subject := a.history.KillSubject(a.chosen.source, a.revision, a.declared)
+	floor, basis := a.killFloor(&subject)
+	ceiling := cmp.Or(e.Ceiling, estimate.MaxValue)
+	e.Limit = math.Ceil(min(floor.Step, ceiling))
 	if floor.Limit == 0 {
 		return
 	}
-	ceiling := cmp.Or(e.Ceiling, estimate.MaxValue)
-	e.AtCeiling = floor.Limit > ceiling
+	e.AtCeiling = e.AtCeiling || floor.Limit > ceiling
 	e.OOMFloor, e.OOMLimit = math.Ceil(min(floor.Request, ceiling)), math.Ceil(min(floor.Limit, ceiling))
 	// A kill shows that more is needed than there was, and nothing of how little would do.
 	if e.Status != StatusReady {
@@ -109,40 +141,82 @@ func (a *answerer) applyKills(e *Estimate) {
 	}
 }
 
-// killFloor returns what the kills that concern the question call for, and whose they are.
-func (a *answerer) killFloor(c *candidate, now timeline.Instant, peak float64) (feedback.Floor, Basis) {
-	h, group := a.history, a.ownGroup()
+// killFloor returns what the kills that concern the query call for, and whose they are.
+func (a *answerer) killFloor(s *feedback.Subject) (feedback.Floor, Basis) {
+	h, group, source := a.history, a.ownGroup(), a.chosen.source
 	if !a.byClass && group == nil {
-		return h.Workload.Kills.Floor(now, peak), BasisWorkload
+		return h.Workload.Kills.Floor(s), BasisWorkload
 	}
-	floor := h.UnplacedKills.Floor(now, peak)
-	if a.byClass && (c.source == nil || c.source == &h.Workload) {
+	floor, basis := h.UnplacedKills.Floor(s), BasisWorkload
+	if a.byClass && (source == nil || source == &h.Workload) {
 		// A class that has not shown its own need may well fare as most others have.
-		floor = floor.Max(h.CommonKills(a.path.Node.Family, a.class).Floor(now, peak))
+		floor = floor.Max(h.CommonKills(a.path.Node.Family, a.class, s).Floor(s))
 	}
 	if group != nil {
-		if own := group.Kills.Floor(now, peak); own.Limit > floor.Limit {
-			return floor.Max(own), Basis(levelAt(group.Depth))
+		own := group.Kills.Floor(s)
+		if own.Limit > floor.Limit {
+			basis = Basis(levelAt(group.Depth))
 		}
+		floor = floor.Max(own)
 	}
-	return floor, BasisWorkload
+	return floor, basis
 }
 
-// applyCeiling bounds the request of a container with a limit, which it cannot pass.
+// startHeadroom is the room in a memory limit over a start, whose true peak a sample may have missed.
+const startHeadroom = 1.1
+
+// findLimit adds starts and growth to the least limit that kills call for.
+func (a *answerer) findLimit(e *Estimate) {
+	if e.FollowsBound || a.change.Cap > 0 {
+		return
+	}
+	// A start without enough CPU is only slower, which is no reason to pass the owner's limit.
+	needed := min(e.StartupPeak, cmp.Or(a.declared.Limit, estimate.MaxValue))
+	if c := &a.chosen; a.profile.ByPeaks {
+		needed = e.StartupPeak * startHeadroom
+		if c.source != nil && !c.basis.predicted() && a.declared.Limit > 0 {
+			if ahead := a.forRevision(c.source.Tracks[a.res].AheadOfGrowth(a.profile), &estimate.Rule{}); ahead > a.declared.Limit {
+				needed = max(needed, ahead)
+			}
+		}
+	}
+	if needed > e.Ceiling && (a.rule.max > 0 || a.declared.Limit > 0) {
+		e.AtCeiling = e.AtCeiling || (a.profile.ByPeaks && needed > a.declared.Limit)
+		needed = e.Ceiling
+	}
+	e.Limit = max(e.Limit, a.profile.RoundUp(min(needed, estimate.MaxValue)))
+}
+
+// applyCeiling bounds the request, as far as it does not rest on proof that the template is too small.
 func (a *answerer) applyCeiling(e *Estimate) {
-	c := &a.chosen
 	if e.Ceiling == 0 || e.Target <= e.Ceiling {
 		return
 	}
-	// The policy's own maximum is applied with its other bounds.
-	if a.rule.max > 0 || a.declared.Limit == 0 {
-		e.AtCeiling = e.AtCeiling || a.rule.max > 0
-		return
-	}
-	// Usage that is already above it shows that a person has raised the limit.
-	const rounding = 1.01
-	if c.source == nil || c.source.Tracks[a.res].RecentPeak(a.profile) <= e.Ceiling*rounding {
-		e.adjust(BoundCeiling, e.Ceiling)
+	if a.rule.max > 0 {
+		// The policy's own maximum is applied with its other bounds.
+		e.AtCeiling = true
+	} else if most := max(e.Ceiling, a.proven(e)); e.Target > most {
+		e.adjust(BoundCeiling, most)
 		e.AtCeiling = true
 	}
+}
+
+// proven is how far usage justifies a request above the ceiling.
+func (a *answerer) proven(e *Estimate) float64 {
+	c := &a.chosen
+	switch {
+	case c.source == nil:
+		return 0
+	case a.declared.Limit > 0:
+		// Usage that is already above the ceiling shows that a person has raised the limit.
+		const rounding = 1.01
+		if c.source.Tracks[a.res].RecentPeak(a.profile) <= e.Ceiling*rounding {
+			return 0
+		}
+	case e.Leaking:
+		return e.StartupPeak * startHeadroom
+	case !c.basis.predicted():
+		return c.source.Tracks[a.res].WithoutEpisodes()
+	}
+	return math.Inf(1)
 }

@@ -154,7 +154,7 @@ func TestANeedAboveThePolicysMaximumIsAtTheCeiling(t *testing.T) {
 		got := ask("100Mi")
 		assert.True(t, got.Memory.AtCeiling)
 		assert.Equal(t, 100.0*mi, got.Memory.Target)
-		assert.False(t, got.CPU.AtCeiling, "only memory has a ceiling")
+		assert.True(t, got.CPU.AtCeiling)
 		assert.False(t, ask("500Mi").Memory.AtCeiling)
 	}
 }
@@ -194,18 +194,25 @@ func TestAKillMakesNoLowerValueReady(t *testing.T) {
 	assert.Equal(t, recommender.StatusInsufficient, got.CPU.Status)
 }
 
-func TestMinutesOfHistoryMayRaiseButNotLower(t *testing.T) {
+func TestLessThanAWeekMayRaiseButNotLower(t *testing.T) {
 	r := newRecommender(t, recommender.Config{})
-	feed(t, r, 0, 50*time.Minute, pods{web: steady(0.01, 40*mi)})
+	feed(t, r, 0, 6*day, pods{web: steady(0.01, 40*mi)})
 	got := r.Recommend(web)
 	assert.True(t, got.CPU.RaiseOnly && got.Memory.RaiseOnly)
-	feed(t, r, 50*time.Minute, 70*time.Minute, pods{web: steady(0.01, 40*mi)})
+	assertSized(t, 40*mi, got.Memory)
+	assert.InDelta(t, 6*day, got.Memory.Observed, float64(step))
+	assert.InDelta(t, day, got.Memory.ReadyIn, float64(step))
+
+	feed(t, r, 20*day, 21*day-2*time.Hour, pods{web: steady(0.01, 40*mi)})
+	assert.True(t, r.Recommend(web).Memory.RaiseOnly, "a gap is not time seen")
+	feed(t, r, 21*day-2*time.Hour, 21*day, pods{web: steady(0.01, 40*mi)})
 	got = r.Recommend(web)
 	assert.False(t, got.CPU.RaiseOnly || got.Memory.RaiseOnly)
+	assert.Zero(t, got.Memory.ReadyIn)
 }
 
-func TestNeitherManyPodsNorTheirReplacementShortensTheFirstHour(t *testing.T) {
-	r := newRecommender(t, recommender.Config{})
+func TestNeitherManyPodsNorTheirReplacementShortensTheWait(t *testing.T) {
+	r := newRecommender(t, recommender.Config{Policy: policy{MinHistorySeconds: 3600}})
 	for minute := 25; minute < 80; minute++ {
 		for n := range 50 {
 			s := sample(time.Duration(minute)*time.Minute, 0.01, 40*mi)

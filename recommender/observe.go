@@ -39,7 +39,9 @@ func (r *Recommender) observe(c *Container, s *Sample, pod *history.Pod) (*histo
 		return nil, err
 	}
 	defer h.Unlock()
-	path, sample := c.path(keyBy), s.plain()
+	var sample history.Sample
+	s.convert(&sample)
+	path := c.path(keyBy)
 	sample.Usage[estimate.CPU].FollowClock = followClock
 	pod, err = h.Observe(&path, pod, &sample)
 	return pod, r.explainCap(c, err)
@@ -57,23 +59,32 @@ func (r *Recommender) historyToKeep(c *Container, given *Policy) (keyBy history.
 // pinnedNeed times its CPU limit is what a container is taken to need while it is pinned there.
 const pinnedNeed = 1.2
 
-// plain returns the sample as the history takes it.
-func (s *Sample) plain() history.Sample {
-	cpu := history.Usage{Valid: s.CPU.Valid, Value: s.CPU.Value, Need: s.CPU.Value, Request: s.CPURequest, Limit: s.CPULimit}
-	memory := history.Usage{Valid: s.Memory.Valid, Value: s.Memory.Value, Need: s.Memory.Value, Request: s.MemoryRequest, Limit: s.MemoryLimit}
-	pinned := cpu.Valid && throttling.Pinned(cpu.Value, cpu.Limit)
+// Beside its RSS a container needs the files that it runs from, and kernel memory: a tenth more, or leastCache.
+const cacheShare, leastCache = 0.1, 32 << 20
+
+// convert fills in the sample as the history takes it.
+func (s *Sample) convert(to *history.Sample) {
+	to.At, to.Window, to.Uptime = timeline.At(s.Time), timeline.Length(s.Window), timeline.Length(s.Uptime)
+	to.Revision, to.WholeRun = history.RevisionIDOf(s.Revision), s.WholeRun
+	to.Failing, to.Failed = s.Failing || s.Failed, s.Failed
+	if to.HasTemplate = s.Template != (Resources{}); to.HasTemplate {
+		to.Template = s.Template.sizes()
+	}
+	cpu, memory := &to.Usage[estimate.CPU], &to.Usage[estimate.Memory]
+	cpu.Had.Request, cpu.Had.Limit, memory.Had.Request, memory.Had.Limit = s.CPURequest, s.CPULimit, s.MemoryRequest, s.MemoryLimit
+
+	cpu.Valid, cpu.Value, cpu.Need = s.CPU.Valid, s.CPU.Value, s.CPU.Value
+	pinned := cpu.Valid && throttling.Pinned(cpu.Value, s.CPULimit)
 	if pinned {
-		cpu.Need = min(max(cpu.Value, cpu.Limit*pinnedNeed), estimate.MaxValue)
+		cpu.Need = min(max(cpu.Value, s.CPULimit*pinnedNeed), estimate.MaxValue)
 	}
-	return history.Sample{
-		At:        timeline.At(s.Time),
-		Window:    timeline.Length(s.Window),
-		Uptime:    timeline.Length(s.Uptime),
-		Usage:     [...]history.Usage{estimate.CPU: cpu, estimate.Memory: memory},
-		Revision:  history.RevisionIDOf(s.Revision),
-		Throttled: pinned || throttling.Heavy(s.CPUThrottled),
-		WholeRun:  s.WholeRun,
+	to.Throttled = pinned || throttling.Heavy(s.CPUThrottled)
+
+	used := s.Memory.Value
+	if to.HasRSS = s.RSS.Valid && s.RSS.Value > 0; to.HasRSS {
+		used = min(used, s.RSS.Value+max(cacheShare*s.RSS.Value, leastCache))
 	}
+	memory.Valid, memory.Value, memory.Need, to.PageCache = s.Memory.Valid, used, used, s.Memory.Value-used
 }
 
 // ObserveOOM sets a floor under the container's memory, one step above the limit
@@ -84,7 +95,7 @@ func (s *Sample) plain() history.Sample {
 // A kill with no limit and no memory sample to step up from is ignored.
 func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
 	keyBy, _, err := r.historyToKeep(&c, kill.Policy)
-	if err := cmp.Or(err, r.checkTime(kill.Time), checkAmount("the memory limit", kill.Limit), checkNode(&c.Node)); err != nil {
+	if err := cmp.Or(err, r.checkTime(kill.Time), checkAmount("the memory limit", kill.Limit), checkTemplate(&kill.Template), checkNode(&c.Node)); err != nil {
 		return err
 	}
 	h, err := r.lockToAdd(&c)
@@ -93,7 +104,10 @@ func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
 	}
 	defer h.Unlock()
 	path := c.path(keyBy)
-	return r.explainCap(&c, h.ObserveKill(&path, timeline.At(kill.Time), kill.Limit))
+	return r.explainCap(&c, h.ObserveKill(&path, &history.Kill{
+		At: timeline.At(kill.Time), Limit: kill.Limit, Suspected: kill.Suspected,
+		Revision: history.RevisionIDOf(kill.Revision), Template: kill.Template.sizes(),
+	}))
 }
 
 // ObserveSummary adds history that another tool has kept, at the workload level.

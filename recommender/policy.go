@@ -15,8 +15,8 @@ type Policy struct {
 	KeyBy Level `json:"keyBy,omitempty"`
 	// MinHistorySeconds is for how long, to within half an hour, a container must
 	// have been observed in any pod before its answers are ready. For a job it is the time
-	// that three runs or more have spanned. With zero, an answer is ready at once, but may
-	// not lower a request for the first hour.
+	// that three runs or more have spanned. Zero means seven days, or three runs, until which
+	// an answer is ready but [Estimate.RaiseOnly].
 	// +kubebuilder:validation:Minimum=0
 	MinHistorySeconds int32 `json:"minHistorySeconds,omitempty"`
 	// CPU and Memory apply to every container.

@@ -208,7 +208,7 @@ func TestAPredictionKnowsOfKillsOnMostClasses(t *testing.T) {
 }
 
 func TestTrustInATrendGrowsWithItsEvidence(t *testing.T) {
-	r, big := newRecommender(t, recommender.Config{}), on(logs, class(96, 384))
+	r, big := newRecommender(t, recommender.Config{Policy: policy{MinHistorySeconds: 3600}}), on(logs, class(96, 384))
 	all := pods{replica(logs, class(2, 8), 1): steady(0.1, 100*mi), replica(logs, class(4, 16), 1): steady(0.2, 200*mi)}
 	feed(t, r, 0, time.Hour+step, all)
 	early := r.Recommend(big).Memory

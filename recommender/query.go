@@ -1,6 +1,11 @@
 package recommender
 
-import "time"
+import (
+	"time"
+
+	"github.com/podfit/podfit/recommender/internal/estimate"
+	"github.com/podfit/podfit/recommender/internal/history"
+)
 
 // Query is a question for [Recommender.Ask]. Only Container is required.
 type Query struct {
@@ -8,8 +13,8 @@ type Query struct {
 	// Policy replaces the workload's policy for this answer. Nil means no change.
 	// Its KeyBy chooses among the levels that have been kept, and adds none.
 	Policy *Policy
-	// Template is what the container's pod template gives it. The ceiling is worked out
-	// from it, or where it has no memory from the first sizes that samples stated.
+	// Template is what the container's pod template gives it. Zero means the latest
+	// that samples stated or, without any, the first sizes that they did.
 	Template Resources
 	// Revision is the release to size, as in [Sample.Revision]. Empty means the latest observed.
 	Revision string
@@ -22,4 +27,11 @@ type Query struct {
 type Resources struct {
 	CPURequest, CPULimit       float64
 	MemoryRequest, MemoryLimit float64
+}
+
+func (r *Resources) sizes() history.Sizes {
+	return history.Sizes{
+		estimate.CPU:    {Request: r.CPURequest, Limit: r.CPULimit},
+		estimate.Memory: {Request: r.MemoryRequest, Limit: r.MemoryLimit},
+	}
 }

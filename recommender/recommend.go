@@ -1,6 +1,8 @@
 package recommender
 
 import (
+	"cmp"
+
 	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/recommender/internal/estimate"
 	"github.com/podfit/podfit/recommender/internal/feedback"
@@ -55,7 +57,8 @@ type answerer struct {
 	res     estimate.Resource
 	rule    *rule
 	profile *estimate.Profile
-	// declared is what the template gives it, and chosen what its history calls for.
+	// declared is what the template gives it, change how that differs from before, and chosen what its history calls for.
+	change   feedback.Change
 	declared feedback.Size
 	chosen   candidate
 }
@@ -98,7 +101,7 @@ func (r *Recommender) answer(query *Query, pod *history.Pod, answer *Recommendat
 
 // estimate is the one list of an answer's stages. docs/estimator.md has it as a diagram.
 func (a *answerer) estimate(e *Estimate) {
-	a.findCeiling(e)
+	a.readTemplate(e)
 	if a.history == nil {
 		return
 	}
@@ -107,6 +110,7 @@ func (a *answerer) estimate(e *Estimate) {
 	a.keepFilledSize(e)
 	a.recallRevision(e)
 	a.applyKills(e)
+	a.findLimit(e)
 	a.applyCeiling(e)
 	if e.Known() {
 		a.applyBounds(e)
@@ -120,30 +124,35 @@ func (a *answerer) startFromNeed(e *Estimate) {
 	if a.chooseLevel(c); c.source != nil {
 		e.Target, e.Basis, e.Driver, e.Trend = c.Value, c.basis, driverOf(c.Driver), c.trend
 		e.History = duration(c.source.Tracks[a.res].Seconds)
-		e.Status, e.RaiseOnly = a.readiness(c)
 	}
+	a.judgeReadiness(e)
 }
 
-// lowerAfter is for how many seconds a container must have been observed before its
-// answer may lower a request, where the policy states no minimum history.
-const lowerAfter = 3600
+// defaultMinHistory is for how long a container must have been seen before its answer may lower a request.
+const defaultMinHistory = timeline.Week
 
-// readiness says whether there is enough history behind a candidate to act on it.
-func (a *answerer) readiness(c *candidate) (status Status, raiseOnly bool) {
-	h := a.history
-	observed, needed := h.Workload.Tracks[a.res].Observed(), a.rules.minHistory
+// judgeReadiness says whether there is enough history behind the target to act on it.
+func (a *answerer) judgeReadiness(e *Estimate) {
+	h, c := a.history, &a.chosen
+	seen, needed := h.Seen(a.res), cmp.Or(a.rules.minHistory, defaultMinHistory)
+	e.Observed = seen.Duration()
 	if h.Runs.Enough() {
-		// A job is watched for little of the time, so its minimum history counts the gaps too.
-		observed = max(observed, h.Span().Seconds())
-	} else if c.source.Tracks[a.res].Undersampled() {
-		return StatusInsufficient, false
+		// A job is watched for little of the time. It counts runs, and towards a stated minimum the gaps too.
+		seen, needed = h.Span(), a.rules.minHistory
 	}
-	if observed < needed || (h.Runs.Ended == 0 && kinds.Is(h.Key.Workload.Kind, kinds.Job)) {
-		return StatusInsufficient, false
+	// A backfill of a week lacks its first step, so a little is let off.
+	if seen < needed-min(needed/20, timeline.Period) {
+		e.ReadyIn = (needed - seen).Duration()
 	}
-	// Observed counts whole periods, which many pods can fill within minutes.
-	young := needed == 0 && min(observed, h.Span().Seconds()) < lowerAfter && !h.Runs.Enough()
-	return StatusReady, young || c.tentative
+	switch {
+	case c.source == nil:
+	case e.ReadyIn > 0 && a.rules.minHistory > 0,
+		!h.Runs.Enough() && c.source.Tracks[a.res].Undersampled(),
+		h.Runs.Ended == 0 && kinds.Is(h.Key.Workload.Kind, kinds.Job):
+		e.Status = StatusInsufficient
+	default:
+		e.Status, e.RaiseOnly = StatusReady, e.ReadyIn > 0 || c.tentative
+	}
 }
 
 func driverOf(d estimate.Driver) Driver {

@@ -28,6 +28,14 @@ type Estimate struct {
 	// History is how much data stands behind the answer: the time that its
 	// samples cover, summed over pods.
 	History time.Duration
+	// Observed is for how long the container has been seen in any pod, to within half an hour.
+	Observed time.Duration
+	// ReadyIn is how much more must be observed before Target may lower a request; zero if
+	// nothing. A job is ready sooner if enough of its runs end.
+	ReadyIn time.Duration
+	// Limit is the least limit that the container should have, for its kills, its starts and its
+	// growth; zero for none. Raise a limit to it. One that was raised may fall to it, or to the template's.
+	Limit float64
 	// Trend is the curve that a prediction was read from; zero for other bases.
 	// A young one counts only in part, so Target may lie below it, and is then RaiseOnly.
 	Trend Trend
@@ -40,19 +48,30 @@ type Estimate struct {
 	// StartupPeak is the most that the latest starts took; zero if none was seen.
 	// No limit should go under it. CPU's Target weighs it only by the little time that it lasts.
 	StartupPeak float64
-	// Ceiling is the most that a memory limit may be raised to, or without a limit
-	// the most that kills raise the request to; zero if it is not known.
+	// Ceiling is the most that a limit or a request is raised to; zero if it is not known. Only the
+	// request of a container without a limit passes it, for usage that it has on most days or on a schedule.
 	Ceiling float64
+	// PageCache is the bytes of the latest working set that were left out of the need
+	// as page cache; zero if none were, or no sample had a [Sample.RSS].
+	PageCache float64
 	// Adjustments lists the bounds that changed Target.
 	Adjustments Adjustments
 
 	// RaiseOnly means that Target may raise a request or a limit but must not lower
 	// one: it rests on too short a history, on a young trend, or on a kill alone.
 	RaiseOnly bool
+	// NewTemplate means that the template has changed, and a week has yet to be seen under it. It is a floor
+	// for Lower, Target and Upper if it was raised, and a cap if it was lowered. Give the container its limit too.
+	NewTemplate bool
+	// Setback means that a pod has failed with less than its template, which is for now the
+	// floor of Lower and Target. Give the container at least its limit too.
+	Setback bool
+	// StartUnseen means that no start of the container has been observed, so no limit should be lowered.
+	StartUnseen bool
 	// Throttled means that CPU has lately been held back by its limit.
 	Throttled bool
 	// FollowsBound means that memory fills whatever it is given, as a heap or a
-	// cache does. Target then holds its value, since usage says nothing of need.
+	// cache does. Target then goes back towards the template, since usage says nothing of need.
 	FollowsBound bool
 	// Leaking means that memory climbs with uptime, as a leak does.
 	Leaking bool
@@ -143,9 +162,9 @@ const (
 	DriverOOM Driver = "oom"
 	// DriverClock is what the coming hours have needed on past days.
 	DriverClock Driver = "clock"
-	// DriverHold is the request that usage was found to follow; see [Estimate.FollowsBound].
+	// DriverHold is the size that is kept for usage that follows its bound; see [Estimate.FollowsBound].
 	DriverHold Driver = "hold"
-	// DriverRelease is the size that a revision had before, now that it has come back.
+	// DriverRelease is the size that a revision had before, now that it has come back or runs beside a newer one.
 	DriverRelease Driver = "release"
 )
 
@@ -168,7 +187,8 @@ type Bound uint8
 const (
 	// BoundOOM is the floor that OOM kills set.
 	BoundOOM Bound = iota
-	// BoundFloor is the least that podfit recommends: 1m or 4Mi.
+	// BoundFloor is the least that podfit recommends: 4Mi, and 10m or the template's request
+	// if that is lower. For a container of no known size it is 1m.
 	BoundFloor
 	// BoundMin is the policy's minimum.
 	BoundMin
@@ -178,6 +198,10 @@ const (
 	BoundNode
 	// BoundCeiling is [Estimate.Ceiling].
 	BoundCeiling
+	// BoundTemplate is a template that has changed; see [Estimate.NewTemplate].
+	BoundTemplate
+	// BoundSetback is the template, after a failure; see [Estimate.Setback].
+	BoundSetback
 	boundCount
 )
 
@@ -185,7 +209,7 @@ func (b Bound) String() string {
 	if b >= boundCount {
 		return "unknown"
 	}
-	return [boundCount]string{"oom", "floor", "min", "max", "node", "ceiling"}[b]
+	return [boundCount]string{"oom", "floor", "min", "max", "node", "ceiling", "template", "setback"}[b]
 }
 
 // Adjustments is the bounds that changed a target. It has a fixed size, so

@@ -5,13 +5,14 @@ import (
 
 	"github.com/podfit/podfit/recommender/internal/estimate"
 	"github.com/podfit/podfit/recommender/internal/history"
+	"github.com/podfit/podfit/recommender/internal/timeline"
 )
 
 // rules is a Policy for one container, in the form that answering needs.
 type rules struct {
 	keyBy history.Depth
-	// minHistory is in seconds.
-	minHistory float64
+	// minHistory is zero for the default.
+	minHistory timeline.Instant
 	resources  [estimate.ResourceCount]rule
 }
 
@@ -25,7 +26,7 @@ type rule struct {
 }
 
 func newRules(p *Policy, container string) rules {
-	r := rules{keyBy: depthOf(p.KeyBy), minHistory: float64(p.MinHistorySeconds)}
+	r := rules{keyBy: depthOf(p.KeyBy), minHistory: timeline.Instant(p.MinHistorySeconds) * timeline.Second}
 	own, profiles := p.ForContainer(container), estimate.DefaultProfiles()
 	for res, policy := range [...]*ResourcePolicy{estimate.CPU: &own.CPU, estimate.Memory: &own.Memory} {
 		r.resources[res] = newRule(policy, &profiles[res])

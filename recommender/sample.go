@@ -31,6 +31,9 @@ type Sample struct {
 	CPU Reading
 	// Memory is the working set in bytes, at best its peak in the window.
 	Memory Reading
+	// RSS is the memory in bytes without page cache, if the source has it. The working
+	// set then counts only up to a little above it; see [Estimate.PageCache].
+	RSS Reading
 	// Uptime is how long the container had been running at Time; zero if unknown.
 	// With it, CPU in the first two minutes is reported apart, as [Estimate.StartupPeak].
 	Uptime time.Duration
@@ -49,6 +52,16 @@ type Sample struct {
 	// Revision is any text that changes with a release, such as the image; empty
 	// if unknown. It must not change with a resize.
 	Revision string
+	// Template is what the pod's own template gave the container; zero if unknown.
+	Template Resources
+	// Failing marks a container that is crash-looping or not ready. Its usage
+	// may raise an answer, but lowers none and is not time seen.
+	Failing bool
+	// Failed reports a failure at Time: a kill, a crash loop, a failed start, an eviction, or
+	// a pod that was refused or cannot be placed. The readings may be missing. Each resource
+	// whose request or limit is under Template's goes back there; see [Estimate.Setback].
+	// A repeat changes nothing, and neither does another pod that fails meanwhile.
+	Failed bool
 	// WholeRun marks a whole run of a job, which ended at Time: CPU is its mean,
 	// and Memory its exact peak.
 	WholeRun bool
@@ -64,8 +77,14 @@ type OOMKill struct {
 	// Limit is the memory limit that the container had then, in bytes. Zero
 	// means none or unknown.
 	Limit float64
-	// Policy is as in [Sample.Policy].
-	Policy *Policy
+	// Suspected marks an exit with code 137 that was not reported as an OOM kill. It
+	// counts only if the pod was sampled at 90% of its limit or more on that day.
+	Suspected bool
+	// Revision, Template and Policy are as in [Sample]. Without them, the kill is of the pod's
+	// last sampled revision, and of the latest template.
+	Revision string
+	Template Resources
+	Policy   *Policy
 }
 
 // Summary is history that comes as distributions, not as samples.

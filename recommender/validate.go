@@ -27,13 +27,23 @@ func (r *Recommender) checkSample(s *Sample) error {
 		return fmt.Errorf("%w: the window is %v and the uptime %v; neither may be negative", ErrInvalidValue, s.Window, s.Uptime)
 	case !(s.CPUThrottled >= 0 && s.CPUThrottled <= 1):
 		return fmt.Errorf("%w: the throttled share is %v; want a number from 0 to 1", ErrInvalidValue, s.CPUThrottled)
-	case !validAmount(s.CPU.Value) || !validAmount(s.Memory.Value):
-		return cmp.Or(checkAmount("CPU", s.CPU.Value), checkAmount("memory", s.Memory.Value))
+	case !validAmount(s.CPU.Value) || !validAmount(s.Memory.Value) || !validAmount(s.RSS.Value):
+		return cmp.Or(checkAmount("CPU", s.CPU.Value), checkAmount("memory", s.Memory.Value), checkAmount("the RSS", s.RSS.Value))
 	}
 	if err := checkResources(&Resources{s.CPURequest, s.CPULimit, s.MemoryRequest, s.MemoryLimit}); err != nil {
 		return err
 	}
+	if err := checkTemplate(&s.Template); err != nil {
+		return err
+	}
 	return r.checkTime(s.Time)
+}
+
+func checkTemplate(template *Resources) error {
+	if err := checkResources(template); err != nil {
+		return fmt.Errorf("in the template: %w", err)
+	}
+	return nil
 }
 
 func checkResources(r *Resources) error {

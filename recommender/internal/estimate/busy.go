@@ -1,9 +1,9 @@
 package estimate
 
 const (
-	// An HPA keeps usage within 10% of its target, and whole replicas leave it lower
-	// still. Usage from busyLow to busyHigh of the busy load thus says nothing new.
-	busyLow, busyHigh = 0.7, 1.15
+	// An HPA keeps usage within its tolerance of the target, which is 10% unless it is set wider, and whole
+	// replicas leave it lower still. Usage from busyLow to busyHigh of the busy load thus says nothing new.
+	busyLow, busyHigh = 0.7, 1.5
 	// busyPeriods is eight days, which spans a weekend and a weekly load.
 	busyPeriods = recentDays * dayPeriods
 )

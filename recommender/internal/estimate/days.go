@@ -26,6 +26,8 @@ type DaySummary struct {
 	Day int32
 	// High is the highest [Sample.High].
 	High float32
+	// Low is the high of its quietest period; zero if unknown.
+	Low float32
 }
 
 // Latest returns up to n days, newest first.
@@ -80,6 +82,18 @@ func (d *Days) raise(day int32, value float64) bool {
 	}
 	e.High = RoundedUp(value)
 	return true
+}
+
+// notePeriod takes the high of a period that has closed.
+func (d *Days) notePeriod(day int32, high float32) {
+	for i := range d.Latest(KeptDays) {
+		if e := &d.Entries[i]; e.Day == day {
+			if high > 0 && (e.Low == 0 || high < e.Low) {
+				e.Low = high
+			}
+			return
+		}
+	}
 }
 
 // RoundedUp shortens a peak without making it less.
@@ -140,8 +154,8 @@ func (d *Days) weekly() (most float32) {
 	return most
 }
 
-// median is the high of the median day among the latest eight, or of the lower of two.
-func (d *Days) median() float32 {
+// Median is the high of the median day among the latest eight, or of the lower of two.
+func (d *Days) Median() float32 {
 	highs := d.sortedHighs()
 	return highs[len(highs)-1-int(min(d.Count, recentDays))/2]
 }

@@ -79,13 +79,13 @@ func TestAScheduleNeedsThreeLikeSpikesAtEvenGaps(t *testing.T) {
 		spikes Spikes
 		want   float64
 	}{
-		"even":               {Spikes{{0, 9}, {14, 10}, {28, 9}}, 10},
-		"with a small one":   {Spikes{{0, 10}, {14, 10}, {17, 2}, {28, 10}}, 10},
-		"months":             {Spikes{{-30, 10}, {1, 10}, {29, 10}}, 10},
-		"two":                {Spikes{{14, 10}, {28, 10}}, 0},
-		"uneven":             {Spikes{{0, 10}, {20, 10}, {28, 10}}, 0},
-		"the last is larger": {Spikes{{0, 2}, {14, 2}, {28, 10}}, 0},
-		"overdue":            {Spikes{{0, 10}, {9, 10}, {18, 10}}, 0},
+		"even":               {Spikes{{0, 9, 0}, {14, 10, 0}, {28, 9, 0}}, 10},
+		"with a small one":   {Spikes{{0, 10, 0}, {14, 10, 0}, {17, 2, 0}, {28, 10, 0}}, 10},
+		"months":             {Spikes{{-30, 10, 0}, {1, 10, 0}, {29, 10, 0}}, 10},
+		"two":                {Spikes{{14, 10, 0}, {28, 10, 0}}, 0},
+		"uneven":             {Spikes{{0, 10, 0}, {20, 10, 0}, {28, 10, 0}}, 0},
+		"the last is larger": {Spikes{{0, 2, 0}, {14, 2, 0}, {28, 10, 0}}, 0},
+		"overdue":            {Spikes{{0, 10, 0}, {9, 10, 0}, {18, 10, 0}}, 0},
 	} {
 		assert.Equal(t, tc.want, tc.spikes.scheduled(35), name)
 	}

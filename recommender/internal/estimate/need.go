@@ -116,3 +116,12 @@ func (t *Track) RecentPeak(p *Profile) float64 {
 	ahead, _ := t.Days.split(t.Live.start().Day())
 	return t.Days.Highest(int32(len(ahead)) + 2)
 }
+
+// fastestGrowth is the most that real usage is taken to grow in a day. A cache fills any limit faster.
+const fastestGrowth = 1.25
+
+// AheadOfGrowth is a limit that the coming peaks will stay under. It is zero on the first day.
+func (t *Track) AheadOfGrowth(p *Profile) float64 {
+	_, before := t.Days.split(t.Now().Day() - 1)
+	return min(t.answer(p).Value, fastestGrowth*highest(before))
+}

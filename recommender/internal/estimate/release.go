@@ -15,24 +15,72 @@ const clearFall = 0.7
 // The last is that of the next release.
 const wholeWeek = 7
 
-// usualMargin is about how far an answer lies above the highs behind it.
-const usualMargin = 1.15
+// UsualMargin is about how far an answer lies above the highs behind it.
+const UsualMargin = 1.15
 
 // FollowRelease scales down what came before a release, if every day since has been
 // clearly lower than its like before. Call it when a day has just ended. previousDay
-// is that of the release before, or zero.
-func (t *Track) FollowRelease(p *Profile, releaseDay, previousDay int32) {
+// is that of the release before, or zero. It reports whether there was such a fall.
+func (t *Track) FollowRelease(p *Profile, releaseDay, previousDay int32) bool {
 	since, before := t.Days.split(releaseDay)
 	if len(since) == 0 || len(before) == 0 {
-		return
+		return false
 	}
 	// An earlier revision that needed less says nothing of how far this release has fallen.
 	compared := before
-	if previous, earlier := split(before, previousDay); len(previous) >= wholeWeek || len(previous) > 2 && lowest(previous[1:]) > highest(earlier[min(1, len(earlier)):]) {
+	if previous, earlier := split(before, previousDay); len(previous) >= wholeWeek || (len(previous) > 2 && lowest(previous[1:]) > highest(earlier[min(1, len(earlier)):])) {
 		compared = previous
 	}
-	if ratio := ratioOf(since, compared); ratio < clearFall && (len(compared) >= wholeWeek || ratioOf(since, before) < clearFall) {
-		t.lower(p, before, ratio, max(highest(since), ratio*highest(before)))
+	ratio := ratioOf(since, compared)
+	if ratio >= clearFall || (len(compared) < wholeWeek && ratioOf(since, before) >= clearFall) || allIdle(since, compared[1:]) {
+		return false
+	}
+	if t.Fall.Day != releaseDay || t.Fall.Scale == 0 {
+		t.Fall = Fall{Day: releaseDay, Scale: 1, Returns: float32(min(clearFall*highest(since)/ratio, MaxValue))}
+	}
+	t.Fall.Scale *= float32(ratio)
+	t.lower(p, before, ratio, max(highest(since), ratio*highest(before)))
+	return true
+}
+
+// idleRange is how far the highest period of an idle day may be above the lowest.
+const idleRange = 1.6
+
+// allIdle reports whether each day has stayed at a level at which the container used to idle, as on days off.
+func allIdle(since, before []DaySummary) bool {
+	for _, day := range since {
+		if !slices.ContainsFunc(before, func(old DaySummary) bool { return day.High <= idleRange*old.Low && day.Low >= clearFall*old.Low }) {
+			return false
+		}
+	}
+	return true
+}
+
+// Fall is the latest that was followed after a release. Scale is zero without one.
+type Fall struct {
+	// The days up to Day were multiplied by Scale.
+	Day   int32
+	Scale float32
+	// Returns is the usage that shows the fall not to have lasted.
+	Returns float32
+}
+
+// undoFall gives the days before a release their highs back, if usage returns before they would have ceased to count.
+func (t *Track) undoFall() {
+	fall := t.Fall
+	if fall.Scale == 0 || t.Live.High < fall.Returns {
+		return
+	}
+	t.Fall = Fall{}
+	if t.Now().Day() > fall.Day+KeptDays {
+		return
+	}
+	for _, days := range [...][]DaySummary{t.Days.Latest(KeptDays), t.Spikes} {
+		for i := range days {
+			if day := &days[i]; day.Day <= fall.Day {
+				day.High, day.Low = min(day.High/fall.Scale, MaxValue), min(day.Low/fall.Scale, MaxValue)
+			}
+		}
 	}
 }
 
@@ -53,7 +101,7 @@ func lowest(days []DaySummary) float64 {
 func (t *Track) FollowRollback(p *Profile, rollbackDay int32, size float64) {
 	since, before := t.Days.split(rollbackDay)
 	// The size has a margin in it, which the estimator will add again.
-	top := max(highest(since), size/usualMargin)
+	top := max(highest(since), size/UsualMargin)
 	if len(since) > 0 && top < clearFall*highest(before) {
 		t.lower(p, before, 1, top)
 	}
@@ -98,6 +146,7 @@ func (t *Track) lower(p *Profile, days []DaySummary, scale, top float64) {
 	t.Busy.Value *= share
 	for i := range days {
 		days[i].High = RoundedUp(min(float64(days[i].High)*scale, top))
+		days[i].Low = min(days[i].Low*float32(scale), days[i].High)
 	}
 	top = p.bucketed(top)
 	var above []float64

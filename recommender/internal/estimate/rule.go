@@ -60,8 +60,8 @@ func (r *Rule) Smooth(p *Profile, t *Track, value float64) float64 {
 	return value * t.Hysteresis.Latest / t.answer(p).Value
 }
 
-// A low risk gives from leastLowRisk to mostLowRisk times the normal answer.
-const leastLowRisk, mostLowRisk = 1.1, 1.5
+// A low risk gives from LeastLowRisk to mostLowRisk times the normal answer.
+const LeastLowRisk, mostLowRisk = 1.1, 1.5
 
 // atRisk moves a volatile container's answer more than a steady one's. Less usage
 // must never raise the result, so no measure of usage is subtracted from it.
@@ -70,7 +70,7 @@ func (r *Rule) atRisk(p *Profile, t *Track, value float64) float64 {
 	case LowRisk:
 		// This is about what the container would get if it ran at its highest all the time.
 		atHighest := t.Days.Highest(peakDays) * max(p.MedianMargin, p.RiseMargin)
-		return min(max(value, atHighest)*leastLowRisk, value*mostLowRisk)
+		return min(max(value, atHighest)*LeastLowRisk, value*mostLowRisk)
 	case HighRisk:
 		towardsMedian := (2*value + t.Quantile(0.5)) / 3
 		return min(value, max(towardsMedian, t.RecentPeak(p)))

@@ -2,6 +2,7 @@ package estimate
 
 import (
 	"iter"
+	"math"
 	"slices"
 )
 
@@ -25,10 +26,10 @@ type Spikes []DaySummary
 func (s *Spikes) update(days *Days, today int32) {
 	// One that lies ahead came from a wrong clock.
 	*s = slices.DeleteFunc(*s, func(old DaySummary) bool { return old.Day > today || old.Day < today-spikeHorizon })
-	least := distinct * days.median()
+	least := distinct * days.Median()
 	for _, day := range slices.Backward(days.Latest(spikeDays)) {
 		if day.High > least && day.Day <= today && day.Day > today-spikeDays {
-			s.add(day)
+			s.add(DaySummary{Day: day.Day, High: day.High})
 		}
 	}
 }
@@ -125,4 +126,16 @@ func (s Spikes) due(day int32) (high float64) {
 		}
 	}
 	return high
+}
+
+// RarePeak is the highest value of the latest days and of the spikes before them.
+func (t *Track) RarePeak() float64 { return max(t.Days.Highest(KeptDays), highest(t.Spikes)) }
+
+// WithoutEpisodes is the most that the track could call for without the days that were far
+// above the rest and have not recurred. It is infinite if there were none.
+func (t *Track) WithoutEpisodes() float64 {
+	if usual := distinct * max(float64(t.Days.Median()), t.recurring()); t.Days.Highest(KeptDays) > usual {
+		return usual
+	}
+	return math.Inf(1)
 }

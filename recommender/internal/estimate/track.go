@@ -30,6 +30,7 @@ type Track struct {
 	Hysteresis Hysteresis
 	Busy       Busy
 	Spikes     Spikes
+	Fall       Fall
 }
 
 // Sample is the part of a pod's sample that has not been counted before.
@@ -93,7 +94,9 @@ func (t *Track) nextPeriod(p *Profile, open *OpenPeriod, first *Sample) {
 	next := first.At.Period()
 	if open.Seconds > 0 {
 		mean := open.close()
+		t.Days.notePeriod(open.start().Day(), open.High)
 		if open == &t.Live {
+			t.undoFall()
 			t.Busy.add(mean)
 			t.Spikes.update(&t.Days, open.start().Day())
 		}
@@ -125,6 +128,7 @@ func (t *Track) Rewind(p *Profile, now timeline.Instant, redate bool) bool {
 
 // Correct moves what a wrong clock has dated.
 func (t *Track) Correct(c timeline.Correction) {
+	t.Fall.Day = c.Day(t.Fall.Day)
 	for d := &t.Days; d.Count > 0 && d.Entries[0].Day != c.Day(d.Entries[0].Day); {
 		high := d.Entries[0].High
 		d.remove(0)

@@ -2,12 +2,14 @@ package feedback
 
 import "github.com/podfit/podfit/recommender/internal/timeline"
 
-// Memory looks like a leak once its lowest value in two hours has risen leakRises
+// Memory is climbing once its lowest value in two hours has risen leakRises
 // times in a row. That is 16 hours, which is longer than a daily cycle climbs.
 const (
 	climbWindow = 2 * timeline.Hour
 	leastRise   = 1.005
 	leakRises   = 8
+	// endlessRises is a week.
+	endlessRises = 84
 )
 
 // Climb watches one pod for memory that climbs with uptime. It goes by each window's
@@ -21,7 +23,7 @@ type Climb struct {
 	Rises       uint8
 }
 
-// Note takes a sample, and reports whether the pod looks like it leaks. uptime is
+// Note takes a sample, and reports whether the pod is climbing. uptime is
 // zero if unknown.
 func (c *Climb) Note(at, uptime timeline.Instant, usage float32) bool {
 	window := int32(at / climbWindow)
@@ -32,7 +34,7 @@ func (c *Climb) Note(at, uptime timeline.Instant, usage float32) bool {
 		case c.Before == 0:
 			// A leak outlives its restarts, and so does the count.
 		case c.Low > c.Before*leastRise:
-			c.Rises = min(c.Rises+1, leakRises)
+			c.Rises = min(c.Rises+1, endlessRises)
 		default:
 			c.Rises = 0
 		}
@@ -42,8 +44,11 @@ func (c *Climb) Note(at, uptime timeline.Instant, usage float32) bool {
 	if uptime > 0 && uptime < climbWindow {
 		c.Restart()
 	}
-	return c.Rises == leakRises
+	return c.Rises >= leakRises
 }
+
+// Endless reports whether the climb has outlasted any warm-up.
+func (c *Climb) Endless() bool { return c.Rises >= endlessRises }
 
 // Restart keeps the fall that comes with a restart from counting against a leak.
 func (c *Climb) Restart() { c.Before = 0 }

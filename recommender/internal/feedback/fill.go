@@ -7,16 +7,15 @@ const (
 	// bound thus fills two of them to shares that differ by more than sameFill.
 	sameBound = 1.08
 	sameFill  = 1.03
+	// Usage from nearFill to overFill times its usual share shows that it still follows.
+	nearFill, overFill = 0.9, 1.06
 	// followWithin is how soon after a change usage must have followed. Slow growth gets there too, later.
 	followWithin = timeline.Day
-	// nearFill is the share of its usual fill at which a sample shows that it still follows.
-	nearFill = 0.9
 	// A FilledSize lapses once no sample has renewed it for filledLifetime.
 	filledLifetime = 2 * timeline.Day
 )
 
-// Fill finds memory that follows one kind of bound, the request or the limit: under
-// two different bounds, it has peaked at the same share of each.
+// Fill finds memory that follows one kind of bound: when the bound changed, the peak changed with it.
 type Fill struct {
 	// Latest and Earlier are both kept up, since pods have either during a rollout.
 	Latest, Earlier Episode
@@ -32,54 +31,68 @@ func (e *Episode) share() float32 { return e.Peak / e.Bound }
 
 func within(a, b, factor float32) bool { return a <= b*factor && b <= a*factor }
 
-// Note takes a sample, and reports whether it shows usage that follows its bound.
-// A bound of zero is none.
-func (f *Fill) Note(at timeline.Instant, usage, bound float32) bool {
-	episode := &f.Latest
-	switch {
-	case bound == 0:
-		return false
-	case within(bound, f.Latest.Bound, sameBound):
-	case within(bound, f.Earlier.Bound, sameBound):
-		episode = &f.Earlier
-	default:
-		*f = Fill{Latest: Episode{Bound: bound}, Earlier: f.Latest, Since: at}
-	}
-	// A bound that has crept is counted by the share that is used of it.
-	episode.Peak = max(episode.Peak, usage*episode.Bound/bound)
-	if f.Latest.Peak > f.Latest.Bound || f.Earlier.Bound == 0 {
-		// Usage above a request is not held in by it.
-		f.Follows = false
-	} else if at-f.Since <= followWithin {
-		f.Follows = within(f.Latest.share(), f.Earlier.share(), sameFill)
-	}
-	return f.Follows && usage >= nearFill*f.Latest.share()*bound
+// Knows reports whether a bound is one of the two that are being compared.
+func (f *Fill) Knows(bound float32) bool {
+	return within(bound, f.Latest.Bound, sameBound) || within(bound, f.Earlier.Bound, sameBound)
 }
 
-// FilledSize is the size at which memory was last seen to follow its bound.
+// Change starts to compare usage under a new bound with the peak just before. An older peak would not do:
+// a bound that has followed usage is filled to the same share as ever. Zero is a peak that tells nothing.
+func (f *Fill) Change(at timeline.Instant, bound, peakBefore float32) {
+	*f = Fill{Latest: Episode{Bound: bound}, Earlier: Episode{f.Latest.Bound, min(f.Latest.Peak, peakBefore)}, Since: at}
+}
+
+// Note takes usage under a bound that it knows. If that follows the bound, it returns the most that such usage would be, and else zero.
+func (f *Fill) Note(at timeline.Instant, usage, bound float32) (most float32) {
+	episode := &f.Earlier
+	if within(bound, f.Latest.Bound, sameBound) {
+		episode = &f.Latest
+	}
+	if episode.Peak > 0 || episode == &f.Latest {
+		// A bound that has crept is counted by the share that is used of it.
+		*episode = Episode{bound, max(episode.Peak*(bound/episode.Bound), usage)}
+	}
+	if f.Earlier.Peak == 0 {
+		return 0
+	}
+	share, usual, age := f.Latest.share(), f.Earlier.share(), at-f.Since
+	if f.Latest.Bound < f.Earlier.Bound {
+		// Any night looks like usage that has followed a cut, so a whole day must pass first.
+		age -= timeline.Day
+	}
+	if share > usual*overFill {
+		f.Follows = false
+	} else if age >= 0 && age <= followWithin {
+		f.Follows = f.Follows || within(share, usual, sameFill)
+	}
+	if !f.Follows || usage < nearFill*usual*bound {
+		return 0
+	}
+	return overFill * usual * bound
+}
+
+// FilledSize is the request for memory that was last seen to follow its bound.
 type FilledSize struct {
 	At    timeline.Instant
 	Bytes float32
-	// AtMost is true where the request is unknown, and Bytes is the limit.
+	// Usage is the most that the bound explains. Any more ends this.
+	Usage float32
+	// AtMost is true where Bytes only caps the request.
 	AtMost bool
 }
 
-// FilledSizeOf returns what to hold for a sample that follows its request or its limit.
-func FilledSizeOf(at timeline.Instant, usage, request, limit float32) FilledSize {
-	if request == 0 {
-		return FilledSize{At: at, Bytes: limit, AtMost: true}
+// Renew keeps the highest of the last day, which covers every pod of a level.
+func (f *FilledSize) Renew(latest FilledSize) {
+	if latest.At-f.At <= timeline.Day {
+		latest.Usage = max(latest.Usage, f.Usage)
 	}
-	return FilledSize{At: at, Bytes: max(request, usage)}
+	if latest.Bytes >= f.Bytes || latest.At-f.At > timeline.Day {
+		*f = latest
+	}
+	f.Usage = latest.Usage
 }
 
-// Renew keeps the highest hold of the last day, which covers every pod of a level.
-func (h *FilledSize) Renew(latest FilledSize) {
-	if latest.Bytes >= h.Bytes || latest.At-h.At > timeline.Day {
-		*h = latest
-	}
-}
-
-// Applies reports whether the hold is recent, and covers the level's recent peak.
-func (h *FilledSize) Applies(now timeline.Instant, recentPeak float64) bool {
-	return h.Bytes > 0 && now-h.At < filledLifetime && recentPeak <= float64(h.Bytes)
+// Applies reports whether it is recent.
+func (f *FilledSize) Applies(now timeline.Instant) bool {
+	return f.Bytes > 0 && now-f.At < filledLifetime
 }

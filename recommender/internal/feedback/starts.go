@@ -30,6 +30,25 @@ func (s *Starts) Note(day int32, value float32) {
 	}
 }
 
+// Raise takes a sample of a start that may yet fail, which replaces no earlier one.
+func (s *Starts) Raise(day int32, value float32) {
+	if s[0].Peak > 0 {
+		day = s[0].Day
+	}
+	s.Note(day, value)
+}
+
+// Keep drops the starts that are not of the days from first to last.
+func (s *Starts) Keep(first, last int32) {
+	all := *s
+	*s = Starts{}
+	for _, start := range all {
+		if start.Day >= first && start.Day <= last {
+			s.Note(start.Day, start.Peak)
+		}
+	}
+}
+
 // Peak is zero if no start has been seen.
 func (s *Starts) Peak() float64 { return float64(max(s[0].Peak, s[1].Peak, s[2].Peak)) }
 

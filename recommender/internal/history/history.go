@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/podfit/podfit/internal/kinds"
+	"github.com/podfit/podfit/recommender/internal/estimate"
 	"github.com/podfit/podfit/recommender/internal/feedback"
 	"github.com/podfit/podfit/recommender/internal/timeline"
 )
@@ -45,7 +46,10 @@ type Shared struct {
 	ResetAt timeline.Instant
 	// FirstSeen is the earliest time that a sample or a summary covers; zero without any.
 	FirstSeen timeline.Instant
-	Origin    feedback.Size
+	// Origin is the first size that was seen, which stands in where no template is stated.
+	Origin    Sizes
+	Templates [estimate.ResourceCount]feedback.Templates
+	Setbacks  [estimate.ResourceCount]feedback.Setback
 	Runs      feedback.Runs
 	Releases  feedback.Releases
 	// UnplacedKills is the kills of no known class, which may have been on any.
@@ -75,6 +79,11 @@ func (h *History) Unlock() { h.mu.Unlock() }
 
 // Span is the time from the first sample to the last, gaps included.
 func (h *History) Span() timeline.Instant { return h.Workload.LastSeen - h.FirstSeen }
+
+// Seen is for how long a resource has been observed in any pod, to within a period.
+func (h *History) Seen(res estimate.Resource) timeline.Instant {
+	return max(0, min(timeline.Instant(h.Workload.Tracks[res].Periods)*timeline.Period, h.Span()))
+}
 
 func (h *History) noteStart(at timeline.Instant) {
 	if h.FirstSeen == 0 || at < h.FirstSeen {

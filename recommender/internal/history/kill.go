@@ -10,8 +10,19 @@ import (
 	"github.com/podfit/podfit/recommender/internal/trend"
 )
 
-// ObserveKill counts an OOM kill of the path's pod, once. limit is zero if none or unknown.
-func (h *History) ObserveKill(path *Path, at timeline.Instant, limit float64) error {
+// Kill is an OOM kill. What is not known stays zero.
+type Kill struct {
+	At       timeline.Instant
+	Limit    float64
+	Revision feedback.RevisionID
+	Template Sizes
+	// Suspected is true if something else may have ended the container.
+	Suspected bool
+}
+
+// ObserveKill counts an OOM kill of the path's pod, once.
+func (h *History) ObserveKill(path *Path, kill *Kill) error {
+	at, limit := kill.At, kill.Limit
 	pod, level := h.locate(path)
 	if pod != nil && pod.Covered.Kills.Contains(at) {
 		return nil
@@ -22,7 +33,7 @@ func (h *History) ObserveKill(path *Path, at timeline.Instant, limit float64) er
 	if bytes == 0 && (level.Gone == nil || !level.Gone.Kills.Contains(at)) {
 		bytes = level.usageAtKill(pod, at)
 	}
-	if h.ignores(at) || bytes == 0 {
+	if h.ignores(at) || bytes == 0 || (kill.Suspected && !pod.cameNear(limit, at)) {
 		h.Prune(level)
 		return nil
 	}
@@ -41,9 +52,37 @@ func (h *History) ObserveKill(path *Path, at timeline.Instant, limit float64) er
 	pod.Covered.Kills.Add(timeline.Moment(at), PodSpans)
 	pod.Climb.Restart()
 	pod.home.Dirty = true
-	h.Origin.Note(0, limit)
-	level.addKill(&path.Node, feedback.Kill{At: at, Bytes: min(feedback.StepAbove(bytes), estimate.MaxValue)})
+	h.Origin[estimate.Memory].NoteOrigin(feedback.Size{Limit: limit})
+	h.noteRevision(at, kill.Revision)
+	if kill.Template != (Sizes{}) {
+		h.noteTemplates(at, &kill.Template, 0)
+	}
+	template, _ := h.Templates[estimate.Memory].Latest()
+	level.addKill(&path.Node, feedback.Kill{
+		At: at, Bytes: min(feedback.StepAbove(bytes), estimate.MaxValue),
+		Revision: cmp.Or(kill.Revision, pod.Revision), Template: cmp.Or(kill.Template[estimate.Memory].Bound(), template.Bound()),
+	})
 	return nil
+}
+
+// cameNear reports whether a pod, which may be nil, was sampled near its limit on the day of a kill.
+func (p *Pod) cameNear(limit float64, at timeline.Instant) bool {
+	const near = 0.9
+	if p == nil {
+		return false
+	}
+	peak, limit := &p.Peaks[estimate.Memory], cmp.Or(limit, p.MemoryLimit)
+	return limit > 0 && float64(peak.Value) >= near*limit && (peak.Day == at.Day() || peak.Day == (at-MaxWindow).Day())
+}
+
+// KillSubject describes a pod that is sized from the given level. Where that is nil or has
+// seen no usage, the template's request stands in for the peak.
+func (h *History) KillSubject(l *Level, revision feedback.RevisionID, template feedback.Size) feedback.Subject {
+	s := feedback.Subject{Now: h.Now(), Peak: template.Request, Template: template.Bound(), Revision: revision, Releases: &h.Releases}
+	if l != nil && l.Tracks[estimate.Memory].Known() {
+		s.Peak, s.RarePeak = l.Tracks[estimate.Memory].Days.Highest(estimate.KeptDays), l.Tracks[estimate.Memory].RarePeak()
+	}
+	return s
 }
 
 // usageAtKill returns the best guess at what a pod used when it was killed.
@@ -64,6 +103,9 @@ func (l *Level) addKill(node *Node, kill feedback.Kill) {
 	h, placed := l.History, false
 	for level := l; level != nil; level = level.Parent {
 		level.describe(node, kill.At)
+		subject := h.KillSubject(level, kill.Revision, h.Template(estimate.Memory))
+		subject.Now, subject.Template = kill.At, kill.Template
+		kill.Before = level.Kills.Floor(&subject).Request
 		level.Kills.Add(kill)
 		placed = placed || level.Depth == ClassDepth || level.Depth == PodDepth
 	}
@@ -75,8 +117,8 @@ func (l *Level) addKill(node *Node, kill feedback.Kill) {
 
 // CommonKills returns kills that call for no more than they do on over half of the
 // classes other than except. Only those of the family count, if it has any.
-func (h *History) CommonKills(family string, except *Level) feedback.Kills {
-	family, now := h.knownFamily(family), h.Now()
+func (h *History) CommonKills(family string, except *Level, s *feedback.Subject) feedback.Kills {
+	family = h.knownFamily(family)
 	classes := make([]*Level, 0, trend.MaxPoints)
 	for class := range h.someClasses() {
 		if class != except && class.Node.Family == family {
@@ -87,7 +129,7 @@ func (h *History) CommonKills(family string, except *Level) feedback.Kills {
 		return nil
 	}
 	slices.SortStableFunc(classes, func(a, b *Level) int {
-		return cmp.Compare(a.Kills.Floor(now, 0).Limit, b.Kills.Floor(now, 0).Limit)
+		return cmp.Compare(a.Kills.Floor(s).Step, b.Kills.Floor(s).Step)
 	})
 	return classes[(len(classes)-1)/2].Kills
 }

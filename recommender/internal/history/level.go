@@ -49,6 +49,9 @@ type State struct {
 	Starts [estimate.ResourceCount]feedback.Starts
 	// Throttled and Leaked are when a pod last was or did; zero for never.
 	Throttled, Leaked timeline.Instant
+	// PageCache is the bytes of it in the latest sample that had any, and Cached that sample's time.
+	PageCache float32
+	Cached    timeline.Instant
 	// Fills watches this level's own pods, and is nil until one states a bound.
 	Fills      *Fills
 	FilledSize feedback.FilledSize
@@ -58,9 +61,6 @@ type State struct {
 	// Unknown is the sections of the record that a later release added.
 	Unknown []byte
 }
-
-// Fills watches for memory that follows either of its bounds.
-type Fills struct{ Request, Limit feedback.Fill }
 
 // Stored is what is known of a level's record.
 type Stored struct {
@@ -89,7 +89,7 @@ func (l *Level) Known() bool {
 			return true
 		}
 	}
-	return len(l.Kills) > 0
+	return len(l.Kills) > 0 || (l.Parent == nil && l.History.Setbacks != [estimate.ResourceCount]feedback.Setback{})
 }
 
 // Removed reports whether the history no longer holds this level.

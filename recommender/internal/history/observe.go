@@ -16,6 +16,18 @@ type Sample struct {
 	Throttled bool
 	// WholeRun is true for the whole run of a job.
 	WholeRun bool
+	// Failing is true if the pod is not working, and Failed if the sample reports a failure.
+	Failing, Failed bool
+	// HasTemplate and HasRSS say whether Template and PageCache are known.
+	HasTemplate, HasRSS bool
+	Template            Sizes
+	// PageCache is the bytes that have been taken out of the memory's usage.
+	PageCache float64
+}
+
+// starting reports whether the sample's window reaches into the container's start.
+func (s *Sample) starting(p *estimate.Profile) bool {
+	return s.Uptime > 0 && s.Uptime-s.Window <= timeline.Length(p.Startup) && !s.WholeRun
 }
 
 // Usage is one resource's part of a sample.
@@ -25,8 +37,8 @@ type Usage struct {
 	FollowClock bool
 	// Value is what was measured, and Need what the container would have used if let.
 	Value, Need float64
-	// Request and Limit are zero if none or unknown.
-	Request, Limit float64
+	// Had is the container's size.
+	Had feedback.Size
 }
 
 // Observe adds a sample of the path's pod to each level on the path. known, if not nil,
@@ -43,6 +55,12 @@ func (h *History) Observe(path *Path, known *Pod, s *Sample) (*Pod, error) {
 		covered = new(Covered)
 	}
 	h.screen(&path.Node, s)
+	if s.Failed {
+		h.noteFailure(s)
+	}
+	if s.Failing {
+		level.screenFailing(pod, s)
+	}
 
 	var shares [estimate.ResourceCount]share
 	var fresh, folded timeline.Instant
@@ -80,7 +98,8 @@ func (h *History) Observe(path *Path, known *Pod, s *Sample) (*Pod, error) {
 		h.watch(pod, s, fresh)
 	}
 	if shares[estimate.Memory].fresh > 0 {
-		h.watchMemory(pod, s)
+		h.Releases.NotePeak(s.Revision, float32(s.Usage[estimate.Memory].Value))
+		h.watchMemory(pod, s, &path.Node)
 	}
 	for res := range estimate.ResourceCount {
 		if shares[res].fresh > 0 {
@@ -107,7 +126,7 @@ const nodeSlack = 1.25
 // screen strikes out the usage that must not count.
 func (h *History) screen(node *Node, s *Sample) {
 	if h.ignores(s.At) {
-		s.Usage = [estimate.ResourceCount]Usage{}
+		*s = Sample{At: s.At}
 		return
 	}
 	if h.ResetAt > 0 && s.Window > 0 {
@@ -141,7 +160,7 @@ func (p *Pod) count(res estimate.Resource, s *Sample, share share) {
 	}
 	covered.Add(share.window, PodSpans)
 
-	starting := s.Uptime > 0 && s.Uptime-s.Window <= timeline.Length(profile.Startup) && !s.WholeRun
+	starting := s.starting(profile)
 	for level := p.home; level != nil; level = level.Parent {
 		track := &level.Tracks[res]
 		if track.Opens(s.At) {

@@ -23,6 +23,10 @@ type Pod struct {
 	// MemoryLimit is that of its latest sample, in bytes.
 	MemoryLimit float64
 	Climb       feedback.Climb
+	// Revision and Bounds are those of its latest sample too, and Started is when its container last did.
+	Revision feedback.RevisionID
+	Bounds   Bounds
+	Started  timeline.Instant
 }
 
 // Peak is a pod's highest value so far on one day, and the weight that stands at

@@ -77,16 +77,23 @@ func (h *History) correctDates(c timeline.Correction) {
 	h.Releases.Correct(c)
 	h.Runs.Correct(c)
 	h.UnplacedKills.Correct(c)
+	for res := range estimate.ResourceCount {
+		h.Templates[res].Correct(c)
+		c.Apply(&h.Setbacks[res].Since)
+	}
 	for level := range h.Levels() {
 		level.Dirty = level.Dirty || level.LastSeen > c.After
-		c.Apply(&level.LastSeen, &level.SizeSeen, &level.Throttled, &level.Leaked, &level.FilledSize.At)
+		c.Apply(&level.LastSeen, &level.SizeSeen, &level.Throttled, &level.Leaked, &level.Cached, &level.FilledSize.At)
 		level.Kills.Correct(c)
 		for res := range level.Tracks {
 			level.Tracks[res].Correct(c)
 			level.Starts[res].Correct(c)
 		}
-		if level.Fills != nil {
-			c.Apply(&level.Fills.Request.Since, &level.Fills.Limit.Since)
+		for i := 0; level.Fills != nil && i < boundCount; i++ {
+			c.Apply(&level.Fills[i].Since)
+		}
+		for _, p := range level.Pods {
+			c.Apply(&p.Started)
 		}
 	}
 }

@@ -14,43 +14,77 @@ func (h *History) watch(p *Pod, s *Sample, fresh timeline.Instant) {
 	} else if !h.service {
 		h.Runs.Note(run)
 	}
-	if s.Revision != 0 {
-		h.noteRevision(s.At, s.Revision)
+	p.Revision = s.Revision
+	h.noteRevision(s.At, s.Revision)
+	if s.HasTemplate {
+		h.noteTemplates(s.At, &s.Template, h.vouchedBy(s))
 	}
-	if s.Throttled {
-		for level := p.home; level != nil; level = level.Parent {
-			level.Throttled = max(level.Throttled, s.At)
+	for res := range s.Usage {
+		h.Origin[res].NoteOrigin(s.Usage[res].Had)
+	}
+	p.home.noteThrottling(s)
+}
+
+// vouchedBy is the longest gap that a sample makes count as time seen. Three runs of a job make a week.
+func (h *History) vouchedBy(s *Sample) timeline.Instant {
+	switch {
+	case s.Failing:
+		return 0
+	case h.service:
+		return MaxWindow
+	}
+	return timeline.Week / feedback.EnoughRuns
+}
+
+func (l *Level) noteThrottling(s *Sample) {
+	for level := l; level != nil && s.Throttled; level = level.Parent {
+		level.Throttled = max(level.Throttled, s.At)
+	}
+}
+
+// Sizes is a size for each resource.
+type Sizes [estimate.ResourceCount]feedback.Size
+
+// Template returns the latest that was stated or, without any, the first size that the container had.
+func (h *History) Template(res estimate.Resource) feedback.Size {
+	if size, _ := h.Templates[res].Latest(); size != (feedback.Size{}) {
+		return size
+	}
+	return h.Origin[res]
+}
+
+func (h *History) noteTemplates(at timeline.Instant, sizes *Sizes, vouched timeline.Instant) {
+	for res, size := range sizes {
+		if h.Templates[res].Note(at, size, vouched) {
+			h.adoptTemplate(at, estimate.Resource(res), size)
 		}
 	}
 }
 
-// watchMemory looks for leaks, and for memory that follows its bound.
-func (h *History) watchMemory(p *Pod, s *Sample) {
-	memory := &s.Usage[estimate.Memory]
-	p.MemoryLimit = memory.Limit
-	h.Origin.Note(memory.Request, memory.Limit)
-	usage, request, limit := estimate.RoundedUp(memory.Value), float32(memory.Request), float32(memory.Limit)
-
-	leaks := p.Climb.Note(s.At, s.Uptime, usage)
-	// A leak fills any limit too, but holding its size would only hasten the next kill.
-	follows := p.home.fills(s.At, usage, request, limit) && !leaks
-	for level := p.home; level != nil && (leaks || follows); level = level.Parent {
-		if leaks {
-			level.Leaked = max(level.Leaked, s.At)
-		} else {
-			level.FilledSize.Renew(feedback.FilledSizeOf(s.At, usage, request, limit))
+// adoptTemplate drops the evidence that an owner's edit has outdated.
+func (h *History) adoptTemplate(at timeline.Instant, res estimate.Resource, size feedback.Size) {
+	change := h.Templates[res].Change(size)
+	if change.Cap > 0 {
+		// The owner expects less usage, so a fall is followed as after a release.
+		h.Releases.Mark(at)
+	}
+	claim := func(kills feedback.Kills) {
+		for i := range kills {
+			if res == estimate.Memory && kills[i].Template == 0 {
+				kills[i].Template = size.Bound()
+			}
 		}
 	}
-}
-
-// fills reports whether a sample shows memory that follows its request or its limit.
-func (l *Level) fills(at timeline.Instant, usage, request, limit float32) bool {
-	if request == 0 && limit == 0 {
-		return false
+	claim(h.UnplacedKills)
+	for level := range h.Levels() {
+		level.Dirty = true
+		claim(level.Kills)
+		if change.Cap > 0 {
+			level.Starts[res] = feedback.Starts{}
+		}
+		if change.New && res == estimate.Memory {
+			// Usage may have changed with the template by chance.
+			level.Fills, level.FilledSize = nil, feedback.FilledSize{}
+		}
 	}
-	if l.Fills == nil {
-		l.Fills = new(Fills)
-	}
-	byRequest := l.Fills.Request.Note(at, usage, request)
-	return l.Fills.Limit.Note(at, usage, limit) || byRequest
 }

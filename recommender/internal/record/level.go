@@ -74,17 +74,18 @@ func (e encoder) signs(l *history.Level) encoder {
 func (d *decoder) signs(rec *Record) {
 	rec.State.Throttled, rec.State.Leaked = d.instant(), d.instant()
 	rec.State.FilledSize = feedback.FilledSize{At: d.instant(), Bytes: d.peak(), AtMost: d.flag()}
+	rec.State.FilledSize.Usage = rec.State.FilledSize.Bytes
 }
 
 func (e encoder) fills(l *history.Level) encoder {
 	if l.Fills == nil {
 		return e
 	}
-	return e.fill(&l.Fills.Request).fill(&l.Fills.Limit)
+	return e.fill(&l.Fills[history.ByRequest]).fill(&l.Fills[history.ByLimit])
 }
 
 func (d *decoder) fills(rec *Record) {
-	rec.State.Fills = &history.Fills{Request: d.fill(), Limit: d.fill()}
+	rec.State.Fills = &history.Fills{history.ByRequest: d.fill(), history.ByLimit: d.fill()}
 }
 
 func (e encoder) fill(f *feedback.Fill) encoder {
@@ -104,7 +105,7 @@ func (e encoder) sizes(l *history.Level) encoder {
 	for _, size := range l.Sizes {
 		e = e.fixed64(uint64(size.Revision))
 		for _, res := range storedResources {
-			e = e.float32(size.Need[res])
+			e = e.float32(*size.Need[res].At(estimate.NormalRisk))
 		}
 	}
 	return e
@@ -116,7 +117,9 @@ func (d *decoder) sizes(rec *Record) {
 		size := &rec.State.Sizes[i]
 		size.Revision = feedback.RevisionID(d.fixed64())
 		for _, res := range storedResources {
-			size.Need[res] = d.peak()
+			// These stand in for the other risks, in a record without their section.
+			need := d.peak()
+			size.Need[res] = history.ByRisk{min(need*estimate.LeastLowRisk, estimate.MaxValue), need, need}
 		}
 	}
 }

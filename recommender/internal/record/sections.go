@@ -30,6 +30,13 @@ var sections = [...]section{
 	11: {write: encoder.runs, read: (*decoder).runs, shared: true},
 	12: {write: encoder.releases, read: (*decoder).releases, shared: true},
 	13: {write: encoder.hours, read: (*decoder).hours},
+	14: {write: encoder.templates, read: (*decoder).templates, shared: true},
+	15: {write: encoder.revisionDetails, read: (*decoder).revisionDetails, shared: true},
+	16: {write: encoder.killDetails, read: (*decoder).killDetails},
+	17: {write: encoder.podDetails, read: (*decoder).podDetails},
+	18: {write: encoder.fillDetails, read: (*decoder).fillDetails},
+	19: {write: encoder.sizeDetails, read: (*decoder).sizeDetails},
+	20: {write: encoder.dayDetails, read: (*decoder).dayDetails},
 }
 
 // A section is its tag (1 byte), its payload's length (4) and its payload.

@@ -3,6 +3,7 @@ package record
 import (
 	"math"
 
+	"github.com/podfit/podfit/recommender/internal/estimate"
 	"github.com/podfit/podfit/recommender/internal/feedback"
 	"github.com/podfit/podfit/recommender/internal/history"
 )
@@ -12,14 +13,14 @@ import (
 func (e encoder) shared(l *history.Level) encoder {
 	s := &l.History.Shared
 	e = e.int32(s.Decay.Day).int32(s.Decay.Period).instant(s.FirstSeen).instant(s.ResetAt)
-	return e.float(s.Origin.Request).float(s.Origin.Limit).kills(s.UnplacedKills).set(&s.Summarized)
+	return e.size(s.Origin[estimate.Memory]).kills(s.UnplacedKills).set(&s.Summarized)
 }
 
 func (d *decoder) shared(rec *Record) {
 	s := &rec.Shared
 	s.Decay = history.DecayDate{Day: d.day(), Period: d.period()}
 	s.FirstSeen, s.ResetAt = d.instant(), d.instant()
-	s.Origin = feedback.Size{Request: d.amount(), Limit: d.amount()}
+	s.Origin[estimate.Memory] = d.size()
 	s.UnplacedKills, s.Summarized = d.kills(), d.set(history.GoneSpans)
 }
 
@@ -42,7 +43,7 @@ func (d *decoder) runs(rec *Record) {
 
 func (e encoder) releases(l *history.Level) encoder {
 	r := &l.History.Releases
-	if len(r.Revisions) == 0 {
+	if len(r.Revisions) == 0 && r.Days == 0 {
 		return e
 	}
 	e = e.instant(r.Since).flag(r.Returned).uint(uint64(r.Days)).count(len(r.Revisions))
@@ -58,4 +59,36 @@ func (d *decoder) releases(rec *Record) {
 		r.Revisions = append(r.Revisions, feedback.Revision{ID: feedback.RevisionID(d.fixed64()), LastSeen: d.instant()})
 	}
 	rec.Shared.Releases = r
+}
+
+func (e encoder) size(s feedback.Size) encoder { return e.float(s.Request).float(s.Limit) }
+
+func (d *decoder) size() feedback.Size { return feedback.Size{Request: d.amount(), Limit: d.amount()} }
+
+func (e encoder) templates(l *history.Level) encoder {
+	s := &l.History.Shared
+	if s.Origin[estimate.CPU] == (feedback.Size{}) && len(s.Templates[estimate.CPU]) == 0 && (s.Setbacks == [estimate.ResourceCount]feedback.Setback{}) {
+		return e
+	}
+	e = e.size(s.Origin[estimate.CPU])
+	for _, res := range storedResources {
+		setback := &s.Setbacks[res]
+		e = e.instant(setback.Since).instant(setback.Stated).uint(uint64(setback.Episodes)).count(len(s.Templates[res]))
+		for _, t := range s.Templates[res] {
+			e = e.size(t.Size).instant(t.FirstSeen).instant(t.LastSeen).instant(t.Seen)
+		}
+	}
+	return e
+}
+
+func (d *decoder) templates(rec *Record) {
+	s := &rec.Shared
+	s.Origin[estimate.CPU] = d.size()
+	for _, res := range storedResources {
+		s.Setbacks[res] = feedback.Setback{Since: d.instant(), Stated: d.instant(), Episodes: uint8(d.uint(feedback.MaxEpisodes))}
+		s.Templates[res] = make(feedback.Templates, d.count(feedback.MaxTemplates))
+		for i := range s.Templates[res] {
+			s.Templates[res][i] = feedback.Template{Size: d.size(), FirstSeen: d.instant(), LastSeen: d.instant(), Seen: d.instant()}
+		}
+	}
 }

@@ -1,7 +1,10 @@
 // Package timeline has instants, and sets of covered time.
 package timeline
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // Instant is a time in milliseconds since 1970, or a length of time in the same unit.
 type Instant int64
@@ -13,6 +16,7 @@ const (
 	Period         = 30 * Minute
 	Hour           = 60 * Minute
 	Day            = 24 * Hour
+	Week           = 7 * Day
 )
 
 // Last is the end of the year 9999.
@@ -31,6 +35,11 @@ func Length(d time.Duration) Instant {
 
 // Time converts back, in UTC.
 func (i Instant) Time() time.Time { return time.UnixMilli(int64(i)).UTC() }
+
+// Duration converts a length of time, up to the 292 years that one holds.
+func (i Instant) Duration() time.Duration {
+	return time.Duration(min(i, math.MaxInt64/Instant(time.Millisecond))) * time.Millisecond
+}
 
 // Seconds converts a length of time.
 func (i Instant) Seconds() float64 { return float64(i) * (1 / float64(Second)) }
