@@ -50,11 +50,11 @@ func planWith(t *testing.T, trace, policy string, objects []string, args ...stri
 	}, args...)...)
 }
 
-// steady returns a synthetic trace that repeats each row hourly for three days.
+// steady returns a synthetic trace that repeats each row hourly for eight days.
 func steady(columns string, rows ...string) string {
 	var trace strings.Builder
 	trace.WriteString("time," + columns + "\n")
-	for hour := range 72 {
+	for hour := range 8 * 24 {
 		for _, row := range rows {
 			fmt.Fprintf(&trace, "%d,%s\n", monday+3600*hour, row)
 		}

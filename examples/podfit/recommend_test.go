@@ -134,7 +134,7 @@ func TestLikelyMistakesInATraceGetAWarning(t *testing.T) {
 func TestAYoungTrendIsExplainedAsOne(t *testing.T) {
 	args := []string{"recommend", "--trace", "-", "--for-node", "big,96,192Gi"}
 	assert.Regexp(t, `logs .* big .* trend-cores +follows node cores, but the trend is young; may raise`, succeed(t, fleet(2), args...).stdout)
-	assert.Regexp(t, `logs .* big .* trend-cores +follows node cores\n`, succeed(t, fleet(24), args...).stdout)
+	assert.Regexp(t, `logs .* big .* trend-cores +follows node cores\n`, succeed(t, fleet(8*24), args...).stdout)
 }
 
 func TestANewClassIsPredictedFromTheFamilyThatItNames(t *testing.T) {

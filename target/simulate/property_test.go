@@ -193,7 +193,7 @@ func TestLoweringUsageNeverRaisesAnAnswer(t *testing.T) {
 func TestASteadyWorkloadSettlesWithinTwoDays(t *testing.T) {
 	forRandomScenarios(t, func(t *testing.T, d draw) {
 		s := d.scenario(16 * day)
-		s.Need = d.steady(s.Template)
+		s.Need, s.Policy = d.steady(s.Template), s.Policy+"\nminHistorySeconds: 86400"
 		o := run(t, s, sizer.ModeInPlace)
 		assert.LessOrEqual(t, o.TimeToSettle, 2*day, "CPU %v, memory %v", values(o.steps, cpuRequest), values(o.steps, memoryRequest))
 	})

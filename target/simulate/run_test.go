@@ -75,7 +75,7 @@ func TestWithoutALimitTheNodeKills(t *testing.T) {
 
 func TestInModeCreateASizeAppliesAtTheNextStart(t *testing.T) {
 	s := plain()
-	s.Lifetime = 20 * time.Hour
+	s.Lifetime, s.Policy = 20*time.Hour, "minHistorySeconds: 3600"
 	o := run(t, s, sizer.ModeCreate)
 	assert.Zero(t, o.Resizes)
 	assert.Equal(t, s.Lifetime, o.TimeToSettle)
@@ -85,7 +85,7 @@ func TestInModeCreateASizeAppliesAtTheNextStart(t *testing.T) {
 
 func TestAPodThatFitsNowhereIsDown(t *testing.T) {
 	s := plain()
-	s.Replicas = 4
+	s.Replicas, s.Policy = 4, "minHistorySeconds: 3600"
 	s.Nodes = []simulate.Node{{CPU: 3, Memory: 64 * gi}}
 	o := run(t, s, sizer.ModeOff)
 	assert.Equal(t, 0.25, o.Down)

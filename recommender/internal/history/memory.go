@@ -24,6 +24,8 @@ type Fills [boundCount]feedback.Fill
 const (
 	// Usage is pinned from pinnedAtLimit of its limit or, without one, from pinnedAtNode of its node.
 	pinnedAtLimit, pinnedAtNode = 0.94, 0.8
+	// Pinned usage is presumed to be cache only where it is farOver its template's request. Any other first gets more room.
+	farOver = 2
 	// Usage whose median day is over creepingFrom of the limit has come up to it slowly, as a cache does not.
 	creepingFrom = 0.7
 	// filledMargin is the room over usage that follows its bound. It is too little to raise the next start's.
@@ -84,7 +86,7 @@ func (p *Pod) filledSize(s *Sample, node *Node, before *Bounds, climbed bool) fe
 	// Page cache causes no kill, and where the sample tells it apart it has been taken out.
 	mayBeCache := !s.HasRSS && len(p.home.Kills) == 0 && template.Request > 0
 	switch {
-	case mayBeCache && limit > 0 && usage >= pinnedAtLimit*limit && (ofLimit > 0 || p.restsAt(limit)):
+	case mayBeCache && limit > 0 && usage >= pinnedAtLimit*limit && (ofLimit > 0 || (memory.Value > farOver*template.Request && p.restsAt(limit))):
 		filled.Bytes, filled.Usage = estimate.RoundedUp(template.Request), overLimit*limit
 	case mayBeCache && limit == 0 && memory.Value > template.Ceiling() && node.Memory > 0 && memory.Value >= pinnedAtNode*node.Memory:
 		filled.Bytes, filled.Usage, filled.AtMost = float32(template.Ceiling()), float32(node.Memory), true
