@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 )
@@ -19,9 +20,8 @@ import (
 type autoscalers []*autoscalingv2.HorizontalPodAutoscaler
 
 func (p *Subject) autoscalers(ctx context.Context) (found autoscalers, err error) {
-	switch p.Target.Workload.Kind {
-	case "DaemonSet", "Job", "CronJob", "Pod", recommender.KindStaticPod:
-		return nil, nil // these cannot be scaled
+	if kinds.Is(p.Target.Workload.Kind, kinds.Unscalable) {
+		return nil, nil
 	}
 	var all autoscalingv2.HorizontalPodAutoscalerList
 	if err := p.sizer.config.Cluster.List(ctx, Scope{Namespace: p.pod.Namespace}, &all); err != nil {

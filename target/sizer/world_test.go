@@ -291,3 +291,30 @@ func (w *world) requireCause(d sizer.Decision, action sizer.Action, cause sizer.
 	require.Equal(w, action, d.Action, d.String())
 	require.True(w, d.Has(cause), "want %s: %v", cause, d)
 }
+
+func (w *world) scaleTo(replicas int32) {
+	w.set.Spec.Replicas, w.set.Status.Replicas, w.set.Status.ReadyReplicas = &replicas, replicas, replicas
+}
+
+// crowd has a neighbour take all of the node but what is listed.
+func (w *world) crowd(left string) {
+	neighbour := podtest.Run(podtest.Pod(podtest.Container("neighbour", "", "")))
+	neighbour.Spec.Containers[0].Resources.Requests = corev1.ResourceList{}
+	for name, amount := range podtest.List(left) {
+		taken := w.node.Status.Allocatable[name].DeepCopy()
+		taken.Sub(amount)
+		neighbour.Spec.Containers[0].Resources.Requests[name] = taken
+	}
+	w.cluster.Set(neighbour)
+}
+
+// crashLoop leaves the app down, after it has exited at its start for the second time.
+func (w *world) crashLoop(pod *corev1.Pod) {
+	w.wait(time.Minute)
+	status := &pod.Status.ContainerStatuses[0]
+	status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{
+		Reason: "Error", ExitCode: 1, StartedAt: metav1.NewTime(w.now.Add(-time.Second)), FinishedAt: metav1.NewTime(w.now),
+	}
+	status.State, status.RestartCount = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}, 2
+	w.setReady(pod, false)
+}

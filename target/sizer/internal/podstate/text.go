@@ -134,12 +134,26 @@ func Read(pod *corev1.Pod) (s State) {
 		} else {
 			fields := s.fields()
 			ok = ok && parseField(fields[:], key, value)
+			s.migrateRefusal(key, value)
 		}
 		if !ok {
 			return State{}
 		}
 	}
 	return s
+}
+
+// migrateRefusal reads the two refusals that format 2 kept apart, each of which held for half an hour by default.
+func (s *State) migrateRefusal(key, value string) {
+	blocked := &s.BlockedUntil[podspec.Memory][Rise]
+	if key == "boostEndRefusedAt" {
+		blocked = &s.BlockedUntil[podspec.CPU][Fall]
+	} else if key != "revertRefusedAt" {
+		return
+	}
+	if at, err := time.Parse(time.RFC3339, value); err == nil {
+		*blocked = at.Add(30 * time.Minute)
+	}
 }
 
 func parseField(fields []field, key, value string) bool {
