@@ -125,7 +125,11 @@ func (t *Target) keepHigher(most, next *recommender.Estimate) {
 	}
 	most.OOMFloor = max(most.OOMFloor, next.OOMFloor)
 	most.OOMLimit = max(most.OOMLimit, next.OOMLimit)
+	most.Limit = max(most.Limit, next.Limit)
 	most.StartupPeak = max(most.StartupPeak, next.StartupPeak)
+	most.StartUnseen = most.StartUnseen && most.StartupPeak == 0
+	most.Setback = most.Setback || next.Setback
+	most.NewTemplate = most.NewTemplate || next.NewTemplate
 	most.Throttled = most.Throttled || next.Throttled
 	most.Leaking = most.Leaking || next.Leaking
 	most.AtCeiling = most.AtCeiling || next.AtCeiling

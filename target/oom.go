@@ -35,13 +35,29 @@ func (t *Target) ObserveOOMKills(observer recommender.Observer, pod *corev1.Pod)
 		if status == nil {
 			continue
 		}
-		for _, at := range podspec.OOMKills(status) {
-			if err := observer.ObserveOOM(key, recommender.OOMKill{Time: at, Limit: memoryLimitAt(pod, status, at)}); err != nil {
+		for _, kill := range killsIn(pod, status) {
+			kill.Limit, kill.Revision = memoryLimitAt(pod, status, kill.Time), revision(container)
+			if err := observer.ObserveOOM(key, kill); err != nil {
 				errs = append(errs, fmt.Errorf("OOM kill of %s in pod %s: %w", container.Name, pod.Name, err))
 			}
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// exitKilled is the exit code after SIGKILL, which some runtimes report for an OOM kill without saying so.
+const exitKilled = 137
+
+func killsIn(pod *corev1.Pod, status *corev1.ContainerStatus) (kills []recommender.OOMKill) {
+	for _, at := range podspec.OOMKills(status) {
+		kills = append(kills, recommender.OOMKill{Time: at})
+	}
+	// A pod that is deleted or evicted gets the same signal, once its grace period is over.
+	stopped := pod.DeletionTimestamp != nil || pod.Status.Reason != "" || podspec.Condition(pod, corev1.DisruptionTarget) != nil
+	if run := podspec.LastRun(status); run != nil && run.Reason == "Error" && run.ExitCode == exitKilled && podspec.EndOf(run).Unix() > 0 && !stopped {
+		kills = append(kills, recommender.OOMKill{Time: podspec.EndOf(run), Suspected: true})
+	}
+	return kills
 }
 
 // TrimManagedFields drops all that [Target.ObserveOOMKills] does not need of an

@@ -42,7 +42,7 @@ func NewSample(pod *corev1.Pod, container string, at time.Time, window time.Dura
 	sample.CPURequest, sample.MemoryRequest = requestIn(resources, corev1.ResourceCPU), requestIn(resources, corev1.ResourceMemory)
 	sample.CPULimit = limitIn(pod, resources, corev1.ResourceCPU)
 	// A sample's limit stands in for that of a kill which states none, so it must be as certain.
-	if status == nil || len(podspec.OOMKills(status)) == 0 || !podspec.LastLimitResize(pod, status).MayHaveMissed {
+	if status == nil || len(killsIn(pod, status)) == 0 || !podspec.LastLimitResize(pod, status).MayHaveMissed {
 		sample.MemoryLimit = limitIn(pod, resources, corev1.ResourceMemory)
 	}
 	return sample

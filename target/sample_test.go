@@ -107,7 +107,7 @@ func TestKillStatesTheLimitThatTheContainerHad(t *testing.T) {
 			c.change(pod)
 			var kills killLog
 			observeKills(t, &kills, pod)
-			assert.Equal(t, killLog{{Time: start, Limit: c.limit}}, kills)
+			assert.Equal(t, killLog{{Time: start, Limit: c.limit, Revision: "app"}}, kills)
 		})
 	}
 }
@@ -125,7 +125,7 @@ func TestKillsAreReadFromBothStatesAndFromInitContainers(t *testing.T) {
 
 	var kills killLog
 	observeKills(t, &kills, pod)
-	assert.Equal(t, killLog{{Time: start, Limit: 32 * mi}, {Time: start, Limit: 8 * mi}, {Time: start.Add(time.Hour)}, {Time: start.Add(2 * time.Hour)}}, kills)
+	assert.Equal(t, killLog{{Time: start, Limit: 32 * mi, Revision: "app"}, {Time: start, Limit: 8 * mi, Revision: "app"}, {Time: start.Add(time.Hour), Revision: "app"}, {Time: start.Add(2 * time.Hour), Revision: "app"}}, kills)
 
 	app.State.Terminated.Reason, kills = "Error", nil
 	observeKills(t, &kills, pod)
@@ -184,7 +184,7 @@ func TestTrimmedManagedFieldsStillTellTheLimitAtAKill(t *testing.T) {
 
 			var kills killLog
 			observeKills(t, &kills, pod)
-			assert.Equal(t, killLog{{Time: start, Limit: c.limit}}, kills)
+			assert.Equal(t, killLog{{Time: start, Limit: c.limit, Revision: "app"}}, kills)
 		})
 	}
 }

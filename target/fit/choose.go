@@ -31,7 +31,7 @@ func (c *containerResource) policyInterval(u unit) interval {
 
 // tracksRequest reports whether the limit is to equal the request.
 func (c *containerResource) tracksRequest() bool {
-	return c.mode == recommender.LimitRequest || c.guaranteed && c.mode != recommender.LimitKeep
+	return c.mode == recommender.LimitRequest || (c.guaranteed && c.mode != recommender.LimitKeep)
 }
 
 // allowedLimits returns an interval without bounds for a limit that stays absent.
@@ -42,11 +42,11 @@ func (r *podResource) allowedLimits(c *containerResource) interval {
 	}
 	now := c.current[limit].or(unbounded)
 	highest := bound{max(now, c.neededLimit.amount), CauseLimit}
-	if c.tracksRequest() || c.mode == recommender.LimitRatio && c.current[request] > 0 {
+	if c.tracksRequest() || (c.mode == recommender.LimitRatio && c.current[request] > 0) {
 		allowed.atLeast(min(now, c.limitFloor.amount), c.limitFloor.cause)
 		highest = bound{max(highest.amount, c.limitCeiling.amount), c.limitCeiling.cause}
 	} else {
-		allowed.atLeast(now, CauseLimit)
+		allowed.atLeast(c.restingLimit, CauseLimit)
 	}
 	allowed.atMost(highest.amount, highest.cause)
 	for _, most := range [...]bound{{r.containerRule.max, CauseLimitRangeMax}, {r.podLevel[limit], CausePodResources}} {
@@ -61,7 +61,7 @@ func (r *podResource) allowedLimits(c *containerResource) interval {
 
 // getsLimit reports whether the container ends with a limit. Adding one counts as lowering it.
 func (c *containerResource) getsLimit() bool {
-	return c.current[limit] != absent || c.mode == recommender.LimitRequest && c.limitFloor.amount != unbounded
+	return c.current[limit] != absent || (c.mode == recommender.LimitRequest && c.limitFloor.amount != unbounded)
 }
 
 func (r *podResource) allowedRequests(c *containerResource) interval {
@@ -99,6 +99,8 @@ func (r *podResource) chooseLimit(c *containerResource) {
 		if newRequest != now[request] {
 			c.value[limit] = r.keepRatio(now, newRequest)
 		}
+	default:
+		c.value[limit] = c.restingLimit
 	}
 	if !c.guaranteed && c.neededLimit.amount > max(c.value[limit], 0) {
 		c.set(limit, c.neededLimit)

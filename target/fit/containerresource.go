@@ -64,11 +64,12 @@ type containerResource struct {
 
 	// The rest is worked out anew in each round.
 	wantedRequest bound
-	requestFloor  bound // for lowering the request
-	neededLimit   bound // the limit rises to it; zero if it need not
-	limitFloor    bound // for lowering the limit; unbounded forbids that
-	limitCeiling  bound // for a limit that follows the request up
-	current       pair  // what the round starts from
+	requestFloor  bound  // for lowering the request
+	neededLimit   bound  // the limit rises to it; zero if it need not
+	limitFloor    bound  // for lowering the limit; unbounded forbids that
+	limitCeiling  bound  // for a limit that follows the request up
+	restingLimit  amount // for a limit that does not follow the request
+	current       pair   // what the round starts from
 	movable       bool
 	allowed       [2]interval
 	value         pair

@@ -1,6 +1,10 @@
 package fit
 
-import "github.com/podfit/podfit/internal/podspec"
+import (
+	"slices"
+
+	"github.com/podfit/podfit/internal/podspec"
+)
 
 // appendReasons explains each of a container's values that is not what was wanted.
 func (r *podResource) appendReasons(reasons []Reason, c *containerResource) []Reason {
@@ -20,7 +24,7 @@ func (r *podResource) appendReasons(reasons []Reason, c *containerResource) []Re
 		return append(reasons, Reason{Cause: c.skipped, Container: c.name, Resource: r.name})
 	}
 	wanted := pair{c.target, c.wantedLimit}
-	if cause := c.reported[limit]; c.limitTooLow && (cause == CauseOOM || cause == CauseStartup) {
+	if cause := c.reported[limit]; c.limitTooLow && slices.Contains([]Cause{CauseOOM, CauseStartup, CauseGrowth, CauseSetback, CauseNewTemplate}, cause) {
 		wanted[limit] = c.original[limit]
 	}
 	saysCeiling := false

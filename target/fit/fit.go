@@ -36,9 +36,11 @@ type Options struct {
 	// container's memory limit only if it is listed, and stays a tenth above it.
 	Usage map[string]corev1.ResourceList
 	// Template is the pod's spec before any sizing. It holds the requests that a policy's
-	// MaxTemplate refers to, and the whole cores to keep. Nil means the pod's own, so that
+	// MaxTemplate refers to, the whole cores to keep, and the limits to go back to. Nil means the pod's own, so that
 	// under MaxTemplate a resize only shrinks.
 	Template *corev1.PodSpec
+	// RaisedByHand keeps a limit that is above the template's from going back to it.
+	RaisedByHand bool
 	// Bounds is what the caller allows, such as one step of a larger change.
 	Bounds []Bound
 }

@@ -15,6 +15,10 @@ func (p *problem) applyLoopRules(r *podResource, c *containerResource) {
 	c.requestFloor, c.neededLimit = bound{}, bound{}
 	c.limitFloor = p.limitFloor(r, c)
 	c.limitCeiling = bound{amount: unbounded}
+	if ceiling := r.unit.fromFloat(c.estimate.Ceiling); ceiling > 0 && c.policyMax == absent {
+		// A policy's maximum bounds the request, and through it a limit that follows.
+		c.limitCeiling = bound{ceiling, CauseCeiling}
+	}
 	if r.name == corev1.ResourceMemory {
 		ceiling := cmp.Or(wholeByte.fromFloat(c.estimate.Ceiling), c.policyMax.or(largest))
 		p.boundMemoryGrowth(c, ceiling)
@@ -23,6 +27,9 @@ func (p *problem) applyLoopRules(r *podResource, c *containerResource) {
 			c.requestFloor = bound{c.current[request], CauseCeiling}
 		}
 	}
+	if cause := c.whyTemplateHolds(); cause != "" && c.current[limit] != absent && c.template[limit] > max(c.current[limit], c.neededLimit.amount) {
+		c.neededLimit, c.limitTooLow = bound{c.template[limit], cause}, true
+	}
 	if !p.limitFollowsUp(c) {
 		c.limitCeiling = bound{0, CauseLimit}
 	}
@@ -30,9 +37,29 @@ func (p *problem) applyLoopRules(r *podResource, c *containerResource) {
 		c.requestFloor = bound{c.current[request], CauseRaiseOnly}
 	}
 	c.keepWhatIsReliedOn()
+	// A limit that was raised comes down again once a fifth of it is spare.
+	c.restingLimit = c.current[limit].or(unbounded)
+	if back := max(c.template[limit], c.limitFloor.amount, r.unit.readableUp(c.upper)); c.template[limit] > 0 && p.mayGoBack(c) && back <= c.restingLimit-c.restingLimit/5 {
+		c.restingLimit = back
+	}
 	if c.wholeCores {
 		c.wantWholeCores()
 	}
+}
+
+func (c *containerResource) whyTemplateHolds() Cause {
+	switch {
+	case c.estimate.Setback:
+		return CauseSetback
+	case c.estimate.NewTemplate:
+		return CauseNewTemplate
+	}
+	return ""
+}
+
+// mayGoBack reports whether a limit that is above the template's may fall as far as that.
+func (p *problem) mayGoBack(c *containerResource) bool {
+	return c.mode != recommender.LimitKeep && !p.opts.RaisedByHand && (c.lowerLimit == nil || *c.lowerLimit)
 }
 
 func (c *containerResource) policyMovesLimit() bool {
@@ -53,22 +80,35 @@ func (p *problem) limitFloor(r *podResource, c *containerResource) bound {
 	if c.lowerLimit != nil {
 		mayLower = *c.lowerLimit
 	}
+	// These keep it from going under the template's.
+	floor := bound{cause: c.whyTemplateHolds()}
 	switch {
 	case !mayLower:
-		return bound{unbounded, CauseLimitNotLowered}
-	case c.raiseOnly:
-		return bound{unbounded, CauseRaiseOnly}
+		floor.cause = CauseLimitNotLowered
 	case e.FollowsBound:
-		return bound{unbounded, CauseFollowsBound}
+		floor.cause = CauseFollowsBound
+	case e.StartUnseen:
+		floor.cause = CauseStartUnseen
+	}
+	switch {
+	case c.raiseOnly && mayLower:
+		return bound{unbounded, CauseRaiseOnly}
+	case floor.cause != "" && (c.raiseOnly || !p.mayGoBack(c) || c.template[limit] <= 0 || c.current[limit] <= c.template[limit]):
+		return bound{unbounded, floor.cause}
 	case c.withdrawn:
 		return bound{unbounded, ResizeState(p.state).cause()}
-	case !memory:
-		return bound{u.fromFloat(e.StartupPeak), CauseStartup}
+	case floor.cause != "":
+		floor.amount = c.template[limit]
+	}
+	if !memory {
+		floor.raiseTo(u.fromFloat(e.StartupPeak), CauseStartup)
+		return floor
 	}
 	// A pod that is made to fit by a limit that it cannot live under only crashes.
-	floor := bound{min(u.readableDown(c.lower), c.target), CauseMemoryNeeded}
+	floor.raiseTo(min(u.readableDown(c.lower), c.target), CauseMemoryNeeded)
 	floor.raiseTo(withHeadroom(u.fromFloat(e.StartupPeak)), CauseStartup)
 	floor.raiseTo(u.readableUp(u.fromFloat(max(e.OOMFloor, e.OOMLimit))), CauseOOM)
+	floor.raiseTo(u.readableUp(u.fromFloat(e.Limit)), CauseMemoryNeeded)
 	if used := amountIn(p.opts.Usage[c.name], r.name, absent); p.resizing && used != absent {
 		floor.raiseTo(withHeadroom(used), CauseMemoryInUse)
 	} else if p.runs(c) {
@@ -89,19 +129,15 @@ func (p *problem) boundMemoryGrowth(c *containerResource, ceiling amount) {
 	if c.current[limit] == absent {
 		return
 	}
-	switch {
-	case e.FollowsBound && c.rounded < ceiling:
+	if e.FollowsBound && c.rounded < ceiling {
 		// The target is a size that the container has had, so a new pod may go back up to it.
 		c.limitCeiling = bound{c.rounded, CauseFollowsBound}
-	case c.policyMax == absent:
-		// A policy's maximum bounds the request, and through it a limit that follows.
-		c.limitCeiling = bound{ceiling, CauseCeiling}
 	}
 	if c.mode == recommender.LimitKeep {
 		return
 	}
 	needed := p.neededLimit(c)
-	c.atCeiling = c.atCeiling || needed.amount > ceiling
+	c.atCeiling = c.atCeiling || (needed.amount > ceiling && needed.cause != CauseGrowth)
 	if most := min(wholeByte.readableUp(needed.amount), ceiling); most > c.current[limit] {
 		c.neededLimit, c.limitTooLow = bound{most, needed.cause}, true
 	}
@@ -126,6 +162,10 @@ func (p *problem) neededLimit(c *containerResource) bound {
 	if mayRaise && start > needed.amount && !e.FollowsBound {
 		needed = bound{withHeadroom(start), CauseStartup}
 	}
+	// Growth is gradual. Without headroom, each half hour of it would cost a resize.
+	if least := wholeByte.fromFloat(e.Limit); least > needed.amount {
+		needed = bound{withHeadroom(least), CauseGrowth}
+	}
 	if needed.cause == "" {
 		return bound{}
 	}
@@ -134,7 +174,7 @@ func (p *problem) neededLimit(c *containerResource) bound {
 
 // wantWholeCores rounds the request up, unless it is already near enough below the target.
 func (c *containerResource) wantWholeCores() {
-	if c.limitFloor.amount == unbounded && c.wantedRequest.amount <= c.current[request] {
+	if c.limitFloor.amount >= c.current[limit] && c.wantedRequest.amount <= c.current[request] {
 		return // the limit stays, and the request with it
 	}
 	least := max(c.lower, c.policy.low.amount)

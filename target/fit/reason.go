@@ -92,6 +92,10 @@ const (
 	CauseStartup         Cause = "Startup"
 	CauseFollowsBound    Cause = "FollowsBound"
 	CauseWholeCores      Cause = "WholeCores"
+	CauseGrowth          Cause = "Growth"
+	CauseSetback         Cause = "Setback"
+	CauseNewTemplate     Cause = "NewTemplate"
+	CauseStartUnseen     Cause = "StartUnseen"
 	CauseFieldRef        Cause = "FieldRef"
 	CauseMemoryVolume    Cause = "MemoryVolume"
 	CauseWithdrawn       Cause = "Withdrawn"
@@ -148,6 +152,10 @@ var explanations = map[Cause]string{
 	CauseStartup:         "the container needs that much to start",
 	CauseFollowsBound:    "the container fills whatever memory it is given",
 	CauseWholeCores:      "a Guaranteed container keeps whole cores",
+	CauseGrowth:          "the limit stays ahead of what the container has needed",
+	CauseSetback:         "a pod failed with less than its template",
+	CauseNewTemplate:     "the template has lately changed",
+	CauseStartUnseen:     "no start of the container has been seen",
 	CauseFieldRef:        "the pod reads this value through resourceFieldRef",
 	CauseMemoryVolume:    "a volume in memory needs room",
 	CauseWithdrawn:       "the kubelet cannot make this part of the last resize",

@@ -35,6 +35,9 @@ func (c *containerResource) limitWorthwhile() bool {
 	if after > before && c.limitTooLow {
 		return true
 	}
+	if after < before && !c.tracksRequest() && c.mode != recommender.LimitRatio && after == c.restingLimit {
+		return true
+	}
 	// Otherwise a limit only follows its request, unless it has yet to meet it.
 	return c.mode == recommender.LimitRequest && before != c.original[request] && differsByATenth(before, after)
 }

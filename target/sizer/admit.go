@@ -46,6 +46,13 @@ func (p *Subject) Admit(ctx context.Context, now time.Time) (Decision, error) {
 	return d, err
 }
 
+// NewPod returns the resources that the pod would keep if it were created now, in any mode and
+// while paused too. It is for reports: unlike [Subject.Admit], it counts as no attempt to create one.
+func (p *Subject) NewPod(ctx context.Context, now time.Time) ([]fit.Container, error) {
+	_, sized, err := p.sizeNewPod(ctx, now, !p.isPinned())
+	return sized.steady, err
+}
+
 // sizeNewPod returns an admission unless the cluster or the recommender fails. With
 // onEmptyNode, the pod's neighbours are only those that come with a node.
 func (p *Subject) sizeNewPod(ctx context.Context, now time.Time, onEmptyNode bool) (*admission, sizedPod, error) {
@@ -162,7 +169,7 @@ func holdRises(a *advised) (bounds []fit.Bound) {
 	for i := range a.containers {
 		c := &a.containers[i]
 		for r := range podspec.Resources {
-			if m := (move{resource: r, from: c.has[r], estimate: estimateOf(c.advice, r)}); m.direction() == podstate.Rise {
+			if m := (move{container: c, resource: r, from: c.has[r], estimate: estimateOf(c.advice, r)}); m.direction() == podstate.Rise {
 				bounds = append(bounds, fit.Bound{Container: c.spec.Name, Resource: r.Name(), Hold: true})
 				a.reasons = append(a.reasons, c.reason(CauseKueue, r))
 			}

@@ -15,13 +15,13 @@ import (
 	"github.com/podfit/podfit/target/sizer"
 )
 
-// sizedPod returns a running pod of two containers, with two days of history and the size that they call for.
+// sizedPod returns a running pod of two containers, with eight days of history and the size that they call for.
 func sizedPod(b *testing.B) (*world, *corev1.Pod, []sizer.Usage) {
 	w := newWorld(b, learning(b), app("cpu=1 memory=1Gi", "memory=2Gi"), podtest.Container("proxy", "cpu=100m memory=128Mi", ""))
 	usage := []sizer.Usage{using(0.3, 400), using(0.02, 40)}
 	usage[1].Container = "proxy"
 	first := w.subject(w.run())
-	for range 2 * 24 * 12 {
+	for range 8 * 24 * 12 {
 		w.wait(5 * time.Minute)
 		require.NoError(b, first.Observe(w.now, 5*time.Minute, usage...))
 	}
@@ -99,7 +99,7 @@ func BenchmarkDaemons(b *testing.B) {
 				Workload: recommender.Workload{Namespace: "shop", Kind: "DaemonSet", Name: sets[i].Name}, Name: "app", Pod: size.Cpu().String(),
 				Node: recommender.Node{Class: node.Labels[corev1.LabelInstanceTypeStable], CPU: cores, Memory: size.Memory().AsApproximateFloat64()},
 			}
-			for hour := range 72 {
+			for hour := range 8 * 24 {
 				require.NoError(b, w.config.Recommender.Observe(c, recommender.Sample{
 					Time: monday.Add(time.Duration(hour) * time.Hour), Window: time.Hour,
 					CPU: recommender.Measured(0.02 + 0.004*cores), Memory: recommender.Measured((60 + 5*cores) * mi),

@@ -52,16 +52,13 @@ func (f *facts) moves(result *fit.Result) iter.Seq[*move] {
 	}
 }
 
-// leastLimit is what kills call for.
-func leastLimit(e *recommender.Estimate, r podspec.Resource) podspec.Amount {
-	if e.OOMFloor == 0 {
-		return 0
-	}
-	return r.Amount(max(e.OOMFloor, e.OOMLimit, e.StartupPeak))
-}
-
-func (m *move) neededLimit() podspec.Amount { return leastLimit(m.estimate, m.resource) }
+func (m *move) neededLimit() podspec.Amount { return m.leastLimit[m.resource] }
 func (m *move) limitTooLow() bool           { return m.from.Limit > 0 && m.neededLimit() > m.from.Limit }
+
+// undoesCut reports whether a pod of the workload has failed, and this one still has less than its template.
+func (m *move) undoesCut() bool {
+	return m.estimate.Setback && m.underProvisioned() && isCut(m.from, m.state.Template[m.resource])
+}
 
 func (m *move) direction() podstate.Direction {
 	if m.resource.Amount(m.estimate.Target) > m.from.Request || m.limitTooLow() {
@@ -153,6 +150,8 @@ func (f *facts) whyNotNow(m *move, direction podstate.Direction) (Cause, time.Du
 		return "", 0
 	case f.byHandFor() > 0:
 		return CauseResizedByHand, f.byHandFor()
+	case rise && m.undoesCut():
+		return "", 0
 	case boosted && !ready, !rise && (boosted || !ready):
 		return CauseStarting, 0
 	case f.remaining(f.state.ResizedAt, coolDown) > 0:
@@ -193,11 +192,15 @@ func (m *move) aim() float64 {
 	return max(aim, m.from.Request.Value())
 }
 
-// limitStep keeps a move within one step of the request. A kill's step is the recommender's to bound.
+// limitStep keeps a move within one step of the request. A kill's step is the recommender's to
+// bound, and the way back to the template after a failure is one step.
 func limitStep(f *facts, m *move) (v verdict) {
 	aim, has, r := m.aim(), m.from.Request.Value(), m.resource
 	least := min(has/f.brakes.MaxStep, has-smallStep[r])
 	most := max(has*f.brakes.MaxStep, has+smallStep[r], m.estimate.OOMFloor)
+	if m.undoesCut() {
+		most, v.cause = max(most, m.state.Template[r].Request.Value()), CauseReverted
+	}
 	if step := min(max(aim, least), most); has > 0 && step != aim {
 		step = r.Amount(step).RoundUp(readableStep[r]).Value()
 		v.Least, v.Most, v.cause = step, step, CauseLargestStep

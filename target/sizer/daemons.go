@@ -79,7 +79,7 @@ func (s *Sizer) prepareDaemonSet(ctx context.Context, now time.Time, set *appsv1
 		return d, err
 	}
 	p.pod.Spec.Resources = podspec.PodLevelWithDefaults(&p.pod.Spec)
-	if err := p.readSettings(p.Target.Workload); err == nil {
+	if err := p.readSettings(ctx, p.Target.Workload); err == nil {
 		d.sized = p.whyNotAdmitted() == ""
 	} else if p.Policy = new(recommender.Policy); !errors.Is(err, ErrNotOptedIn) {
 		d.err = err

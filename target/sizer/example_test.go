@@ -35,7 +35,7 @@ func Example() {
 	}
 	usage := sizer.NewUsage("app", podtest.List("cpu=200m memory=400Mi"))
 	now := monday
-	for range 2 * 24 * 60 {
+	for range 8 * 24 * 60 {
 		now = now.Add(time.Minute)
 		if err := subject.Observe(now, time.Minute, usage); err != nil {
 			log.Fatal(err)
@@ -65,7 +65,7 @@ func withHistory(workload recommender.Workload) *recommender.Recommender {
 	}
 	for class, cores := range map[string]float64{"small": 4, "large": 16} {
 		c := recommender.Container{Workload: workload, Name: "app", Pod: class, Node: recommender.Node{Class: class, CPU: cores, Memory: cores * (4 << 30)}}
-		for hour := range 72 {
+		for hour := range 8 * 24 {
 			at := monday.Add(time.Duration(hour) * time.Hour)
 			sample := recommender.Sample{Time: at, Window: time.Hour, Memory: recommender.Measured(cores * (100 << 20)), WholeRun: workload.Kind == "Job"}
 			if err := rec.Observe(c, sample); err != nil {

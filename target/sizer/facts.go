@@ -42,6 +42,8 @@ type container struct {
 	usage  Usage
 	advice *recommender.Recommendation
 	state  *podstate.Container
+	// leastLimit is what each limit is to rise to, if it is lower.
+	leastLimit [podspec.Resources]podspec.Amount
 }
 
 func (p *Subject) readFacts(ctx context.Context, now time.Time, usage []Usage) (*facts, error) {

@@ -56,6 +56,7 @@ func (f *facts) resizeOptions() *fit.Options {
 	// A quota must keep room for the replicas that are missing, and for one more.
 	options.Peers = 1 + max(0, int(p.owner.want-p.owner.have))
 	options.KeepQoS = keepsQoS(&f.state, p.Policy) || f.pod.Status.QOSClass == corev1.PodQOSGuaranteed
+	options.RaisedByHand = !f.state.ByHandAt.IsZero()
 	options.Template, options.Usage = f.template, map[string]corev1.ResourceList{}
 	for i := range f.containers {
 		if c := &f.containers[i]; c.usage.Memory.Valid && c.usage.Memory.Value >= 0 {

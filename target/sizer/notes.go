@@ -10,9 +10,8 @@ import (
 
 // note is what a sizer remembers of a workload beyond its pods. A new process finds it out again.
 type note struct {
-	// settings is the last that could be read, and ownPolicy is as in a Subject.
-	settings  Settings
-	ownPolicy bool
+	// settings is the last that could be read.
+	settings Settings
 	// noBoost means that a node has refused to take a boost back.
 	noBoost bool
 	// attempts counts the pods that were sized since a time, while their owner stayed at one version.

@@ -1,6 +1,7 @@
 package sizer
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -10,7 +11,6 @@ import (
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
-	"github.com/podfit/podfit/target/sizer/internal/podstate"
 )
 
 // Usage is what one container used over a window.
@@ -51,11 +51,16 @@ type sampler struct {
 	handle *recommender.Handle
 	// first has the sizes and the revision, which later samples share.
 	first recommender.Sample
+	// template is the container's, and status is nil if it has none.
+	template recommender.Resources
+	status   *corev1.ContainerStatus
+	role     podspec.Role
 }
 
 // Observe records what the pod's containers used in the window that ends at the
 // given time. For a reading that stands for a whole sampling interval, pass that interval.
 func (p *Subject) Observe(at time.Time, window time.Duration, usage ...Usage) error {
+	p.sizer.own.expire(at)
 	var errs error
 	for i := range usage {
 		if err := p.observe(at, window, &usage[i]); err != nil {
@@ -79,6 +84,10 @@ func (p *Subject) observe(at time.Time, window time.Duration, usage *Usage) erro
 	}
 	sample.Time, sample.Window, sample.Policy = at, window, p.policyToObserveUnder()
 	sample.CPU, sample.Memory, sample.CPUThrottled = usage.CPU, usage.Memory, usage.CPUThrottled
+	sample.Template = sampler.template
+	unready := unreadyFor(p.pod, sampler.status, sampler.role, at)
+	sample.Failing = unready >= shortRun || inCrashLoop(sampler.status, at)
+	sample.Failed = unready >= longestStart
 	if sampler.handle != nil {
 		return sampler.handle.Observe(sample)
 	}
@@ -100,8 +109,16 @@ func (p *Subject) sampler(container string, at time.Time) (*sampler, error) {
 		}
 	}
 	s := sampler{key: p.Target.Container(p.pod, container), first: target.NewSample(p.pod, container, at, 0, nil)}
+	past, err := p.readPast(context.Background()) // the cluster is a cache
+	if err != nil {
+		return nil, err
+	}
+	for spec, role := range podspec.Containers(&p.pod.Spec) {
+		if spec.Name == container {
+			s.template, s.status, s.role = plain(past.state.Find(container).Template), podspec.Status(&p.pod.Status, container), role
+		}
+	}
 	if rec, ok := p.sizer.config.Recommender.(*recommender.Recommender); ok {
-		var err error
 		if s.handle, err = rec.Handle(s.key); err != nil {
 			return nil, err
 		}
@@ -110,31 +127,8 @@ func (p *Subject) sampler(container string, at time.Time) (*sampler, error) {
 	return &p.samplers[len(p.samplers)-1], nil
 }
 
-// ObserveStatus records the kills and the eviction that the pod's status shows.
-// Call it whenever the pod changes, before [Subject.Decide], and with the last
-// state of a deleted pod. Each counts once, however often it is seen.
-func (p *Subject) ObserveStatus() error {
-	return p.Target.ObserveOOMKills(statusObserver{p}, p.pod)
-}
-
-// statusObserver adds what the sizer knows of a pod to what its status shows.
-type statusObserver struct{ subject *Subject }
-
-func (o statusObserver) Observe(c recommender.Container, eviction recommender.Sample) error {
-	eviction.Policy = o.subject.policyToObserveUnder()
-	return o.subject.sizer.config.Recommender.Observe(c, eviction)
-}
-
-// ObserveOOM states a kill at the lower of the limits around the last resize, where the
-// status may show the other. It lags behind a cut, and shows a raise that lands as
-// the container goes down although that never reaches the cgroup.
-func (o statusObserver) ObserveOOM(c recommender.Container, kill recommender.OOMKill) error {
-	if own := new(podstate.Read(o.subject.pod)).Find(c.Name); own != nil {
-		before, after := own.Previous[memory].Limit, own.Given[memory].Limit
-		if own.Unconfirmed || (after < before && kill.Time.After(justBefore(own.ChangedAt[memory]))) {
-			kill.Limit = min(before, after).Value()
-		}
+func plain(s podspec.Size) recommender.Resources {
+	return recommender.Resources{
+		CPURequest: s[cpu].Request.Value(), CPULimit: s[cpu].Limit.Value(), MemoryRequest: s[memory].Request.Value(), MemoryLimit: s[memory].Limit.Value(),
 	}
-	kill.Policy = o.subject.policyToObserveUnder()
-	return o.subject.sizer.config.Recommender.ObserveOOM(c, kill)
 }

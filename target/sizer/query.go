@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/podspec"
+	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
 	"github.com/podfit/podfit/target/sizer/internal/podstate"
 )
@@ -53,11 +54,25 @@ func (p *Subject) ask(q *question, t *target.Target, pod *corev1.Pod, state *pod
 			spec: spec, role: role, status: podspec.Status(&pod.Status, spec.Name), has: podspec.SizeOf(&spec.Resources),
 			usage: usageOf(usage, spec.Name), advice: adviceFor(&a.advice, spec.Name), state: &state.Containers[len(a.containers)],
 		})
+		c := &a.containers[len(a.containers)-1]
 		if q.autoscalers != nil {
-			a.reasons = append(a.reasons, p.keepReplicas(q.autoscalers, &a.containers[len(a.containers)-1])...)
+			a.reasons = append(a.reasons, p.keepReplicas(q.autoscalers, c)...)
+		}
+		if least := memoryLimitFor(&c.advice.Memory); least > 0 && p.Policy.ForContainer(spec.Name).Memory.Limit != recommender.LimitKeep {
+			c.leastLimit[memory] = least
+		}
+		for r := range podspec.Resources {
+			if e := estimateOf(c.advice, r); e.Setback || e.NewTemplate {
+				c.leastLimit[r] = max(c.leastLimit[r], c.state.Template[r].Limit)
+			}
 		}
 	}
 	return a, nil
+}
+
+// memoryLimitFor returns the least that kills, starts and growth call for.
+func memoryLimitFor(e *recommender.Estimate) podspec.Amount {
+	return memory.Amount(max(e.Limit, e.OOMFloor, e.OOMLimit))
 }
 
 // followsClock reports whether the policy asks for that, and the pod can be raised again in time.

@@ -35,6 +35,7 @@ const (
 	CauseFinished   Cause = "Finished"
 	CauseNotPlaced  Cause = "NotPlaced"
 	CauseNearEnough Cause = "NearEnough"
+	CauseRaiseOnly  Cause = "RaiseOnly"
 	CauseAutoscaler Cause = "Autoscaler"
 	CauseRefused    Cause = "Refused"
 )
@@ -93,6 +94,7 @@ var explanations = map[Cause]string{
 	CauseFinished:   "the pod has finished or is being deleted",
 	CauseNotPlaced:  "the scheduler has yet to place the pod",
 	CauseNearEnough: "near enough",
+	CauseRaiseOnly:  "the history is enough to raise it, but not to lower it",
 	CauseAutoscaler: "another request would change the replicas of the HorizontalPodAutoscaler",
 	CauseRefused:    "the API server refused the workload's sized pods",
 

@@ -90,8 +90,10 @@ func nearEnough(f *facts) proposal {
 			case e.Status != recommender.StatusReady:
 			case !c.inRange(r, policyOf(&own, r)):
 				return proposal{}
+			case c.has[r].Request > r.Amount(e.Upper):
+				p.reasons = append(p.reasons, c.reason(CauseRaiseOnly, r))
 			case c.has[r].Request < target || c.has[r].Request >= target+readableStep[r]:
-				p.reasons = []Reason{{Cause: CauseNearEnough}}
+				p.reasons = append(p.reasons, Reason{Cause: CauseNearEnough})
 			}
 		}
 	}
@@ -104,10 +106,11 @@ var readableStep = [podspec.Resources]podspec.Amount{podspec.Millicore, podspec.
 func (c *container) inRange(r podspec.Resource, policy *recommender.ResourcePolicy) bool {
 	has, e := c.has[r], estimateOf(c.advice, r)
 	switch {
-	case has.Request < r.Amount(e.Lower) || has.Request > r.Amount(e.Upper):
+	case has.Request < r.Amount(e.Lower) || (has.Request > r.Amount(e.Upper) && !e.RaiseOnly):
 	case isTrue(policy.MaxTemplate) && has.Request > c.state.Template[r].Request:
 	case policy.Limit == recommender.LimitRequest && has.Limit != has.Request:
-	case r == memory && has.Limit > 0 && (e.OOMFloor > 0 || r.Amount(max(e.OOMLimit, e.StartupPeak)) > has.Limit):
+	case has.Limit > 0 && (e.OOMFloor > 0 || c.leastLimit[r] > has.Limit || (r == memory && r.Amount(e.StartupPeak) > has.Limit)):
+	case has.Limit > max(c.state.Template[r].Limit, has.Request) && policy.Limit != recommender.LimitRatio: // it may come down again
 	default:
 		return true
 	}

@@ -38,8 +38,7 @@ type Recommender = target.Recommender
 
 // Config sets up a [Sizer]. The zero value works, and is safe to apply.
 type Config struct {
-	// Recommender keeps the history. Nil means a new one, in memory, that sizes
-	// a container once it has been observed for a day.
+	// Recommender keeps the history. Nil means a new one, in memory, whose idle history the sizer expires.
 	Recommender Recommender
 	// Cluster is where owners, nodes and the like are read. Nil means an empty one.
 	Cluster Cluster
@@ -50,6 +49,9 @@ type Config struct {
 	Classifier recommender.Classifier
 	GroupBy    []string
 	Brakes     Brakes
+	// LastGood, if not nil, returns the settings that a workload had before its annotations became
+	// invalid, for a caller that keeps them across restarts. Without a Policy, those that this sizer saw count.
+	LastGood func(ctx context.Context, workload recommender.Workload) Settings
 	// Evict creates an eviction, and returns the API server's error. Only mode auto needs it.
 	Evict func(ctx context.Context, eviction *policyv1.Eviction) error
 }
@@ -94,8 +96,10 @@ type Sizer struct {
 	config   Config
 	resolver target.Resolver
 	policies parsedPolicies
-	notes    notes
-	pending  pending.Set
+	// own is nil unless the sizer made its recommender.
+	own     *expiring
+	notes   notes
+	pending pending.Set
 	// adopted is true once the changes that an earlier process left pending have been looked for.
 	adopted atomic.Bool
 	paused  atomic.Bool
@@ -107,18 +111,19 @@ func New(config Config) (*Sizer, error) {
 	if config.Brakes, err = config.Brakes.withDefaults(); err != nil {
 		return nil, err
 	}
+	var own *expiring
 	if config.Recommender == nil {
-		const day = 24 * 60 * 60
-		config.Recommender, err = recommender.New(recommender.Config{Policy: recommender.Policy{MinHistorySeconds: day}})
-		if err != nil {
+		own = new(expiring)
+		if own.recommender, err = recommender.New(recommender.Config{}); err != nil {
 			return nil, err
 		}
+		config.Recommender = own.recommender
 	}
 	if config.Cluster == nil {
 		config.Cluster = new(Snapshot)
 	}
 	brakes := &config.Brakes
-	s := &Sizer{config: config, pending: pending.Set{MaxPerWorkload: brakes.MaxPerWorkload, MaxPerCluster: brakes.MaxPerCluster, Patience: brakes.CoolDown}}
+	s := &Sizer{config: config, own: own, pending: pending.Set{MaxPerWorkload: brakes.MaxPerWorkload, MaxPerCluster: brakes.MaxPerCluster, Patience: brakes.CoolDown}}
 	s.resolver = target.Resolver{Owner: s.ownerMeta, Node: s.node, Nodes: s.nodes, Classifier: config.Classifier, GroupBy: config.GroupBy}
 	return s, nil
 }

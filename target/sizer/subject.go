@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -56,7 +57,12 @@ type Settings struct {
 	Mode Mode
 	// Policy replaces the recommender's too. It must not be changed afterwards.
 	Policy *recommender.Policy
+	// Replicas is for an operator that makes an evicted pod again. Without it, mode auto evicts no pod of a custom kind.
+	Replicas *Replicas
 }
+
+// Replicas counts a workload's pods.
+type Replicas struct{ Wanted, Ready int32 }
 
 // Subject is a pod that has opted in. It is not safe for concurrent use.
 //
@@ -98,7 +104,10 @@ func (s *Sizer) ResolveWith(ctx context.Context, pod *corev1.Pod, settings Setti
 		if p.owner, err = s.workloadOwner(ctx, objectOf(workload, pod)); err != nil {
 			return err
 		}
-		return p.readSettings(workload)
+		if r := settings.Replicas; r != nil {
+			p.owner.want, p.owner.have, p.owner.ready, p.owner.replacesPods = r.Wanted, r.Ready, r.Ready, true
+		}
+		return p.readSettings(ctx, workload)
 	})
 	if err != nil {
 		return nil, namelessIsNotOptedIn(err)
@@ -148,30 +157,40 @@ func (p *Subject) annotation(key string) string {
 }
 
 // readSettings falls back on the last good ones, so that a typo does not take away what a workload has been given.
-func (p *Subject) readSettings(workload recommender.Workload) error {
-	given := p.Settings
+func (p *Subject) readSettings(ctx context.Context, workload recommender.Workload) error {
+	given, notes := p.Policy, &p.sizer.notes
 	err := p.readAnnotations(workload)
-	if err != nil && !errors.Is(err, ErrInvalidAnnotation) {
+	if err == nil {
+		notes.update(workload, func(n *note) { n.settings = p.Settings })
+	}
+	if !errors.Is(err, ErrInvalidAnnotation) {
 		return err
 	}
-	p.sizer.notes.update(workload, func(n *note) {
-		if err == nil {
-			n.settings, n.ownPolicy = p.Settings, p.ownPolicy
-		} else if n.settings.Policy != nil {
-			if !p.Mode.valid() {
-				// Whoever mistyped the mode may have meant to stop changes to running pods.
-				if p.Mode = n.settings.Mode; p.Mode.resizes() {
-					p.Mode = ModeCreate
-				}
-			}
-			p.Policy, p.ownPolicy = cmp.Or(given.Policy, n.settings.Policy), n.ownPolicy || given.Policy != nil
-			p.invalidSettings, err = err, nil
-		}
-	})
-	return err
+	var last Settings
+	if p.sizer.config.LastGood != nil {
+		last = p.sizer.config.LastGood(ctx, workload)
+	}
+	if last.Policy == nil {
+		last = notes.get(workload).settings
+	}
+	if last.Policy == nil || !last.Mode.valid() {
+		return err
+	}
+	// No more is done than before. Whoever mistyped the mode may have meant to stop changes to running pods.
+	if !p.Mode.valid() {
+		p.Mode = ModeCreate
+	}
+	if slices.Index(byReach, p.Mode) > slices.Index(byReach, last.Mode) {
+		p.Mode = last.Mode
+	}
+	p.Policy, p.ownPolicy, p.invalidSettings = cmp.Or(given, last.Policy), true, err
+	return nil
 }
 
-func (m Mode) valid() bool { return m.sizes() || m == ModeReport || m == ModeRestore }
+// byReach lists the modes by how far they may take a pod from its template.
+var byReach = []Mode{ModeRestore, ModeReport, ModeCreate, ModeInPlace, ModeAuto}
+
+func (m Mode) valid() bool { return slices.Contains(byReach, m) }
 
 func (p *Subject) readAnnotations(workload recommender.Workload) error {
 	switch p.Mode = cmp.Or(p.Mode, Mode(p.annotation(ModeAnnotation))); {

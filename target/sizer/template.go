@@ -44,7 +44,7 @@ func (s *Sizer) ResolveTemplate(ctx context.Context, t Template) (*Subject, erro
 	if err != nil {
 		return nil, err
 	}
-	if err := p.readSettings(p.Target.Workload); err != nil {
+	if err := p.readSettings(ctx, p.Target.Workload); err != nil {
 		return nil, err
 	}
 	p.isTemplate = true

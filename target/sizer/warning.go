@@ -39,7 +39,7 @@ const (
 	WarningUnderProvisioned WarningKind = "UnderProvisioned"
 	// WarningUnschedulable means that a pod has waited long for a node.
 	WarningUnschedulable WarningKind = "Unschedulable"
-	// WarningTemplateTooSmall means that a pod which podfit does not size will run out of memory.
+	// WarningTemplateTooSmall means that a pod which podfit does not size is likely to run out of memory.
 	WarningTemplateTooSmall WarningKind = "TemplateTooSmall"
 	// WarningRefused means that the API server turns down sized pods, so that they are left unchanged.
 	WarningRefused WarningKind = "Refused"
@@ -76,9 +76,10 @@ func (all *warnings) ofAdvice(c *container) {
 	all.add(advice.Memory.Leaking, WarningLeak, name, "its memory climbs with its uptime, as a leak does")
 	all.add(advice.CPU.Throttled || throttling.Heavy(c.usage.CPUThrottled),
 		WarningThrottled, name, "its CPU limit holds it back; raise or remove the limit, or let the policy's cpu.limit move it")
+	// The least limit has a tenth of headroom.
 	limit := c.state.Template[memory].Limit
-	all.add(limit > 0 && leastLimit(&advice.Memory, memory) > limit,
-		WarningTemplateTooSmall, name, "its template's memory limit is too low, and kills any pod that podfit does not size; raise it")
+	all.add(limit > 0 && memoryLimitFor(&advice.Memory) > limit+limit/10,
+		WarningTemplateTooSmall, name, "its template's memory limit is too low for any pod that podfit does not size; raise it")
 	for r := range podspec.Resources {
 		for bound := range estimateOf(advice, r).Adjustments.All() {
 			if bound == recommender.BoundNode || (bound == recommender.BoundMax && !estimateOf(advice, r).AtCeiling) {
