@@ -162,9 +162,9 @@ func (p *problem) neededLimit(c *containerResource) bound {
 	if mayRaise && start > needed.amount && !e.FollowsBound {
 		needed = bound{withHeadroom(start), CauseStartup}
 	}
-	// Growth is gradual. Without headroom, each half hour of it would cost a resize.
-	if least := wholeByte.fromFloat(e.Limit); least > needed.amount {
-		needed = bound{withHeadroom(least), CauseGrowth}
+	needed.raiseTo(wholeByte.fromFloat(e.Limit), CauseGrowth)
+	if needed.cause == CauseGrowth && p.runs(c) {
+		needed.amount = withHeadroom(needed.amount) // or each half hour of growth would cost a resize
 	}
 	if needed.cause == "" {
 		return bound{}

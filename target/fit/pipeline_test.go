@@ -105,7 +105,7 @@ func TestSlowStarterKeepsItsCPULimitAndReportsItsStartApart(t *testing.T) {
 	require.NoError(t, err)
 	c.now = c.now.Add(time.Minute)
 	require.NoError(t, c.rec.Observe(resolved.Container(pod, "app"), target.NewSample(pod, "app", c.now, time.Minute, list("cpu=1"))))
-	c.run(pod, 48, list("cpu=15m"))
+	c.run(pod, 8*24, list("cpu=15m"))
 
 	assert.GreaterOrEqual(t, resolved.Recommend(c.rec, pod).Containers[0].CPU.StartupPeak, 1.0)
 	result, err := c.size(pod, fit.Options{})
@@ -114,14 +114,14 @@ func TestSlowStarterKeepsItsCPULimitAndReportsItsStartApart(t *testing.T) {
 	assert.Equal(t, "1", result.Containers[0].Resources.Limits.Cpu().String())
 }
 
-func TestLimitStaysRaisedAfterTheKillHasFadedIfUsageIsAboveIt(t *testing.T) {
+func TestLimitStaysRaisedAfterTheKillHasFaded(t *testing.T) {
 	for name, test := range map[string]struct {
 		killed bool
 		usage  string
 		raised bool
 	}{
 		"usage above the limit":  {killed: true, usage: "memory=600Mi", raised: true},
-		"usage under the limit":  {killed: true, usage: "memory=300Mi"},
+		"usage under the limit":  {killed: true, usage: "memory=300Mi", raised: true},
 		"no kill to account for": {usage: "memory=600Mi"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -16,22 +16,22 @@ import (
 	"github.com/podfit/podfit/target/sizer"
 )
 
-func TestAZeroConfigChangesNothingWithoutADayOfHistory(t *testing.T) {
+func TestAZeroConfigCutsNothingWithoutAWeekOfHistory(t *testing.T) {
 	s, err := sizer.New(sizer.Config{})
 	require.NoError(t, err)
-	pod := podtest.Pod(app("memory=2Gi", ""))
+	pod := podtest.Pod(app("cpu=1 memory=2Gi", ""))
 	_, err = s.Resolve(t.Context(), pod)
 	require.ErrorIs(t, err, sizer.ErrNotOptedIn)
 
 	subject, err := s.ResolveWith(t.Context(), pod, sizer.Settings{Mode: sizer.ModeCreate})
 	require.NoError(t, err)
-	for hour := range 26 {
+	for hour := range 7*24 + 2 {
 		now := monday.Add(time.Duration(hour) * time.Hour)
 		require.NoError(t, subject.Observe(now, time.Hour, using(0.1, 40)))
 		d, err := subject.Admit(t.Context(), now)
 		require.NoError(t, err)
-		if hour < 22 || hour == 25 {
-			assert.Equal(t, hour == 25, d.Patch() != nil, "hour %d", hour)
+		if hour < 7*24-2 || hour > 7*24 {
+			assert.Equal(t, hour > 7*24, d.Patch() != nil, "hour %d", hour)
 		}
 	}
 }

@@ -231,3 +231,126 @@ func TestSendRefusesADecisionOfAdmit(t *testing.T) {
 	require.ErrorIs(t, w.sizer.Send(t.Context(), &d, w.patcher(pod)), recommender.ErrInvalidValue)
 	assert.Empty(t, pod.Annotations)
 }
+
+func TestAZeroConfigForgetsIdleWorkloadsButNotForOneWrongTime(t *testing.T) {
+	s, err := sizer.New(sizer.Config{})
+	require.NoError(t, err)
+	subject := func(name string) *sizer.Subject {
+		pod := podtest.Pod(app("cpu=1", ""))
+		pod.Name = name
+		subject, err := s.ResolveWith(t.Context(), pod, sizer.Settings{Mode: sizer.ModeReport})
+		require.NoError(t, err)
+		return subject
+	}
+	idle, busy := subject("idle"), subject("busy")
+	known := func() bool {
+		d, err := idle.Admit(t.Context(), monday)
+		require.NoError(t, err)
+		return d.Advice.Containers[0].CPU.Known()
+	}
+	require.NoError(t, idle.Observe(monday, time.Hour, usingCPU(1)))
+	require.NoError(t, busy.Observe(monday.AddDate(1, 0, 0), time.Hour, usingCPU(1)))
+	assert.True(t, known())
+	for days := range 35 {
+		require.NoError(t, busy.Observe(monday.AddDate(0, 0, days), time.Hour, usingCPU(1)))
+	}
+	assert.False(t, known())
+}
+
+// cutPod returns a pod that a week of low usage has cut to a tenth of its template.
+func cutPod(t *testing.T) (*world, *corev1.Pod) {
+	w := newWorld(t, learning(t), app("cpu=2 memory=4Gi", ""))
+	subject := w.subject(w.run())
+	for range 8 * 24 {
+		w.wait(time.Hour)
+		require.NoError(t, subject.Observe(w.now, time.Hour, using(0.1, 200)))
+	}
+	pod := w.newPod()
+	require.Equal(t, sizer.ActionResize, w.admit(pod).Action)
+	return w, w.start(pod)
+}
+
+func TestAFailureAfterACutGivesTheWorkloadItsTemplateBack(t *testing.T) {
+	exits := func(reason string, code int32, after time.Duration) func(*world, *corev1.Pod) {
+		return func(w *world, pod *corev1.Pod) {
+			w.killAndRestart(pod, after)
+			run := pod.Status.ContainerStatuses[0].LastTerminationState.Terminated
+			run.Reason, run.ExitCode = reason, code
+		}
+	}
+	for name, c := range map[string]struct {
+		fail        func(*world, *corev1.Pod)
+		cpu, memory bool
+	}{
+		"a kill":         {killed, false, true},
+		"a crash loop":   {func(w *world, pod *corev1.Pod) { w.crashLoop(pod) }, true, true},
+		"a failed start": {exits("Error", 1, time.Minute), true, true},
+		"never ready": {func(w *world, pod *corev1.Pod) {
+			w.setReady(pod, false)
+			w.observe(pod, time.Hour, using(0.1, 200))
+		}, true, true},
+		"an eviction": {func(w *world, pod *corev1.Pod) {
+			pod.Status.Phase, pod.Status.Message = corev1.PodFailed, "The node was low on resource: memory. Container app was using 300Mi, request is 232Mi."
+		}, false, true},
+		"one crash after hours": {exits("Error", 137, 5*time.Hour), false, false},
+		"a node's reboot":       {exits("Unknown", 255, time.Minute), false, false},
+		"a job that fails":      {all(exits("Error", 1, time.Minute), func(_ *world, pod *corev1.Pod) { pod.Spec.RestartPolicy = corev1.RestartPolicyOnFailure }), false, false},
+	} {
+		w, pod := cutPod(t)
+		c.fail(w, pod)
+		w.decide(pod)
+		next := w.newPod()
+		w.admit(next)
+		requests := next.Spec.Containers[0].Resources.Requests
+		assert.Equal(t, [2]bool{c.cpu, c.memory}, [2]bool{requests.Cpu().String() == "2", requests.Memory().String() == "4Gi"}, "%s: %s", name, sizeOf(next))
+	}
+}
+
+func TestSiblingsGoBackToTheTemplateInOneStepWithoutACoolDown(t *testing.T) {
+	w, pod := cutPod(t)
+	sibling := w.newPod()
+	w.admit(sibling)
+	w.start(sibling)
+	w.crashLoop(pod)
+	w.requireCause(w.decide(pod), sizer.ActionNewPod, sizer.CauseFailsAfterCut)
+	w.requireCause(w.reconcile(sibling), sizer.ActionResize, sizer.CauseReverted)
+	assert.Equal(t, "2/0 4Gi/0", sizeOf(sibling))
+}
+
+func TestALimitThatWasRaisedComesDownAsFarAsTheTemplate(t *testing.T) {
+	for template, want := range map[[2]string][2]string{
+		{"cpu=500m memory=1Gi", "cpu=500m memory=1Gi"}: {"2/2 3Gi/3Gi", "500m/500m 1Gi/1Gi"},
+		{"cpu=500m memory=512Mi", "memory=1Gi"}:        {"2/0 2Gi/3Gi", "125m/0 512Mi/1Gi"},
+	} {
+		rec := wanting(2, 2048)
+		rec.Memory.Limit = 3072 * mi
+		w := newWorld(t, rec, app(template[0], template[1]))
+		pod := w.newPod()
+		w.admit(pod)
+		require.Equal(t, want[0], sizeOf(w.start(pod)))
+		*rec = *wanting(0.125, 512)
+		for range 3 {
+			w.wait(3 * time.Hour)
+			w.reconcile(pod, using(0.1, 400))
+		}
+		assert.Equal(t, want[1], sizeOf(pod))
+	}
+}
+
+func TestALimitThatAPersonRaisedStays(t *testing.T) {
+	w := newWorld(t, wanting(0, 512), app("memory=512Mi", "memory=1Gi"))
+	pod := w.run()
+	w.resizeByHand(pod, "memory=512Mi", "memory=8Gi")
+	w.wait(2 * day)
+	assert.Equal(t, sizer.ActionNone, w.reconcile(pod, using(0.1, 400)).Action)
+}
+
+func TestNoLimitFallsWhileNoStartHasBeenSeen(t *testing.T) {
+	rec := wanting(0.01, 100)
+	rec.CPU.StartUnseen, rec.Memory.StartUnseen = true, true
+	w := newWorld(t, rec, app("cpu=100m memory=1Gi", "cpu=400m memory=2Gi"))
+	w.set.Annotations[sizer.PolicyAnnotation] = "{cpu: {limit: ratio, lowerLimit: true}, memory: {limit: ratio}}"
+	pod := w.newPod()
+	w.admit(pod)
+	assert.Equal(t, "10m/400m 100Mi/2Gi", sizeOf(pod))
+}
