@@ -48,6 +48,9 @@ func (a *answerer) reportSigns(e *Estimate) {
 	if e.StartupPeak == 0 {
 		e.StartupPeak = a.history.Workload.Starts[a.res].Peak()
 	}
+	if own := a.recall.Peak; own > 0 && a.profile.ByPeaks {
+		e.StartupPeak = min(e.StartupPeak, own)
+	}
 	e.StartUnseen = e.StartupPeak == 0
 
 	level := cmp.Or(a.member, a.class, &a.history.Workload)
@@ -82,7 +85,7 @@ func (a *answerer) recallRevision(e *Estimate) {
 
 // forRevision brings a need from the history of all revisions to what the one in question has shown.
 func (a *answerer) forRevision(need float64, rule *estimate.Rule) float64 {
-	c, recall := &a.chosen, a.history.Releases.Recall(a.revision, a.now)
+	c, recall := &a.chosen, &a.recall
 	if recall.ID == 0 || c.source == nil || c.basis.predicted() {
 		return need
 	}
@@ -207,16 +210,21 @@ func (a *answerer) proven(e *Estimate) float64 {
 	switch {
 	case c.source == nil:
 		return 0
-	case a.declared.Limit > 0:
-		// Usage that is already above the ceiling shows that a person has raised the limit.
-		const rounding = 1.01
-		if c.source.Tracks[a.res].RecentPeak(a.profile) <= e.Ceiling*rounding {
-			return 0
-		}
+	case a.declared.Limit > 0 && !a.usagePasses(e.Ceiling):
+		return 0
 	case e.Leaking:
 		return e.StartupPeak * startHeadroom
-	case !c.basis.predicted():
-		return c.source.Tracks[a.res].WithoutEpisodes()
+	case c.basis.predicted():
+		return math.Inf(1)
 	}
-	return math.Inf(1)
+	return c.source.Tracks[a.res].WithoutEpisodes()
+}
+
+// usagePasses reports whether the last two days show that no such limit is in force, as when a person has raised it.
+func (a *answerer) usagePasses(limit float64) bool {
+	const rounding = 1.01
+	if !a.profile.ByPeaks {
+		limit *= pinnedNeed
+	}
+	return a.chosen.source.Tracks[a.res].Days.Highest(2) > limit*rounding
 }

@@ -38,7 +38,7 @@ func (e event) apply(t require.TestingT, r recommender.Observer) {
 }
 
 // events draws history with gaps, stragglers, pods that move and extreme values.
-func events(t *rapid.T) []event {
+func events(t *rapid.T, failures bool) []event {
 	amount := rapid.OneOf(rapid.Float64Range(0, 4), rapid.Float64Range(0, 1<<50))
 	nodes := rapid.SampledFrom([]recommender.Node{{}, {Class: "bare"}, class(2, 8), class(8, 16), class(64, 512)})
 	gaps := rapid.SampledFrom([]time.Duration{0, time.Second, time.Second, time.Minute, time.Minute, step, step, time.Hour, 9 * time.Hour, 2 * day, -40 * time.Minute, -day})
@@ -57,6 +57,9 @@ func events(t *rapid.T) []event {
 		e.sample.Revision = rapid.SampledFrom([]string{"", "v1", "v1", "v2", "v3"}).Draw(t, "revision")
 		e.sample.MemoryRequest = e.sample.Memory.Value * rapid.SampledFrom([]float64{0, 0.5, 1}).Draw(t, "request")
 		e.sample.MemoryLimit = e.sample.Memory.Value * rapid.SampledFrom([]float64{0, 1}).Draw(t, "limit")
+		e.sample.Template.MemoryRequest = rapid.SampledFrom([]float64{0, gi, gi, 4 * gi}).Draw(t, "template")
+		e.sample.RSS = recommender.Measured(e.sample.Memory.Value * rapid.SampledFrom([]float64{0, 0, 0.5}).Draw(t, "rss"))
+		e.sample.Failed = failures && rapid.IntRange(0, 10).Draw(t, "failed") == 10
 		e.sample.WholeRun = rapid.IntRange(0, 30).Draw(t, "whole run") == 30
 		e.sample.CPU.Valid = rapid.IntRange(0, 5).Draw(t, "no cpu") < 5
 		return e
@@ -65,7 +68,7 @@ func events(t *rapid.T) []event {
 
 func TestStoppingAndReloadingAnywhereGivesTheSameAnswers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		all, config := events(t), recommender.Config{Store: memory.New()}
+		all, config := events(t, true), recommender.Config{Store: memory.New()}
 		nonstop, stopping := newRecommender(t, recommender.Config{}), newRecommender(t, config)
 		every := rapid.IntRange(5, 60).Draw(t, "every")
 		for i, e := range all {
@@ -86,7 +89,7 @@ func TestStoppingAndReloadingAnywhereGivesTheSameAnswers(t *testing.T) {
 
 func TestObservingTheSameHistoryAgainChangesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		all, r := events(t), newRecommender(t, recommender.Config{})
+		all, r := events(t, false), newRecommender(t, recommender.Config{})
 		// Of two different samples for one pod and time, either could be the repeat.
 		for i := range all {
 			all[i].container.Pod += all[i].container.Node.Name
@@ -114,7 +117,7 @@ func (r splitter) Observe(c recommender.Container, s recommender.Sample) error {
 func TestSendingCPUAndMemoryApartGivesTheSameAnswers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		together, apart := newRecommender(t, recommender.Config{}), newRecommender(t, recommender.Config{})
-		for _, e := range events(t) {
+		for _, e := range events(t, false) {
 			e.container.Pod += e.container.Node.Name
 			e.apply(t, together)
 			e.apply(t, splitter{apart})
@@ -130,7 +133,7 @@ func TestEveryAnswerIsFiniteAndOrdered(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		r := newRecommender(t, recommender.Config{Policy: policy{CPU: rules.Draw(t, "cpu"), Memory: rules.Draw(t, "memory")}})
-		for _, e := range events(t) {
+		for _, e := range events(t, true) {
 			e.apply(t, r)
 			for _, node := range []recommender.Node{e.container.Node, class(1e-9, 1e5), class(1e9, 0), class(math.NaN(), -1)} {
 				requireOrdered(t, r.Recommend(on(e.container, node)))

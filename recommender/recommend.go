@@ -44,6 +44,7 @@ type answerer struct {
 	path     history.Path
 	template Resources
 	revision feedback.RevisionID
+	recall   feedback.Recall
 	// at is the time that was asked about; zero for none.
 	at timeline.Instant
 	// now is the history's present.
@@ -88,6 +89,7 @@ func (r *Recommender) answer(query *Query, pod *history.Pod, answer *Recommendat
 		defer a.history.Unlock()
 		a.findLevels(pod)
 		a.now = a.history.Now()
+		a.recall = a.history.Releases.Recall(a.revision, a.now)
 	}
 	for res, e := range [...]*Estimate{estimate.CPU: &answer.CPU, estimate.Memory: &answer.Memory} {
 		a.res, a.rule, a.profile = estimate.Resource(res), &a.rules.resources[res], &r.index.Profiles[res]

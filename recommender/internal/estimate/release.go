@@ -23,7 +23,8 @@ const UsualMargin = 1.15
 // is that of the release before, or zero. It reports whether there was such a fall.
 func (t *Track) FollowRelease(p *Profile, releaseDay, previousDay int32) bool {
 	since, before := t.Days.split(releaseDay)
-	if len(since) == 0 || len(before) == 0 {
+	// Of an old release too few days are left, and those may be the unusual ones.
+	if len(since) == 0 || len(before) == 0 || (t.Days.Count == KeptDays && len(before) < wholeWeek) {
 		return false
 	}
 	// An earlier revision that needed less says nothing of how far this release has fallen.

@@ -42,11 +42,9 @@ type Kill struct {
 	Template float64
 }
 
-func (k Kill) outlasts(other Kill) bool { return k.At >= other.At && k.Bytes >= other.Bytes }
-
-// replaces is for kills that count for the same pods.
+// replaces reports whether a kill is as late and as high as another, and counts for the same pods.
 func (k Kill) replaces(other Kill) bool {
-	return k.outlasts(other) && k.Revision == other.Revision && k.Template == other.Template
+	return k.At >= other.At && k.Bytes >= other.Bytes && k.Revision == other.Revision && k.Template == other.Template
 }
 
 // Kills holds those that can still call for the most, oldest first. Taking the highest

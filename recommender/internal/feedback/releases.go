@@ -30,7 +30,7 @@ type Revision struct {
 	LastSeen timeline.Instant
 	// Withdrawn is true if an older revision has taken over from it.
 	Withdrawn bool
-	// Peak is its highest memory since a newer one came, in bytes; zero unless it has run all that time.
+	// Peak is its highest memory in bytes, at its starts or since a newer one came; zero unless it has run all that time.
 	Peak float32
 }
 
@@ -64,7 +64,7 @@ func (r *Releases) Note(at timeline.Instant, id RevisionID) (replaced RevisionID
 	}
 	current := &r.Revisions[0]
 	replaced, current.Peak = current.ID, 0
-	if i < 0 {
+	if i < 0 || r.Revisions[i].Withdrawn {
 		current.Peak = leastPeak
 	} else if ranOn {
 		own.Peak = r.Revisions[i].Peak

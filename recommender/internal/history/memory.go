@@ -73,7 +73,8 @@ func (p *Pod) noteBounds(s *Sample) {
 
 // climbIsHarmful tells a leak from a cache that is warming up, which ends within days and harms nothing.
 func (p *Pod) climbIsHarmful(usage float64) bool {
-	return p.Climb.Endless() || len(p.home.Kills) > 0 || usage > p.History.Template(estimate.Memory).Ceiling()
+	const withMargin = 1.5
+	return p.Climb.Endless() || len(p.home.Kills) > 0 || withMargin*usage > p.History.Template(estimate.Memory).Ceiling()
 }
 
 // filledSize returns the request for a sample whose usage says nothing of need, and zero for any other.

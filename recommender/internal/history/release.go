@@ -34,6 +34,7 @@ func (h *History) noteRevision(at timeline.Instant, id feedback.RevisionID) {
 	if replaced == 0 {
 		return
 	}
+	releases.NotePeak(replaced, float32(h.Workload.Starts[estimate.Memory].Peak()))
 	if oldest.Withdrawn && !releases.Returned {
 		// Its place is gone, and with that the note that its kills do not count.
 		for level := range h.Levels() {
