@@ -127,9 +127,9 @@ func (d *decoder) sizeDetails(rec *Record) {
 func (e encoder) dayDetails(l *history.Level) encoder {
 	for _, res := range storedResources {
 		t := &l.Tracks[res]
-		e = e.int32(t.Fall.Day).float32(t.Fall.Scale).float32(t.Fall.Returns).count(int(t.Days.Count))
+		e = e.int32(t.Fall.Day).float32(t.Fall.Scale).float32(t.Fall.Returns).int32(t.Days.Entries[0].Day).count(int(t.Days.Count))
 		for _, day := range t.Days.Latest(estimate.KeptDays) {
-			e = e.int32(day.Day).float32(day.Low)
+			e = e.float32(day.Low)
 		}
 	}
 	return e
@@ -139,9 +139,11 @@ func (d *decoder) dayDetails(rec *Record) {
 	for _, res := range storedResources {
 		t := &rec.State.Tracks[res]
 		t.Fall = estimate.Fall{Day: d.day(), Scale: d.float32(), Returns: d.float32()}
-		for range d.count(estimate.KeptDays) {
-			day := d.day()
-			element(t.Days.Latest(estimate.KeptDays), func(e estimate.DaySummary) bool { return e.Day == day }).Low = d.float32()
+		newest, count := d.day(), d.count(estimate.KeptDays)
+		for i := range count {
+			if low := d.float32(); newest == t.Days.Entries[0].Day && count == int(t.Days.Count) {
+				t.Days.Entries[i].Low = low
+			}
 		}
 	}
 }
