@@ -104,7 +104,7 @@ func TestThePageOfALargeFleetSortsAndFiltersAndDrawsLittle(t *testing.T) {
 			}
 			rows = append(rows, fmt.Sprintf("team-%d,Deployment,app-%04d,p,,0.1,200Mi,%s,1Gi", i%20, i, request))
 		}
-		page := recommendAs(t, "html", requestsHeader+hourly(0, 4, rows...), "--policy", tempFile(t, "policy.yaml", "minHistorySeconds: 3600")).stdout
+		page := recommendAs(t, "html", requestsHeader+hourly(0, 4, rows...)).stdout
 		assert.Equal(t, 2*13, strings.Count(page, "<svg"))
 		assert.Regexp(t, `(?s)Saving a month.*Warnings.*app-0009.*By namespace.*By container.*<svg`, page)
 

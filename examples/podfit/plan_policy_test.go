@@ -57,27 +57,12 @@ func TestFollowClockInAnAnnotationCountsForAPodThatIsResizedInPlace(t *testing.T
 	assert.InEpsilon(t, flat/4, cores("in-place", "containers: [{name: app, cpu: {followClock: true}}]"), 0.05)
 }
 
-func TestPlanSaysWhereTheControllerWouldWaitForMoreHistory(t *testing.T) {
-	const waits = "the controller would wait for 24h of history"
-	usage := func(hours int) string {
-		return "time,namespace,kind,workload,container,cpu,memory\n" + hourly(0, hours, "shop,DaemonSet,logs,app,0.1,40Mi")
-	}
-	logs := pod("logs-a", "DaemonSet/logs", app("requests: {cpu: 1, memory: 2Gi}"))
-	for name, tc := range map[string]struct {
-		hours              int
-		policy, annotation string
-		changed, waits     bool
-	}{
-		"three hours":              {3, "{}", "", true, true},
-		"over a day":               {26, "{}", "", true, false},
-		"a minimum that is met":    {3, "minHistorySeconds: 3600", "", true, false},
-		"the controller's minimum": {3, "minHistorySeconds: 86400", "", false, false},
-		"an annotation of none":    {3, "{}", "minHistorySeconds: 0", true, false},
-	} {
-		objects := []string{annotated(logs, fmt.Sprintf("podfit.io/policy: %q", tc.annotation))}
-		got := planWith(t, usage(tc.hours), tc.policy, objects, "--for-node", "big,64,256Gi")
-		assert.Equal(t, tc.changed, got.pods(t)["logs-a"].Changed, name)
-		assert.Equal(t, tc.waits, strings.Contains(got.pods(t)["logs-a"].why(), waits), name)
-		assert.Equal(t, tc.waits, strings.Contains(got.daemonSetOn(t).why(), waits), name)
-	}
+func TestPlanCutsNothingOnAYoungHistoryAndSaysForHowLong(t *testing.T) {
+	usage := "time,namespace,kind,workload,container,cpu,memory\n" + hourly(0, 73, "shop,DaemonSet,logs,app,0.1,40Mi")
+	objects := []string{pod("logs-a", "DaemonSet/logs", app("requests: {cpu: 1, memory: 2Gi}"))}
+	got := planWith(t, usage, "{}", objects, "--for-node", "big,64,256Gi")
+	assert.False(t, got.pods(t)["logs-a"].Changed)
+	assert.Contains(t, got.pods(t)["logs-a"].Reasons, "app: young: no cut for another 4d")
+	assert.Contains(t, got.daemonSetOn(t).Reasons, "app: young: no cut for another 4d")
+	assert.True(t, planWith(t, usage, "minHistorySeconds: 3600", objects).pods(t)["logs-a"].Changed)
 }

@@ -45,7 +45,7 @@ func TestWorkloadsThatHaveEndedCountInNoTotalAndComeLast(t *testing.T) {
 }
 
 func TestTheTotalsPartWhatAChartSavesFromWhatClassesSave(t *testing.T) {
-	trace := requestsHeader + hourly(0, 72, "mon,DaemonSet,logs,a,small,0.1,100Mi,1,1Gi", "mon,DaemonSet,logs,b,large,0.1,1200Mi,1,1Gi")
+	trace := requestsHeader + hourly(0, 8*24, "mon,DaemonSet,logs,a,small,0.1,100Mi,1,1Gi", "mon,DaemonSet,logs,b,large,0.1,1200Mi,1,1Gi")
 	got := succeed(t, trace, "recommend", "--trace", "-", "-o", "json")
 	target := func(class string) float64 { return got.rows(t).find(t, "logs", class).Memory.Request }
 	assert.Equal(t, totals{2 * gibibyte, 2 * target(""), target("small") + target("large")}, got.memoryTotals(t))
@@ -133,7 +133,7 @@ func TestDroppedInputGetsAWarning(t *testing.T) {
 }
 
 func TestKeyByPodGivesEachPodARow(t *testing.T) {
-	trace := requestsHeader + hourly(0, 72, "db,StatefulSet,pg,pg-0,m,1.5,3Gi,2,4Gi", "db,StatefulSet,pg,pg-1,m,0.3,1Gi,2,2Gi")
+	trace := requestsHeader + hourly(0, 8*24, "db,StatefulSet,pg,pg-0,m,1.5,3Gi,2,4Gi", "db,StatefulSet,pg,pg-1,m,0.3,1Gi,2,2Gi")
 	args := []string{"recommend", "--state", tempFile(t, "state.db", ""), "-o", "json"}
 	got := succeed(t, trace, append(args, "--trace", "-", "--policy", tempFile(t, "policy.yaml", "keyBy: pod"))...)
 	rows := got.rows(t)

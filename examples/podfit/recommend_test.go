@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -133,7 +134,11 @@ func TestLikelyMistakesInATraceGetAWarning(t *testing.T) {
 
 func TestAYoungTrendIsExplainedAsOne(t *testing.T) {
 	args := []string{"recommend", "--trace", "-", "--for-node", "big,96,192Gi"}
-	assert.Regexp(t, `logs .* big .* trend-cores +follows node cores, but the trend is young; may raise`, succeed(t, fleet(2), args...).stdout)
+	rows := fleetRows(8 * 24)
+	old, recent := rows[:len(rows)-16], rows[len(rows)-16:]
+	old = slices.DeleteFunc(old, func(row string) bool { return !strings.Contains(row, ",c2,") })
+	assert.Regexp(t, `logs .* big .* trend-cores +follows node cores, but the trend is young; may raise`,
+		succeed(t, fleetHeader+strings.Join(old, "")+strings.Join(recent, ""), args...).stdout)
 	assert.Regexp(t, `logs .* big .* trend-cores +follows node cores\n`, succeed(t, fleet(8*24), args...).stdout)
 }
 

@@ -136,3 +136,27 @@ func TestThePageOfAStateDrawsTheUsageThatWasImported(t *testing.T) {
 	assert.NotContains(t, page, "Need against node size")
 	assert.Equal(t, page, succeed(t, "", "recommend", "--state", newState(t, trace), "-o", "html").stdout)
 }
+
+func TestAYoungWorkloadShowsItsSizeAndTheSavingToComeButIsNotCut(t *testing.T) {
+	trace := requestsHeader + hourly(0, 73, webRow, strings.Replace(webRow, ",w,", ",w2,", 1), strings.Replace(webRow, ",w,", ",w3,", 1))
+	table := recommendAs(t, "table", trace).stdout
+	assert.Regexp(t, `web +3 +1000m +1\d\dm +1024Mi +2\d\dMi +\$6\d.\d\d +3d +young: no cut for another 4d\n`, table)
+	assert.Regexp(t, `Of that, still to come: \$6\d.\d\d .*1 young container`, table)
+	assert.Regexp(t, `memory: 1024Mi # will be 2\d\dMi`, recommendAs(t, "yaml", trace).stdout)
+	assert.Empty(t, recommendAs(t, "patch", trace).stdout)
+	memory := recommendAs(t, "json", trace).rows(t)[0].Memory
+	assert.Equal(t, 1.0*gibibyte, memory.Request)
+	assert.InEpsilon(t, memory.Target, memory.RequestToCome, 0.01)
+
+	unknown := recommendAs(t, "patch", sizedFor(3, "Deployment,web,app,0.1,100Mi,,,,"))
+	assert.Empty(t, unknown.stdout)
+	assert.Contains(t, unknown.stderr, "may only raise a request, and the current one is not known")
+}
+
+func TestACutOfARequestThatWasJustRaisedNeedsAPerson(t *testing.T) {
+	raisedFor := func(days int) string {
+		return requestsHeader + hourly(0, 24*(12-days), webRow) + hourly(24*(12-days), 24*12, strings.Replace(webRow, "1Gi", "6Gi", 1))
+	}
+	assert.Regexp(t, `(?s)memory request was raised 1d ago.*Need a person: 1 of`, recommendAs(t, "table", raisedFor(1)).stdout)
+	assert.NotContains(t, recommendAs(t, "table", raisedFor(8)).stdout, "raised")
+}

@@ -5,6 +5,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	workloadkinds "github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/sizer"
@@ -18,7 +19,7 @@ type Workload struct {
 
 // isWorkload is false for a ReplicaSet or a Job that another object controls.
 func isWorkload(kind string, o sizer.Object) bool {
-	return podspec.Template(o) != nil && (metav1.GetControllerOfNoCopy(o) == nil || (kind != "ReplicaSet" && kind != "Job"))
+	return podspec.Template(o) != nil && (metav1.GetControllerOfNoCopy(o) == nil || !workloadkinds.Is(kind, workloadkinds.Intermediary))
 }
 
 // Template returns the workload as the sizer takes it. Its pod must not be changed.

@@ -67,22 +67,13 @@ func (p *Planner) sizeNodeTypes(ctx context.Context, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	byController, err := p.controller.Daemons(ctx, now, p.sets, sizer.Settings{Mode: sizer.ModeCreate})
-	if err != nil {
-		return err
-	}
 	for _, asked := range p.ForNodes {
 		node, err := p.newNode(asked, p.nodes)
 		if err != nil {
 			return err
 		}
 		p.history.family = asked.Family
-		nodeType := report.NodeType{Node: asked, Pods: daemons.On(node), Notes: map[recommender.Workload][]string{}}
-		for i, pod := range byController.On(node) {
-			if !sameSizes(nodeType.Pods[i].Containers, pod.Containers) {
-				nodeType.Notes[pod.Workload] = []string{waitNote}
-			}
-		}
+		nodeType := report.NodeType{Node: asked, Pods: daemons.On(node)}
 		for i := range p.sets {
 			w := workloadOf(&p.sets[i])
 			if !slices.ContainsFunc(nodeType.Pods, func(pod sizer.DaemonPod) bool { return pod.Workload == w }) {

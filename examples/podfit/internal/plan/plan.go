@@ -60,11 +60,10 @@ type Planner struct {
 	Options
 	cluster *cluster
 	history *history
-	// sizer makes the plan, and controller shows where the controller's defaults would differ.
-	sizer, controller *sizer.Sizer
-	pods              []resolved
-	sets              []appsv1.DaemonSet
-	nodes             []*corev1.Node
+	sizer   *sizer.Sizer
+	pods    []resolved
+	sets    []appsv1.DaemonSet
+	nodes   []*corev1.Node
 	// given is the workloads whose own object is in the dump.
 	given map[recommender.Workload]bool
 }
@@ -82,10 +81,6 @@ func NewPlanner(ctx context.Context, objects *dump.Cluster, r *recommender.Recom
 	p := &Planner{Options: options, cluster: newCluster(objects, options.Classifier), history: newHistory(r), nodes: objects.Nodes}
 	config := sizer.Config{Recommender: p.history, Cluster: p.cluster, Partial: true, Classifier: p.Classifier, GroupBy: p.GroupBy}
 	if p.sizer, err = sizer.New(config); err != nil {
-		return nil, err
-	}
-	config.Recommender = controllerHistory{p.history}
-	if p.controller, err = sizer.New(config); err != nil {
 		return nil, err
 	}
 	p.given = map[recommender.Workload]bool{}
@@ -166,12 +161,10 @@ func (p *Planner) admit(ctx context.Context, now time.Time, pod resolved) report
 			out.Notes = append(out.Notes, err.Error())
 		} else {
 			out.Advice, out.Reasons, out.Constraints = decision.Advice.Containers, decision.Reasons, decision.Constraints
+			out.Warnings = decision.Warnings
 		}
 		if slices.ContainsFunc(decision.Containers, func(c fit.Container) bool { return differs(podspec.Find(&pod.Spec, c.Name).Resources, c.Resources) }) {
 			out.Fitted = decision.Containers
-		}
-		if out.Fitted != nil && p.controllerWaits(ctx, now, pod, out.Fitted) {
-			out.Notes = append(out.Notes, waitNote)
 		}
 	}
 	if len(out.Nodes) == 1 && out.Nodes[0].Name != "" && p.cluster.node(ctx, out.Nodes[0].Name) == nil {

@@ -41,20 +41,28 @@ func (r *row) csv(prices Prices) []string {
 	pods := recommender.Reading{Value: float64(r.current.running()), Valid: r.current.Pods > 0}
 	record = append(record, numberCell(pods), textCell(r.Pod))
 	for res := range resourceCount {
-		var flags, bounds []string
-		for _, f := range flagsOf(res.of(&r.answer)) {
-			flags = append(flags, f.name)
-		}
+		var bounds []string
 		for bound := range res.of(&r.answer).Adjustments.All() {
 			bounds = append(bounds, bound.String())
 		}
-		record = append(record, strings.Join(flags, " "), strings.Join(bounds, " "))
+		record = append(record, flagsOf(res.of(&r.answer)), strings.Join(bounds, " "))
 	}
 	for _, value := range []float64{r.today.request(cpu), r.today.limit(cpu), r.today.request(memory), r.today.limit(memory)} {
 		record = append(record, numberCell(recommender.Reading{Value: value, Valid: value > 0}))
 	}
 	saving := recommender.Reading{Value: math.Round(100*r.total.saving(prices)) / 100, Valid: r.total.known()}
 	return append(record, numberCell(saving), textCell(strings.Join(r.notes(), "; ")))
+}
+
+// flagsOf names an estimate's warnings as JSON does.
+func flagsOf(e *recommender.Estimate) string {
+	names := []string{"raiseOnly", "throttled", "followsBound", "leaking", "atCeiling"}
+	for i, set := range []bool{e.RaiseOnly, e.Throttled, e.FollowsBound, e.Leaking, e.AtCeiling} {
+		if !set {
+			names[i] = ""
+		}
+	}
+	return joinWords(" ", names...)
 }
 
 func numberCell(r recommender.Reading) string {

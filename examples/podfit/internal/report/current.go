@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/recommender"
 )
 
@@ -42,7 +43,7 @@ func (c Current) Add(pod recommender.Container, cpu, memory recommender.Reading)
 
 func (c Current) add(pod recommender.Container, requests Requests) {
 	group := Group{Workload: pod.Workload, Container: pod.Name, Class: pod.Node.Class}
-	if pod.Workload.Kind == "StatefulSet" {
+	if kinds.Is(pod.Workload.Kind, kinds.NamedPods) {
 		group.Pod = pod.Pod
 	}
 	c[group] = c[group].plus(requests)

@@ -59,30 +59,32 @@ type jsonRow struct {
 }
 
 type jsonEstimate struct {
-	Lower          float64            `json:"lower"`
-	Target         float64            `json:"target"`
-	Upper          float64            `json:"upper"`
-	Current        *float64           `json:"current,omitempty"`
-	CurrentLimit   float64            `json:"currentLimit,omitempty"`
-	Request        float64            `json:"request,omitempty"`
-	Limit          float64            `json:"limit,omitempty"`
-	RequestToCome  float64            `json:"requestToCome,omitempty"`
-	ReadyInSeconds int64              `json:"readyInSeconds,omitempty"`
-	Status         string             `json:"status"`
-	Basis          recommender.Basis  `json:"basis"`
-	Driver         recommender.Driver `json:"driver,omitempty"`
-	HistorySeconds int64              `json:"historySeconds"`
-	Trend          jsonTrend          `json:"trend,omitzero"`
-	OOMFloor       float64            `json:"oomFloor,omitempty"`
-	OOMLimit       float64            `json:"oomLimit,omitempty"`
-	Ceiling        float64            `json:"ceiling,omitempty"`
-	StartupPeak    float64            `json:"startupPeak,omitempty"`
-	Bounds         []jsonBound        `json:"bounds,omitempty"`
-	RaiseOnly      bool               `json:"raiseOnly,omitempty"`
-	Throttled      bool               `json:"throttled,omitempty"`
-	FollowsBound   bool               `json:"followsBound,omitempty"`
-	Leaking        bool               `json:"leaking,omitempty"`
-	AtCeiling      bool               `json:"atCeiling,omitempty"`
+	Lower           float64            `json:"lower"`
+	Target          float64            `json:"target"`
+	Upper           float64            `json:"upper"`
+	Current         *float64           `json:"current,omitempty"`
+	CurrentLimit    float64            `json:"currentLimit,omitempty"`
+	Request         float64            `json:"request,omitempty"`
+	Limit           float64            `json:"limit,omitempty"`
+	RequestToCome   float64            `json:"requestToCome,omitempty"`
+	ReadyInSeconds  int64              `json:"readyInSeconds,omitempty"`
+	Status          string             `json:"status"`
+	Basis           recommender.Basis  `json:"basis"`
+	Driver          recommender.Driver `json:"driver,omitempty"`
+	HistorySeconds  int64              `json:"historySeconds"`
+	ObservedSeconds int64              `json:"observedSeconds"`
+	PageCache       float64            `json:"pageCache,omitempty"`
+	Trend           jsonTrend          `json:"trend,omitzero"`
+	OOMFloor        float64            `json:"oomFloor,omitempty"`
+	OOMLimit        float64            `json:"oomLimit,omitempty"`
+	Ceiling         float64            `json:"ceiling,omitempty"`
+	StartupPeak     float64            `json:"startupPeak,omitempty"`
+	Bounds          []jsonBound        `json:"bounds,omitempty"`
+	RaiseOnly       bool               `json:"raiseOnly,omitempty"`
+	Throttled       bool               `json:"throttled,omitempty"`
+	FollowsBound    bool               `json:"followsBound,omitempty"`
+	Leaking         bool               `json:"leaking,omitempty"`
+	AtCeiling       bool               `json:"atCeiling,omitempty"`
 }
 
 type jsonTrend struct {
@@ -146,8 +148,8 @@ func (r *row) json(res resource) *jsonEstimate {
 		Status: e.Status.String(), Basis: e.Basis, Driver: e.Driver, HistorySeconds: int64(e.History.Seconds()),
 		Trend: jsonTrend(e.Trend), OOMFloor: e.OOMFloor, OOMLimit: e.OOMLimit, Ceiling: e.Ceiling, StartupPeak: e.StartupPeak,
 		Current: valueOf(r.current.of(res)), CurrentLimit: r.template.limit(res), Request: r.today.request(res), Limit: r.today.limit(res),
-		ReadyInSeconds: int64(readyIn(e).Seconds()),
-		RaiseOnly:      e.RaiseOnly, Throttled: e.Throttled, FollowsBound: e.FollowsBound, Leaking: e.Leaking, AtCeiling: e.AtCeiling,
+		ReadyInSeconds: int64(e.ReadyIn.Seconds()), ObservedSeconds: int64(e.Observed.Seconds()), PageCache: e.PageCache,
+		RaiseOnly: e.RaiseOnly, Throttled: e.Throttled, FollowsBound: e.FollowsBound, Leaking: e.Leaking, AtCeiling: e.AtCeiling,
 	}
 	if toCome := r.allDay.request(res); toCome != out.Request {
 		out.RequestToCome = toCome

@@ -16,13 +16,11 @@ type NodeType struct {
 	Pods []sizer.DaemonPod
 	// Absent is the DaemonSets that would not run there.
 	Absent []recommender.Workload
-	// Notes is what the plan has to say of some of the pods, beside the sizer's reasons.
-	Notes map[recommender.Workload][]string
 }
 
 // reasons are those that a pod on such a node would have.
 func (t *NodeType) reasons(pod *sizer.DaemonPod) []string {
-	planned := PlannedPod{Workload: pod.Workload, Advice: pod.Advice, Constraints: pod.Constraints, Notes: t.Notes[pod.Workload]}
+	planned := PlannedPod{Workload: pod.Workload, Advice: pod.Advice, Constraints: pod.Constraints}
 	if pod.Err != nil {
 		planned = PlannedPod{Notes: []string{pod.Err.Error()}}
 	}

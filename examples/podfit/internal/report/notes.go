@@ -28,31 +28,23 @@ func (r *row) explain(a *admission) {
 	// The notes on an estimate say these in fewer words.
 	said := []fit.Cause{fit.CauseRounded, fit.CauseNoData, fit.CauseInsufficientData, fit.CauseUncontrolled, fit.CauseRaiseOnly}
 	for _, reason := range a.Constraints {
-		if !concerns(reason.Container) || slices.Contains(said, reason.Cause) {
-			continue
-		}
-		if reason.Container = ""; r.isHeldUnderNeed(reason) {
-			r.warnings = append(r.warnings, reason.String())
-		} else {
+		if concerns(reason.Container) && !slices.Contains(said, reason.Cause) {
+			reason.Container = ""
 			r.reasons = append(r.reasons, reason.String())
-		}
-	}
-	for res := range resourceCount {
-		for _, f := range flagsOf(res.of(&r.answer)) {
-			if f.urgent {
-				r.warnings = append(r.warnings, res.String()+" "+f.words)
-			}
 		}
 	}
 }
 
-// isHeldUnderNeed takes no memory limit under the target for near enough, since it may kill.
-func (r *row) isHeldUnderNeed(reason fit.Reason) bool {
-	res, least := cpu, r.answer.CPU.Lower
-	if reason.Resource == memory.inSpec().Name() {
-		res, least = memory, r.answer.Memory.Lower
-	}
-	return reason.Got != nil && !reason.Limit && (r.planned.request(res) < least || (res == memory && reason.Cause == fit.CauseLimit))
+// doubtRaise says where a size may differ from the controller's, which knows a changed
+// template from a resized pod. The sources show only that the request rose.
+func (r *row) doubtRaise(usage *UsageLog) {
+	const week = 7 * 24 * time.Hour
+	r.warnings = append(r.warnings, ofBoth(func(res resource) []string {
+		if since := usage.sinceRaise(r.Container, res); since > 0 && since < week && r.today.request(res) < r.template.request(res) {
+			return []string{"request was raised " + days(since) + " ago: see why before you cut it"}
+		}
+		return nil
+	})...)
 }
 
 // concerns is what needs a person.
@@ -72,7 +64,7 @@ func (r *row) notes() []string {
 		notes = append(notes, "has ended, and counts in no total")
 	}
 	if wait := r.youngFor(); wait > 0 {
-		notes = append(notes, "young: no cut for another "+days(wait))
+		notes = append(notes, youngInWords(wait))
 	}
 	return slices.Concat(notes, ofBoth(r.notesOn), r.reasons)
 }
@@ -94,7 +86,9 @@ func ofBoth(notesOn func(resource) []string) (notes []string) {
 	return notes
 }
 
-func (r *row) observedFor() time.Duration { return max(r.answer.CPU.History, r.answer.Memory.History) }
+func (r *row) observedFor() time.Duration {
+	return max(r.answer.CPU.Observed, r.answer.Memory.Observed)
+}
 
 func (r *row) notesOn(res resource) []string {
 	estimate := res.of(&r.answer)
@@ -120,32 +114,22 @@ func (r *row) notesOn(res resource) []string {
 	if estimate.Driver == recommender.DriverClock {
 		notes = append(notes, "follows the clock ("+res.quantity(r.allDay.request(res))+" covers all hours)")
 	}
-	for _, f := range flagsOf(estimate) {
-		if !f.urgent && (f.name != "raiseOnly" || r.youngFor() == 0) {
-			notes = append(notes, f.words)
-		}
+	return append(notes, estimateInWords(res, estimate)...)
+}
+
+func youngInWords(wait time.Duration) string { return "young: no cut for another " + days(wait) }
+
+// estimateInWords leaves out what the sizer warns of.
+func estimateInWords(res resource, estimate *recommender.Estimate) (notes []string) {
+	if estimate.RaiseOnly && estimate.ReadyIn == 0 {
+		notes = append(notes, "may raise a request but not lower one")
 	}
-	return append(notes, boundsInWords(res, estimate)...)
-}
-
-// flag is one of an estimate's warnings, by its name in JSON and in words.
-type flag struct {
-	set, urgent bool
-	name, words string
-}
-
-func flagsOf(e *recommender.Estimate) []flag {
-	return slices.DeleteFunc([]flag{
-		{e.RaiseOnly, false, "raiseOnly", "may raise a request but not lower one"},
-		{e.Throttled, true, "throttled", "is throttled by its limit"},
-		{e.FollowsBound, false, "followsBound", "fills whatever it is given, so it is held"},
-		{e.Leaking, true, "leaking", "climbs with uptime, like a leak"},
-		{e.AtCeiling, true, "atCeiling", "needs more than its ceiling"},
-	}, func(f flag) bool { return !f.set })
-}
-
-func boundsInWords(res resource, estimate *recommender.Estimate) []string {
-	var notes []string
+	if estimate.FollowsBound {
+		notes = append(notes, "fills whatever it is given, so it is held")
+	}
+	if estimate.PageCache > 0 {
+		notes = append(notes, "leaves out "+res.quantity(estimate.PageCache)+" of page cache")
+	}
 	for bound, before := range estimate.Adjustments.All() {
 		switch bound {
 		case recommender.BoundFloor:
@@ -158,8 +142,14 @@ func boundsInWords(res resource, estimate *recommender.Estimate) []string {
 			notes = append(notes, "raised from "+res.quantity(before)+" to the policy's minimum")
 		case recommender.BoundMax:
 			notes = append(notes, "cut from "+res.quantity(before)+" to the policy's maximum")
-		default:
+		case recommender.BoundNode:
 			notes = append(notes, "cut from "+res.quantity(before)+" to fit the node")
+		case recommender.BoundTemplate:
+			notes = append(notes, "follows its changed template for a week, instead of "+res.quantity(before))
+		case recommender.BoundSetback:
+			notes = append(notes, "is back at its template after a failure, instead of "+res.quantity(before))
+		default:
+			notes = append(notes, "would be "+res.quantity(before)+" without the bound "+bound.String())
 		}
 	}
 	return notes

@@ -36,6 +36,7 @@ type PlannedPod struct {
 	Reasons     []sizer.Reason
 	Constraints []fit.Reason
 	Notes       []string
+	Warnings    []sizer.Warning
 }
 
 // change is one container's resources before and after.
@@ -95,6 +96,9 @@ func (p *PlannedPod) constraints() []string {
 // targets of a static pod, for whoever edits its manifest.
 func (p *PlannedPod) reasons() []string {
 	reasons := append([]string{}, p.Notes...)
+	for _, warning := range p.Warnings {
+		reasons = append(reasons, warning.String())
+	}
 	for _, reason := range p.Reasons {
 		reasons = append(reasons, reason.String())
 	}
@@ -107,12 +111,12 @@ func (p *PlannedPod) reasons() []string {
 				continue
 			}
 			targets = append(targets, name+" "+res.quantity(estimate.Target))
-			for _, f := range flagsOf(estimate) {
-				reasons = append(reasons, fmt.Sprintf("%s: %s %s", c.Name, name, f.words))
+			for _, words := range estimateInWords(res, estimate) {
+				reasons = append(reasons, fmt.Sprintf("%s: %s %s", c.Name, name, words))
 			}
-			for _, words := range boundsInWords(res, estimate) {
-				reasons = append(reasons, fmt.Sprintf("%s: %s target is %s", c.Name, name, words))
-			}
+		}
+		if wait := max(c.CPU.ReadyIn, c.Memory.ReadyIn); wait > 0 {
+			reasons = append(reasons, c.Name+": "+youngInWords(wait))
 		}
 		if p.Workload.Kind == recommender.KindStaticPod && len(targets) > 0 {
 			reasons = append(reasons, c.Name+": the targets are "+strings.Join(targets, ", "))

@@ -109,6 +109,7 @@ func NewRecommendations(ctx context.Context, source Source, options Options) (*R
 		}
 		s.size(ctx, w)
 		for _, c := range w.containers {
+			c.whole().doubtRaise(&options.Usage)
 			c.byClass = c.differsByClass()
 			c.addUp(w.groupsOf(c, groups))
 			r.addToTotals(c)

@@ -54,7 +54,7 @@ func on(workload, class string) recommender.Container {
 }
 
 func ready(target float64, basis recommender.Basis) recommender.Estimate {
-	return recommender.Estimate{Status: recommender.StatusReady, Lower: 0.9 * target, Target: target, Upper: 2 * target, Basis: basis, History: 72 * time.Hour}
+	return recommender.Estimate{Status: recommender.StatusReady, Lower: 0.9 * target, Target: target, Upper: 2 * target, Basis: basis, Observed: 72 * time.Hour}
 }
 
 func written(t *testing.T, write func(io.Writer) error) string {
@@ -175,12 +175,12 @@ func TestATrendKeepsItsExponent(t *testing.T) {
 func TestEveryOutputShowsAnAnswersWarnings(t *testing.T) {
 	e := ready(mebibyte, "workload")
 	e.RaiseOnly, e.Throttled, e.FollowsBound, e.Leaking, e.AtCeiling = true, true, true, true, true
-	r := recommend(t, fixed{on("web", ""): {Memory: e}}, report.Options{})
+	r := recommend(t, fixed{on("web", ""): {CPU: e, Memory: e}}, report.Options{})
 	for _, write := range []func(io.Writer) error{r.WriteJSON, r.WriteCSV} {
 		assert.Regexp(t, `(?s)raiseOnly.*throttled.*followsBound.*leaking.*atCeiling`, written(t, write))
 	}
 	for _, write := range []func(io.Writer) error{r.WriteTable, r.WriteHTML, r.WriteYAML} {
-		assert.Regexp(t, `(?s)throttled.*leak.*ceiling.*not lower.*is held`, written(t, write))
+		assert.Regexp(t, `(?s)more memory than it may be given.*leak.*holds it back.*not lower.*is held`, written(t, write))
 	}
 }
 

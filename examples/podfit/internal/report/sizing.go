@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/sizer"
@@ -28,10 +29,8 @@ type sizing struct {
 
 // youngFor returns how much history is missing before a request may be lowered.
 func (s *sizing) youngFor() time.Duration {
-	return max(readyIn(&s.answer.CPU), readyIn(&s.answer.Memory))
+	return max(s.answer.CPU.ReadyIn, s.answer.Memory.ReadyIn)
 }
-
-func readyIn(*recommender.Estimate) time.Duration { return 0 }
 
 // rowSizer puts each row to the sizer as a pod template.
 type rowSizer struct {
@@ -141,7 +140,7 @@ func (w *workload) capacityFor(r *row) (capacity corev1.ResourceList) {
 		}
 		switch {
 		case len(sizes) == 0:
-		case w.Kind == "DaemonSet":
+		case kinds.Is(w.Kind, kinds.PerNode):
 			capacity = res.with(capacity, slices.Min(sizes))
 		default:
 			capacity = res.with(capacity, slices.Max(sizes))

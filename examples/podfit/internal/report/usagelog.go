@@ -16,18 +16,19 @@ const (
 	peakHours, peaksKept = 2, 14 * 12
 )
 
-// UsageLog has the highest usage of any pod of each container, over time. It is only
-// drawn, and no size rests on it. Observing the same twice changes nothing. The zero value is empty.
+// UsageLog has the highest usage and request of any pod of each container, over time.
+// No size rests on it. Observing the same twice changes nothing. The zero value is empty.
 type UsageLog struct {
 	peaks map[name][]peak
 }
 
-// peak is the hour since the Unix epoch at which a period starts, its millicores and its MiB. Zero means not measured.
-type peak [3]int32
+// peak is the hour since the Unix epoch at which a period starts, then its highest usage and its
+// highest request, each in millicores and MiB. Zero means not known.
+type peak [5]int32
 
-func (p peak) of(res resource) float64 {
-	return pick(res, float64(p[1])/1000, float64(p[2])*mebibyte)
-}
+func (p peak) of(res resource) float64 { return float64(p[1+res]) * pick(res, 0.001, mebibyte) }
+
+func (p peak) request(res resource) int32 { return p[3+res] }
 
 // Observe notes one sample.
 func (l *UsageLog) Observe(c recommender.Container, s *recommender.Sample) {
@@ -38,13 +39,23 @@ func (l *UsageLog) Observe(c recommender.Container, s *recommender.Sample) {
 		peaks = slices.Insert(peaks, i, peak{hour})
 		l.put(n, peaks[max(0, len(peaks)-peaksKept):])
 	}
-	whole := func(r recommender.Reading, unit float64) int32 {
-		if !r.Valid {
-			return 0
-		}
-		return int32(min(max(1, math.Round(r.Value/unit)), math.MaxInt32))
+	for j, value := range [...]float64{s.CPU.Value * 1000, s.Memory.Value / mebibyte, s.CPURequest * 1000, s.MemoryRequest / mebibyte} {
+		peaks[i][1+j] = max(peaks[i][1+j], int32(min(math.Ceil(value), math.MaxInt32)))
 	}
-	peaks[i] = peak{hour, max(peaks[i][1], whole(s.CPU, 0.001)), max(peaks[i][2], whole(s.Memory, mebibyte))}
+}
+
+// sinceRaise returns how long a container has had a request that was a raise, or zero.
+func (l *UsageLog) sinceRaise(c recommender.Container, res resource) time.Duration {
+	peaks := l.peaks[nameOf(c)]
+	for i := len(peaks) - 2; i >= 0; i-- {
+		switch before, now := peaks[i].request(res), peaks[len(peaks)-1].request(res); {
+		case before > now:
+			return 0
+		case before > 0 && before < now:
+			return time.Duration(peaks[len(peaks)-1][0]-peaks[i][0]) * time.Hour
+		}
+	}
+	return 0
 }
 
 func (l *UsageLog) put(n name, peaks []peak) {
