@@ -10,6 +10,7 @@ import (
 func TestPlannedValuesAreOnesThatTheAPIServerAccepts(t *testing.T) {
 	const (
 		ratio = "cpu: {percentile: 100}\nmemory: {percentile: 100, limit: ratio}\n"
+		kept  = "memory: {percentile: 100, limit: keep}"
 		quota = "spec: {hard: {requests.memory: 2Gi}}, status: {hard: {requests.memory: 2Gi}, used: {requests.memory: 1Gi}}"
 	)
 	for name, c := range map[string]struct {
@@ -29,8 +30,8 @@ func TestPlannedValuesAreOnesThatTheAPIServerAccepts(t *testing.T) {
 		"an idle service keeps its CPU limit": {
 			"15m,1Gi", "cpu: {limit: ratio}", "requests: {cpu: 500m}, limits: {cpu: 1}", "", [4]string{1: "1"}, "does not allow a lower limit",
 		},
-		"a fractional limit caps at whole bytes":                                   {"1,2Gi", exact, "requests: {memory: 1Gi}, limits: {memory: 1.2Gi}", "", [4]string{2: "1288490188"}, "may not exceed its limit"},
-		"a request stays within a kept limit":                                      {"1,728Mi", exact, "requests: {memory: 100Mi}, limits: {memory: 512Mi}", "", [4]string{2: "512Mi", 3: "512Mi"}, "is 512Mi, not 7"},
+		"a fractional limit caps at whole bytes":                                   {"1,2Gi", kept, "requests: {memory: 1Gi}, limits: {memory: 1.2Gi}", "", [4]string{2: "1288490188"}, "may not exceed its limit"},
+		"a request stays within a kept limit":                                      {"1,728Mi", kept, "requests: {memory: 100Mi}, limits: {memory: 512Mi}", "", [4]string{2: "512Mi", 3: "512Mi"}, "is 512Mi, not 7"},
 		"a zero limit is left alone":                                               {"100m,1Gi", exact, "requests: {cpu: 0}, limits: {cpu: 0}", "", [4]string{"0", "0"}, "its limit is zero"},
 		"the policy's maximum is named":                                            {"1,2Gi", "memory: {max: 1Gi}", "", "", [4]string{2: "1Gi"}, "to the policy's maximum"},
 		"the template can be the most":                                             {"1100m,1Gi", "cpu: {maxTemplate: true}", "requests: {cpu: 100m}", "", [4]string{"100m"}, "no more than the template"},

@@ -77,7 +77,7 @@ func (o outcome) daemonSetOn(t *testing.T) plannedPod {
 }
 
 func TestANodeTypeSaysWhereADaemonSetNeedsMoreThanItsLimit(t *testing.T) {
-	const policy, want = "memory: {min: 2Gi}", "app: memory request is 1Gi, not 2Gi: a request may not exceed its limit"
+	const policy, want = "memory: {min: 2Gi, limit: keep}", "app: memory request is 1Gi, not 2Gi: a request may not exceed its limit"
 	trace := inShop("DaemonSet,logs,app,1,1Gi")
 	objects := []string{object("DaemonSet", "logs", "", "spec: {template: {spec: {"+app("requests: {memory: 128Mi}, limits: {memory: 1Gi}")+"}}}")}
 	assert.Contains(t, planWith(t, trace, policy, objects, "--for-node", "big,64,256Gi").daemonSetOn(t).Reasons, want)

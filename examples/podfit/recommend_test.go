@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -130,16 +129,6 @@ func TestLikelyMistakesInATraceGetAWarning(t *testing.T) {
 	} {
 		assert.Contains(t, succeed(t, trace, "recommend", "--trace", "-").stderr, warning)
 	}
-}
-
-func TestAYoungTrendIsExplainedAsOne(t *testing.T) {
-	args := []string{"recommend", "--trace", "-", "--for-node", "big,96,192Gi"}
-	rows := fleetRows(8 * 24)
-	old, recent := rows[:len(rows)-16], rows[len(rows)-16:]
-	old = slices.DeleteFunc(old, func(row string) bool { return !strings.Contains(row, ",c2,") })
-	assert.Regexp(t, `logs .* big .* trend-cores +follows node cores, but the trend is young; may raise`,
-		succeed(t, fleetHeader+strings.Join(old, "")+strings.Join(recent, ""), args...).stdout)
-	assert.Regexp(t, `logs .* big .* trend-cores +follows node cores\n`, succeed(t, fleet(8*24), args...).stdout)
 }
 
 func TestANewClassIsPredictedFromTheFamilyThatItNames(t *testing.T) {

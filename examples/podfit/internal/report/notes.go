@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/podfit/podfit/recommender"
@@ -27,10 +28,21 @@ func (r *row) explain(a *admission) {
 	}
 	// The notes on an estimate say these in fewer words.
 	said := []fit.Cause{fit.CauseRounded, fit.CauseNoData, fit.CauseInsufficientData, fit.CauseUncontrolled, fit.CauseRaiseOnly}
-	for _, reason := range a.Constraints {
-		if concerns(reason.Container) && !slices.Contains(said, reason.Cause) {
-			reason.Container = ""
-			r.reasons = append(r.reasons, reason.String())
+	constraints := slices.DeleteFunc(slices.Clone(a.Constraints), func(c fit.Reason) bool { return !concerns(c.Container) || slices.Contains(said, c.Cause) })
+	for res := range resourceCount {
+		explained := slices.ContainsFunc(constraints, func(c fit.Reason) bool { return c.Limit && c.Resource == res.inSpec().Name() })
+		if limit := r.planned.limit(res); limit != r.template.limit(res) && !explained {
+			r.reasons = append(r.reasons, res.key()+" limit becomes "+res.quantity(limit))
+		}
+	}
+	var shared string
+	for i, c := range constraints {
+		c.Container = ""
+		// A cause that the next has too is said once, after that.
+		if what, _, hasSubject := strings.Cut(c.String(), ": "); hasSubject && i+1 < len(constraints) && constraints[i+1].Cause == c.Cause {
+			shared += what + ", and "
+		} else {
+			r.reasons, shared = append(r.reasons, shared+c.String()), ""
 		}
 	}
 }
@@ -93,9 +105,6 @@ func (r *row) observedFor() time.Duration {
 func (r *row) notesOn(res resource) []string {
 	estimate := res.of(&r.answer)
 	var notes []string
-	if before, after := r.template.limit(res), r.planned.limit(res); before != after {
-		notes = append(notes, "limit becomes "+res.quantity(after))
-	}
 	switch estimate.Status {
 	case recommender.StatusNoData:
 		return []string{"not measured"}

@@ -165,6 +165,17 @@ func TestTheTableShowsAWorkloadOnOneClassOnce(t *testing.T) {
 	assert.NotContains(t, table, "(all)")
 }
 
+func TestAYoungTrendIsToldFromAYoungWorkload(t *testing.T) {
+	e := ready(1, recommender.BasisTrendCores)
+	e.RaiseOnly = true
+	table := func() string {
+		return written(t, recommend(t, fixed{on("web", ""): {CPU: e, Memory: e}}, report.Options{}).WriteTable)
+	}
+	assert.Contains(t, table(), "  follows node cores, but the trend is young; may raise")
+	e.ReadyIn = 36 * time.Hour
+	assert.Contains(t, table(), "  young: no cut for another 1.5d; follows node cores\n")
+}
+
 func TestATrendKeepsItsExponent(t *testing.T) {
 	predicted := ready(1, recommender.BasisTrendCores)
 	predicted.Trend = recommender.Trend{Intercept: 1, Slope: 2, Exponent: 0.5}

@@ -34,7 +34,7 @@ type reserved struct {
 	before, oneValue, after float64
 	// waiting is the part of the saving that waits for more history.
 	waiting float64
-	// short is, where a request is too low, the largest share of its size that one lacks.
+	// short is, where a request or a limit is too low, the largest share of its size that one lacks.
 	short float64
 }
 
@@ -89,6 +89,9 @@ func (r *row) reserve(res resource, now, pods float64, whole *row) reserved {
 	}
 	if e := res.of(&r.answer); e.Status == recommender.StatusReady && now < min(e.Lower, planned) {
 		sum.short = 1 - now/planned
+	}
+	if had, gets := r.template.limit(res), r.planned.limit(res); had > 0 && had < gets {
+		sum.short = max(sum.short, 1-had/gets)
 	}
 	return sum
 }
