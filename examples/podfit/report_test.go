@@ -94,7 +94,11 @@ func TestAGuaranteedPodPromisesNoSavingUnlessItsPolicyAllowsOne(t *testing.T) {
 	assert.Regexp(t, `\$0.00 .*must keep its QoS class`, recommendAs(t, "table", trace).stdout)
 	assert.Empty(t, recommendAs(t, "patch", trace).stdout)
 
-	lowered := recommendAs(t, "patch", trace, "--policy", tempFile(t, "policy.yaml", "memory: {lowerLimit: true}")).patches(t)["web"].Containers[0].Resources
+	// No limit falls before a start has been seen.
+	trace = "uptime," + strings.ReplaceAll(strings.TrimSpace(trace), "\n", "\n60,")
+	patches := recommendAs(t, "patch", trace, "--policy", tempFile(t, "policy.yaml", "memory: {lowerLimit: true}")).patches(t)
+	require.Contains(t, patches, "web")
+	lowered := patches["web"].Containers[0].Resources
 	assert.Less(t, lowered.Limits.Memory().Value(), int64(gibibyte/2))
 	assert.Equal(t, lowered.Limits, lowered.Requests)
 }
