@@ -1,10 +1,10 @@
 package fit
 
 import (
+	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podfit/podfit/internal/podspec"
@@ -37,7 +37,7 @@ type Result struct {
 	uid     types.UID // guards a resize
 }
 
-// Container is one container's resources after fitting.
+// Container is one container's resources after fitting. A list that did not change is the pod's own.
 type Container struct {
 	Name      string
 	Resources corev1.ResourceRequirements
@@ -101,7 +101,7 @@ func (r *Result) add(container Container, role podspec.Role) {
 func (p *problem) untouched(cause Cause) Result {
 	result := Result{Reasons: []Reason{{Cause: cause}}}
 	for container, role := range podspec.Containers(&p.pod.Spec) {
-		result.add(Container{container.Name, *container.Resources.DeepCopy()}, role)
+		result.add(Container{container.Name, container.Resources}, role)
 	}
 	return result
 }
@@ -130,7 +130,8 @@ func (p *problem) result() Result {
 
 // editContainer adds one container's edits and reasons to the result.
 func (p *problem) editContainer(result *Result, container *corev1.Container, index int) Container {
-	resources, changed := container.Resources.DeepCopy(), false
+	resources, changed := container.Resources, false
+	var copied [2]bool
 	for i := range p.resources {
 		r := &p.resources[i]
 		c := &r.containers[index]
@@ -138,28 +139,31 @@ func (p *problem) editContainer(result *Result, container *corev1.Container, ind
 		if c.value == c.original {
 			continue
 		}
-		written := pairIn(resources, r.name)
+		written := pairIn(&resources, r.name)
 		for side := range limit + 1 {
 			// A request that is left out follows the limit, and among several
 			// LimitRanges it is not defined whose default limit a pod gets.
 			pin := written[side] == absent && c.value[side] != absent && (side == request || len(p.opts.LimitRanges) > 1)
 			if c.value[side] != c.original[side] || pin {
-				side.set(resources, r.name, r.unit.quantity(c.value[side]))
+				list := [...]*corev1.ResourceList{&resources.Requests, &resources.Limits}[side]
+				if !copied[side] {
+					*list, copied[side] = copyOf(*list), true
+				}
+				(*list)[r.name] = *r.unit.quantity(c.value[side])
 			}
 		}
 		changed = true
 		result.Restarts = result.Restarts || (p.resizing && podspec.RestartsFor(container, r.unit.resource()))
 	}
 	if changed {
-		result.changes = append(result.changes, podspec.NewChange(&p.pod.Spec, index, *resources))
+		result.changes = append(result.changes, podspec.NewChange(&p.pod.Spec, index, resources))
 	}
-	return Container{container.Name, *resources}
+	return Container{container.Name, resources}
 }
 
-func (s side) set(resources *corev1.ResourceRequirements, name corev1.ResourceName, value *resource.Quantity) {
-	list := [...]*corev1.ResourceList{&resources.Requests, &resources.Limits}[s]
-	if *list == nil {
-		*list = corev1.ResourceList{}
+func copyOf(list corev1.ResourceList) corev1.ResourceList {
+	if list == nil {
+		return corev1.ResourceList{}
 	}
-	(*list)[name] = *value
+	return maps.Clone(list)
 }

@@ -38,8 +38,8 @@ func (p *Subject) Admit(ctx context.Context, now time.Time) (Decision, error) {
 	for i := range sized.containers {
 		c := &sized.containers[i]
 		all.ofAdvice(c)
-		for r, gets := range podspec.SizeOf(&sized.steady[i].Resources) {
-			all.ofNewPod(c, podspec.Resource(r), gets, sized.constraints)
+		for r := range podspec.Resources {
+			all.ofNewPod(c, r, r.In(sized.steady[i].Resources.Requests), sized.constraints)
 		}
 	}
 	d.Warnings = all
@@ -140,7 +140,7 @@ func withResources(pod *corev1.Pod, containers ...fit.Container) *corev1.Pod {
 }
 
 func (a *admission) ask(t *target.Target) (advised, error) {
-	return a.subject.ask(&a.question, t, a.pod, &a.state, nil)
+	return a.subject.ask(&a.question, t, a.pod, &a.state, nil, nil)
 }
 
 // sizedPod is a new pod's size on one node.
@@ -190,15 +190,16 @@ func (a *admission) containers(lists ...[]fit.Container) []fit.Container {
 // commit puts the size and the pod's first state in the decision.
 func (a *admission) commit(d *Decision, sized *sizedPod, now time.Time) {
 	p, changed := a.subject, false
+	created := make([]podspec.Size, 0, 4)
 	for i := range a.state.Containers {
-		// Defaults alone are no change.
-		changed = changed || podspec.SizeOf(&sized.created[i].Resources) != a.state.Containers[i].Given
+		created = append(created, podspec.SizeOf(&sized.created[i].Resources))
+		changed = changed || created[i] != a.state.Containers[i].Given // defaults alone are no change
 	}
 	if d.Reasons = sized.reasons; changed && !p.isTemplate && p.refused(now, !a.again) {
 		a.state.Refused, changed, d.Reasons = true, false, []Reason{{Cause: CauseRefused}}
 	} else {
 		for i := range a.state.Containers {
-			a.state.Containers[i].Admitted(podspec.SizeOf(&sized.created[i].Resources), podspec.SizeOf(&sized.steady[i].Resources))
+			a.state.Containers[i].Admitted(created[i], podspec.SizeOf(&sized.steady[i].Resources))
 		}
 	}
 	if a.state.For = podstate.IdentityOf(p.pod); p.isTemplate {

@@ -48,6 +48,7 @@ func (p *Subject) Decide(ctx context.Context, now time.Time, usage ...Usage) (De
 	if err != nil {
 		return Decision{}, err
 	}
+	defer spareFacts.Put(f)
 	report := Decision{Advice: f.advice, pod: f.pod, records: f.stored.Containers}
 	chosen := choose(f)
 	if report.Warnings = f.warnings(); f.err != nil {

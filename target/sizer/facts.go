@@ -2,6 +2,7 @@ package sizer
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -46,6 +47,9 @@ type container struct {
 	leastLimit [podspec.Resources]podspec.Amount
 }
 
+// spareFacts saves half of a decision's garbage. A Decision refers to nothing in its facts.
+var spareFacts = sync.Pool{New: func() any { return new(facts) }}
+
 func (p *Subject) readFacts(ctx context.Context, now time.Time, usage []Usage) (*facts, error) {
 	past, err := p.readPast(ctx)
 	if err != nil {
@@ -55,11 +59,13 @@ func (p *Subject) readFacts(ctx context.Context, now time.Time, usage []Usage) (
 	if err != nil {
 		return nil, err
 	}
-	f := &facts{
-		now: now, pod: p.pod, mode: p.Mode, brakes: &p.sizer.config.Brakes, stored: &past.state, state: past.state.Clone(),
-		lookups: lookups{ctx: ctx, subject: p, template: past.template},
+	f := spareFacts.Get().(*facts)
+	state := podstate.State{Pod: past.state.Pod, Containers: append(f.state.Containers[:0], past.state.Containers...)}
+	*f = facts{
+		now: now, pod: p.pod, mode: p.Mode, brakes: &p.sizer.config.Brakes, stored: &past.state, state: state,
+		advised: advised{containers: f.containers}, lookups: lookups{ctx: ctx, subject: p, template: past.template},
 	}
-	if f.advised, err = p.ask(&q, &p.Target, p.pod, &f.state, usage); err != nil {
+	if f.advised, err = p.ask(&q, &p.Target, p.pod, &f.state, usage, f.containers); err != nil {
 		return nil, err
 	}
 	f.catchUp(past.resizedUnseen)

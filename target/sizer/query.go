@@ -3,6 +3,7 @@ package sizer
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,6 +36,14 @@ func (p *Subject) question(ctx context.Context, now time.Time, template *corev1.
 	return q, err
 }
 
+// withPolicy is a recommender for one subject, which has its policy at hand and needs no copy.
+type withPolicy struct {
+	Recommender
+	policy *recommender.Policy
+}
+
+func (w *withPolicy) Policy(recommender.Workload) *recommender.Policy { return w.policy }
+
 // advised is a pod's containers with their targets.
 type advised struct {
 	advice     target.Advice
@@ -44,11 +53,12 @@ type advised struct {
 }
 
 // ask gets the targets of a pod, whose state has each of its containers.
-func (p *Subject) ask(q *question, t *target.Target, pod *corev1.Pod, state *podstate.State, usage []Usage) (a advised, err error) {
-	if a.advice, err = t.Ask(p.sizer.config.Recommender, pod, q.Query); err != nil {
+func (p *Subject) ask(q *question, t *target.Target, pod *corev1.Pod, state *podstate.State, usage []Usage, reuse []container) (a advised, err error) {
+	p.recommender = withPolicy{p.sizer.config.Recommender, p.Policy}
+	if a.advice, err = t.Ask(&p.recommender, pod, q.Query); err != nil {
 		return a, err
 	}
-	a.containers = make([]container, 0, len(state.Containers))
+	a.containers = slices.Grow(reuse[:0], len(state.Containers))
 	for spec, role := range podspec.Containers(&pod.Spec) {
 		a.containers = append(a.containers, container{
 			spec: spec, role: role, status: podspec.Status(&pod.Status, spec.Name), has: podspec.SizeOf(&spec.Resources),

@@ -83,8 +83,9 @@ type Subject struct {
 	// isTemplate marks a size that has to last for all the pods to come.
 	isTemplate bool
 	// samplers and past are worked out on demand, and kept until the pod changes.
-	samplers []sampler
-	past     *past
+	samplers    []sampler
+	past        *past
+	recommender withPolicy
 }
 
 // Resolve finds a pod's workload, nodes, mode and policy. The pod's namespace must

@@ -90,8 +90,8 @@ func (all *warnings) ofAdvice(c *container) {
 }
 
 // ofNewPod names the constraint that keeps a new pod's request under its range.
-func (all *warnings) ofNewPod(c *container, r podspec.Resource, gets podspec.Pair, constraints []fit.Reason) {
-	if e := estimateOf(c.advice, r); e.Status != recommender.StatusReady || gets.Request >= r.Amount(e.Lower) {
+func (all *warnings) ofNewPod(c *container, r podspec.Resource, gets podspec.Amount, constraints []fit.Reason) {
+	if e := estimateOf(c.advice, r); e.Status != recommender.StatusReady || gets >= r.Amount(e.Lower) {
 		return
 	}
 	i := slices.IndexFunc(constraints, func(reason fit.Reason) bool {
@@ -120,7 +120,7 @@ func (f *facts) warnings() []Warning {
 			continue
 		}
 		before := len(all)
-		all.ofNewPod(m.container, m.resource, f.newPod().sizes[m.index][m.resource], f.newPod().constraints)
+		all.ofNewPod(m.container, m.resource, f.newPod().sizes[m.index][m.resource].Request, f.newPod().constraints)
 		// A constraint that holds for every pod says it all, unless this one has less still.
 		all.add(podspec.Running(m.status) && f.isKeptShort(m) && (len(all) == before || f.newPodGetsMore(m)), WarningUnderProvisioned, m.spec.Name,
 			"a pod has less "+string(m.resource.Name())+" than it needs, and will not get it in place")

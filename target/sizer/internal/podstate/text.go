@@ -65,16 +65,20 @@ func (c *Container) fields() [9]field {
 // String returns the annotation.
 func (s *State) String() string {
 	text := make([]byte, 0, 256)
-	for _, f := range s.fields() {
-		text = f.appendTo(text, "")
-	}
+	own := s.fields()
+	text = appendFields(text, "", own[:])
 	for i := range s.Containers {
-		c := &s.Containers[i]
-		for _, f := range c.fields() {
-			text = f.appendTo(text, c.Name)
-		}
+		fields := s.Containers[i].fields()
+		text = appendFields(text, s.Containers[i].Name, fields[:])
 	}
 	return string(bytes.TrimSpace(text))
+}
+
+func appendFields(text []byte, container string, fields []field) []byte {
+	for i := range fields {
+		text = fields[i].appendTo(text, container)
+	}
+	return text
 }
 
 func (f *field) appendTo(text []byte, container string) []byte {
@@ -158,8 +162,8 @@ func (s *State) migrateRefusal(key, value string) {
 
 func parseField(fields []field, key, value string) bool {
 	var err error
-	for _, f := range fields {
-		switch {
+	for i := range fields {
+		switch f := &fields[i]; {
 		case f.key != key:
 		case f.time != nil:
 			*f.time, err = time.Parse(time.RFC3339, value)
