@@ -1,7 +1,5 @@
 package simulate
 
-import "github.com/podfit/podfit/recommender"
-
 // bill is sums over the steps that count.
 type bill struct {
 	steps, nodeSteps int
@@ -89,8 +87,7 @@ func (w *world) result() Result {
 	for _, o := range w.owners {
 		all.add(&o.total)
 		all.MostReplicas += o.total.MostReplicas
-		workload := recommender.Workload{Namespace: o.Namespace, Kind: string(o.Kind), Name: o.Name}
-		r.Workloads = append(r.Workloads, WorkloadResult{workload, o.total.outcome(b.steps)})
+		r.Workloads = append(r.Workloads, WorkloadResult{o.key(), o.total.outcome(b.steps)})
 	}
 	r.Outcome = all.outcome(b.steps)
 	r.Requested = Shares{ratio(all.CPU.Reserved, b.offered.CPU), ratio(all.Memory.Reserved, b.offered.Memory), ratio(b.podsHeld, b.offered.Pods)}

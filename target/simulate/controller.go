@@ -48,8 +48,8 @@ func (w *world) note(p *pod, decision *sizer.Decision, at time.Duration) {
 func (c *container) usage() sizer.Usage {
 	return sizer.Usage{
 		Container: c.Name,
-		CPU:       recommender.Reading{Value: c.cpu, Valid: c.measured},
-		Memory:    recommender.Reading{Value: c.memory, Valid: c.measured},
+		CPU:       recommender.Reading{Value: c.cpu, Valid: c.measured && !c.NoCPUSamples},
+		Memory:    recommender.Reading{Value: c.memory, Valid: c.measured && !c.NoMemorySamples},
 	}
 }
 
@@ -76,7 +76,7 @@ func (w *world) observePod(ctx context.Context, p *pod) error {
 		}
 	}
 	for i := range p.containers {
-		if c := &p.containers[i]; c.sampled && p.subject != nil {
+		if c := &p.containers[i]; c.sampled && p.subject != nil && (!c.NoCPUSamples || !c.NoMemorySamples) {
 			if err := p.subject.Observe(w.now, min(w.Step, w.to-c.startedAt), c.usage()); err != nil {
 				return err
 			}
@@ -121,7 +121,11 @@ func (w *world) carryOut(p *pod, decision *sizer.Decision, at time.Duration) {
 	if decision.RetryAfter > 0 {
 		p.reviewAt = at + decision.RetryAfter
 	}
-	if decision.Action != sizer.ActionResize && len(decision.Annotations) == 0 {
+	if decision.Action == sizer.ActionEvict {
+		p.endsAt, p.object.DeletionTimestamp = min(p.endsAt, at), new(w.stamp(at))
+		p.owner.step.NewPods++
+		p.owner.step.Moves++
+	} else if decision.Action != sizer.ActionResize && len(decision.Annotations) == 0 {
 		return
 	}
 	before := p.specSizes()

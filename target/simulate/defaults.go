@@ -90,6 +90,10 @@ func (w *Workload) complete() {
 	}
 }
 
+func (w *Workload) key() recommender.Workload {
+	return recommender.Workload{Namespace: w.Namespace, Kind: string(cmp.Or(w.Kind, Deployment)), Name: w.Name}
+}
+
 func (w *Workload) hasReplicas() bool {
 	return w.Kind != DaemonSet && w.Kind != CronJob && len(w.Spans) == 0
 }

@@ -68,6 +68,9 @@ func (o *owner) podTemplate(r *revision) corev1.PodTemplateSpec {
 	if t.Spec.RestartPolicy = corev1.RestartPolicyAlways; o.Kind == CronJob {
 		t.Spec.RestartPolicy = corev1.RestartPolicyNever
 	}
+	if o.Kind == DaemonSet {
+		t.Spec.PriorityClassName = "daemons"
+	}
 	for i, size := range r.sizes {
 		c := &o.Containers[i]
 		object := corev1.Container{Name: c.Name, Image: r.image, Resources: corev1.ResourceRequirements{

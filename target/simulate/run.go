@@ -16,7 +16,7 @@ import (
 )
 
 // DefaultMode is the mode of [Options] that name none.
-const DefaultMode = sizer.ModeInPlace
+const DefaultMode = sizer.ModeAuto
 
 const never = time.Duration(math.MaxInt64)
 

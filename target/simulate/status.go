@@ -44,7 +44,7 @@ func (w *world) publish(p *pod, at time.Duration) {
 				ready.Status = corev1.ConditionFalse
 			}
 		}
-		p.setReady(ready.Status == corev1.ConditionTrue)
+		p.setReady(ready.Status == corev1.ConditionTrue && p.object.DeletionTimestamp == nil)
 		w.setCondition(p, at, ready)
 	}
 	w.write(p.object)

@@ -93,25 +93,29 @@ func (w *Workload) checkAutoscaler() error {
 		return fmt.Errorf("the Autoscaler's Tolerance is %v, want a share such as 0.1", a.Tolerance)
 	}
 	for _, m := range a.Metrics {
-		lacksRequest := func(c Container) bool {
-			request := c.Template.CPURequest
-			if m.Resource == corev1.ResourceMemory {
-				request = c.Template.MemoryRequest
-			}
-			return request == 0 && (m.Container == "" || m.Container == c.Name)
-		}
 		switch {
 		case m.TargetPercent < 1:
 			return fmt.Errorf("the Autoscaler's TargetPercent is %d, want 1 or more", m.TargetPercent)
 		case m.Resource != corev1.ResourceCPU && m.Resource != corev1.ResourceMemory:
 			return fmt.Errorf("the Autoscaler measures %q, want cpu or memory", m.Resource)
-		case m.Container != "" && w.container(m.Container) < 0:
-			return fmt.Errorf("the Autoscaler measures the container %s, which the workload lacks", m.Container)
-		case slices.ContainsFunc(w.Containers, lacksRequest):
-			return fmt.Errorf("an Autoscaler needs a %s request in the Template", m.Resource)
+		case !m.CanMeasure(w.Containers):
+			return fmt.Errorf("the Autoscaler's metric %+v needs containers that exist, with a %s request in the Template", m, m.Resource)
 		}
 	}
 	return nil
+}
+
+// CanMeasure reports whether the containers that the metric is about exist, and request its resource.
+func (m Metric) CanMeasure(containers []Container) (found bool) {
+	for i := range containers {
+		if c := &containers[i]; m.Container == "" || m.Container == c.Name {
+			size := withRequests(c.Template)
+			if found = (m.Resource == corev1.ResourceCPU && size.CPURequest > 0) || (m.Resource == corev1.ResourceMemory && size.MemoryRequest > 0); !found {
+				break
+			}
+		}
+	}
+	return found
 }
 
 func (s *Scenario) checkReleases(w *Workload) error {

@@ -74,6 +74,8 @@ type Container struct {
 	// MemoryVolume is the bytes of a memory-backed emptyDir, which its first run fills. After
 	// a restart they are missing from its working set, but still count against its limit and node.
 	MemoryVolume float64
+	// NoCPUSamples and NoMemorySamples hide that usage from the sizer, as where a recording lacks it.
+	NoCPUSamples, NoMemorySamples bool
 }
 
 // Span is the time of one pod.

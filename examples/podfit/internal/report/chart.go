@@ -50,16 +50,21 @@ func newChart(res resource, most float64, caption string) *chart {
 	return &chart{Plot: p, caption: caption}
 }
 
+// tickStep returns a round distance that gives an axis about five ticks.
+func tickStep(most float64) float64 {
+	step := math.Pow(10, math.Floor(math.Log10(most/5)))
+	for _, factor := range []float64{1, 2, 5} {
+		if most/(step*factor) <= 5.5 {
+			return step * factor
+		}
+	}
+	return 10 * step
+}
+
 // resourceTicks marks round numbers of a unit that suits the range, such as Mi.
 func resourceTicks(res resource, most float64) plot.ConstantTicks {
 	unit, size := res.unit(most)
-	step := math.Pow(10, math.Floor(math.Log10(most/size/5)))
-	for _, factor := range []float64{1, 2, 5, 10} {
-		if most/size/(step*factor) <= 5.5 {
-			step *= factor
-			break
-		}
-	}
+	step := tickStep(most / size)
 	ticks := plot.ConstantTicks{{Label: "0"}}
 	for value := step; value*size <= most; value += step {
 		label := plainNumber(math.Round(value*100)/100) + unit

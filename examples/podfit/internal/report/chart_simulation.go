@@ -53,11 +53,11 @@ func (s *Simulated) chart(res resource) *chart {
 	out := newChart(res, most, pick(res,
 		fmt.Sprintf("all pods reserve %s, throttled %.1f%% of the time", cpu.quantity(r.CPU.Reserved), 100*r.Throttled),
 		fmt.Sprintf("all pods reserve %s, %s", memory.quantity(r.Memory.Reserved), count(r.Kills, "kill"))))
-	out.addLine(s.line(func(h *simulatedHour) float64 { return h.usage[res] }), draw.LineStyle{Color: grey, Width: 0.6})
-	out.addLine(s.line(func(h *simulatedHour) float64 { return h.request[res] }), draw.LineStyle{Color: blue, Width: 1.3})
+	out.addLine(hourlyLine(s.hours, func(h *simulatedHour) float64 { return h.usage[res] }), draw.LineStyle{Color: grey, Width: 0.6})
+	out.addLine(hourlyLine(s.hours, func(h *simulatedHour) float64 { return h.request[res] }), draw.LineStyle{Color: blue, Width: 1.3})
 	if showsLimit {
 		dashed := draw.LineStyle{Color: orange, Width: 1.3, Dashes: []vg.Length{4, 3}}
-		out.addLine(s.line(func(h *simulatedHour) float64 { return h.limit[res] }), dashed)
+		out.addLine(hourlyLine(s.hours, func(h *simulatedHour) float64 { return h.limit[res] }), dashed)
 	}
 	for i, h := range s.hours {
 		if res == memory && h.killed {
@@ -69,10 +69,10 @@ func (s *Simulated) chart(res resource) *chart {
 	return out
 }
 
-// line holds each value for its hour.
-func (s *Simulated) line(value func(*simulatedHour) float64) (points plotter.XYs) {
-	for i := range s.hours {
-		y := value(&s.hours[i])
+// hourlyLine holds each value for its hour.
+func hourlyLine[Hour simulatedHour | clusterHour](hours []Hour, value func(*Hour) float64) (points plotter.XYs) {
+	for i := range hours {
+		y := value(&hours[i])
 		if n := len(points); n == 0 || points[n-1].Y != y {
 			points = append(points, plotter.XY{X: float64(i), Y: y}, plotter.XY{Y: y})
 		}
@@ -84,7 +84,7 @@ func (s *Simulated) line(value func(*simulatedHour) float64) (points plotter.XYs
 func dayTicks(hours int) (ticks plot.ConstantTicks) {
 	step := 1
 	if hours > 7*24 {
-		step = 7
+		step = 7 * (1 + hours/(70*24))
 	}
 	for day := 0; 24*day <= hours; day += step {
 		ticks = append(ticks, plot.Tick{Value: float64(24 * day), Label: fmt.Sprintf("day %d", day)})

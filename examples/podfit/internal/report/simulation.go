@@ -35,12 +35,12 @@ type Simulated struct {
 
 func (s *Simulation) grid() grid {
 	g := grid{Columns: []column{
-		{Title: "Scenario"}, {Title: "Sized by"}, {"CPU", true}, {"Memory", true}, {"Highest limit", true}, {"Kills", true},
+		{Title: "Scenario"}, {Title: "Sized by"}, {"CPU", true}, {"Memory", true}, {"Highest limit", true}, {"Kills", true}, {"Evictions", true},
 		{"Throttled", true}, {"Down", true}, {"Resizes", true}, {"New pods", true}, {"Settled", true}, {Title: "Warnings"},
 	}}
 	for i := range s.Runs {
 		run := &s.Runs[i]
-		worse := run.Podfit.Kills > run.Template.Kills || run.Podfit.Throttled > run.Template.Throttled || run.Podfit.Down > run.Template.Down
+		worse := isWorse(&run.Podfit.Outcome, &run.Template.Outcome) || run.Podfit.Throttled > run.Template.Throttled || run.Podfit.Down > run.Template.Down
 		g.Rows = append(g.Rows,
 			gridRow{Cells: resultCells(run.Scenario.Name, "template", &run.Template), Starts: true},
 			gridRow{Cells: resultCells("", "podfit", &run.Podfit), Alert: worse})
@@ -53,15 +53,19 @@ func resultCells(scenario, sizedBy string, r *simulate.Result) []string {
 	if r.TimeToSettle > 0 {
 		settled = span(r.TimeToSettle)
 	}
-	var warnings []string
-	for _, kind := range r.Warnings {
-		warnings = append(warnings, string(kind))
-	}
 	return []string{
 		scenario, sizedBy, cpu.quantity(r.CPU.Reserved), memory.quantity(r.Memory.Reserved), memory.quantity(r.Memory.HighestLimit),
-		strconv.Itoa(r.Kills), fmt.Sprintf("%.1f%%", 100*r.Throttled), fmt.Sprintf("%.1f%%", 100*r.Down),
-		strconv.Itoa(r.Resizes), strconv.Itoa(r.NewPods), settled, strings.Join(warnings, ", "),
+		strconv.Itoa(r.Kills), strconv.Itoa(r.Evictions), fmt.Sprintf("%.1f%%", 100*r.Throttled), fmt.Sprintf("%.1f%%", 100*r.Down),
+		strconv.Itoa(r.Resizes), strconv.Itoa(r.NewPods), settled, warningKinds(r.Warnings),
 	}
+}
+
+func warningKinds(kinds []sizer.WarningKind) string {
+	var names []string
+	for _, kind := range kinds {
+		names = append(names, string(kind))
+	}
+	return strings.Join(names, ", ")
 }
 
 // WriteTable writes the figures for a terminal, and then what each scenario is.
@@ -79,7 +83,7 @@ func (s *Simulation) WriteTable(w io.Writer) error {
 func (s *Simulation) WriteHTML(w io.Writer) error {
 	p := page{
 		Title: "Simulation", Subtitle: fmt.Sprintf("%s, mode %s, seed %d", count(len(s.Runs), "synthetic scenario"), s.Mode, s.Seed),
-		Note: simulationNote, Grid: s.grid(), Key: simulationKey + "A marked row has more kills, throttling or time down than its template.",
+		Note: simulationNote, Grid: s.grid(), Key: simulationKey + "A marked row has more kills, evictions, throttling or time down than its template.",
 		ChartsTitle: "With podfit: the highest of any pod in each hour",
 		ChartsNote:  "A limit that is far above all else is left off its chart.",
 		Legend:      []legendEntry{{"mean", "usage"}, {"line", "request"}, {"dashes", "limit"}, {"kill", "OOM kill"}},
@@ -103,23 +107,28 @@ type simulationJSON struct {
 }
 
 type simulatedJSON struct {
-	Name            string              `json:"name"`
-	Description     string              `json:"description"`
-	DurationSeconds int64               `json:"durationSeconds"`
-	Template        simulatedResultJSON `json:"template"`
-	Podfit          simulatedResultJSON `json:"podfit"`
+	Name            string      `json:"name"`
+	Description     string      `json:"description"`
+	DurationSeconds int64       `json:"durationSeconds"`
+	Template        outcomeJSON `json:"template"`
+	Podfit          outcomeJSON `json:"podfit"`
 }
 
-type simulatedResultJSON struct {
-	CPU           simulatedTotalsJSON `json:"cpu"`
-	Memory        simulatedTotalsJSON `json:"memory"`
-	Kills         int                 `json:"kills"`
-	Resizes       int                 `json:"resizes"`
-	NewPods       int                 `json:"newPods"`
-	Throttled     float64             `json:"throttled"`
-	Down          float64             `json:"down"`
-	SettleSeconds int64               `json:"settleSeconds"`
-	Warnings      []sizer.WarningKind `json:"warnings"`
+type outcomeJSON struct {
+	CPU            simulatedTotalsJSON `json:"cpu"`
+	Memory         simulatedTotalsJSON `json:"memory"`
+	Kills          int                 `json:"kills"`
+	Crashes        int                 `json:"crashes"`
+	Evictions      int                 `json:"evictions"`
+	Moves          int                 `json:"moves"`
+	Resizes        int                 `json:"resizes"`
+	NewPods        int                 `json:"newPods"`
+	Throttled      float64             `json:"throttled"`
+	Down           float64             `json:"down"`
+	CPUUnserved    float64             `json:"cpuUnserved"`
+	PendingSeconds int64               `json:"pendingSeconds"`
+	SettleSeconds  int64               `json:"settleSeconds"`
+	Warnings       []sizer.WarningKind `json:"warnings"`
 }
 
 type simulatedTotalsJSON struct {
@@ -128,10 +137,11 @@ type simulatedTotalsJSON struct {
 	HighestLimit float64 `json:"highestLimit"`
 }
 
-func newSimulatedResultJSON(r *simulate.Result) simulatedResultJSON {
-	return simulatedResultJSON{
+func newOutcomeJSON(r *simulate.Outcome) outcomeJSON {
+	return outcomeJSON{
 		CPU: simulatedTotalsJSON(r.CPU), Memory: simulatedTotalsJSON(r.Memory),
-		Kills: r.Kills, Resizes: r.Resizes, NewPods: r.NewPods, Throttled: r.Throttled, Down: r.Down,
+		Kills: r.Kills, Crashes: r.Crashes, Evictions: r.Evictions, Moves: r.Moves, Resizes: r.Resizes, NewPods: r.NewPods,
+		Throttled: r.Throttled, Down: r.Down, CPUUnserved: r.CPUUnserved, PendingSeconds: int64(r.Pending / time.Second),
 		SettleSeconds: int64(r.TimeToSettle / time.Second), Warnings: append([]sizer.WarningKind{}, r.Warnings...),
 	}
 }
@@ -143,7 +153,7 @@ func (s *Simulation) WriteJSON(w io.Writer) error {
 		run := &s.Runs[i]
 		out.Scenarios = append(out.Scenarios, simulatedJSON{
 			Name: run.Scenario.Name, Description: run.Scenario.Description, DurationSeconds: int64(run.Scenario.Duration / time.Second),
-			Template: newSimulatedResultJSON(&run.Template), Podfit: newSimulatedResultJSON(&run.Podfit),
+			Template: newOutcomeJSON(&run.Template.Outcome), Podfit: newOutcomeJSON(&run.Podfit.Outcome),
 		})
 	}
 	return writeJSON(w, out)
