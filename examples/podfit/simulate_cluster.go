@@ -33,11 +33,10 @@ func (f *simulateFlags) simulateCluster(ctx context.Context, env *environment, r
 	if err != nil {
 		return nil, err
 	}
-	scenario.Warmup = time.Duration(f.warmup)
-	out.Scenario, out.Assumptions = scenario, append(describeAssumptions(&assumed), out.Assumptions...)
-	if scenario.Duration <= 7*24*time.Hour && f.policy == "" && len(assumed.NoUsage) < len(scenario.Workloads) {
-		env.console.warn("the recording is no longer than a week, for which podfit lowers nothing; a --policy with minHistorySeconds shows what would come later")
+	if scenario.Warmup = time.Duration(f.warmup); scenario.Warmup >= scenario.Duration {
+		return nil, fmt.Errorf("--warmup is %s, and leaves nothing of the recording's %v", &f.warmup, scenario.Duration)
 	}
+	out.Scenario, out.Assumptions = scenario, append(describeAssumptions(&assumed), out.Assumptions...)
 	defer env.console.endProgress()
 	for _, run := range []struct {
 		into *report.ClusterRun
@@ -51,6 +50,9 @@ func (f *simulateFlags) simulateCluster(ctx context.Context, env *environment, r
 		if run.into.Result, err = simulate.Run(ctx, scenario, options); err != nil {
 			return nil, err
 		}
+	}
+	if scenario.Duration <= 7*24*time.Hour && f.policy == "" && len(assumed.NoUsage) < len(scenario.Workloads) {
+		env.console.warn("the recording is no longer than a week, for which podfit lowers nothing; a --policy with minHistorySeconds shows what would come later")
 	}
 	return out, nil
 }

@@ -65,6 +65,6 @@ func TestSimulateDrawsBothResourcesAndTheKills(t *testing.T) {
 func TestSimulateRefusesWhatItDoesNotKnow(t *testing.T) {
 	podfit(t, "", "simulate", "--scenario", "laek").requireFailure(t, `no scenario "laek"; want one of steady, `)
 	podfit(t, "", "simulate", "leak").requireFailure(t, "--scenario")
-	podfit(t, "", "simulate", "--mode", "auto").requireFailure(t, "want in-place or create")
+	podfit(t, "", "simulate", "--mode", "evict").requireFailure(t, "want auto, in-place or create")
 	podfit(t, "cpu: {risk: lwo}", "simulate", "--policy", "-").requireFailure(t, "lwo")
 }

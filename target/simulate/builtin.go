@@ -153,13 +153,13 @@ func nodeKill() Scenario {
 func stuckResize() Scenario {
 	return Scenario{
 		Name:        "stuck-resize",
-		Description: "The need grows from 90Mi to 110Mi, over a limit of 100Mi. The resize lands while the container is down, and does not take.",
+		Description: "The need grows from 60Mi to 110Mi, over a limit of 100Mi. The resize lands while the container is down, and does not take.",
 		Duration:    4 * day,
 		ResizeLag:   10 * time.Second,
 		Template:    recommender.Resources{CPURequest: 0.1, MemoryRequest: 100 * mi, MemoryLimit: 100 * mi},
 		Need: func(m Moment) Need {
 			if m.Elapsed < day {
-				return m.need(0.05, 90*mi)
+				return m.need(0.05, 60*mi)
 			}
 			return m.need(0.05, 110*mi)
 		},

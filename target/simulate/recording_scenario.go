@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/sizer"
 )
@@ -56,11 +57,13 @@ type recorded struct {
 func (r *Recording) Scenario(nodeTypes []Node) (Scenario, Assumptions, error) {
 	var assumed Assumptions
 	all, err := r.gather(&assumed)
-	if err == nil && (len(all) == 0 || len(nodeTypes) == 0) {
-		err = fmt.Errorf("%w: there are %d workloads and %d types of node, want some of each", ErrInvalidScenario, len(all), len(nodeTypes))
-	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return Scenario{}, Assumptions{}, err
+	case len(all) == 0:
+		return Scenario{}, Assumptions{}, fmt.Errorf("%w: the recording has no workload", ErrInvalidScenario)
+	case len(nodeTypes) == 0:
+		return Scenario{}, Assumptions{}, fmt.Errorf("%w: there is no type of node", ErrInvalidScenario)
 	}
 	s, times := Scenario{Name: "the recording", Duration: day, NodeTypes: nodeTypes}, replay{first: math.MaxInt32}
 	for i := range all {
@@ -157,14 +160,13 @@ func (r *Recording) gather(assumed *Assumptions) (all []recorded, err error) {
 
 // KindOf returns the kind that stands for one of a real cluster. Any that is not built in acts as a Deployment.
 func KindOf(kind string) Kind {
-	switch Kind(kind) {
-	case StatefulSet, DaemonSet, CronJob:
-		return Kind(kind)
-	case "Job":
+	switch {
+	case kinds.Is(kind, kinds.Job):
 		return CronJob
-	default:
-		return Deployment
+	case Kind(kind) == StatefulSet || Kind(kind) == DaemonSet:
+		return Kind(kind)
 	}
+	return Deployment
 }
 
 // onto adds what was recorded to what was declared.

@@ -162,7 +162,7 @@ func TestAWholeRunIsAJobThatEndedThen(t *testing.T) {
 func TestARecordingThatMakesNoSenseGetsAnErrorThatNamesTheCause(t *testing.T) {
 	var r simulate.Recording
 	scenarioError := func() error { _, _, err := r.Scenario([]simulate.Node{small}); return err }
-	assert.ErrorContains(t, scenarioError(), "0 workloads")
+	assert.ErrorContains(t, scenarioError(), "no workload")
 	assert.ErrorIs(t, r.Observe(podOf("", "web", ""), recommender.Sample{Time: midnight, CPU: recommender.Measured(math.NaN())}), recommender.ErrInvalidValue)
 
 	record(t, &r, podOf("DaemonSet", "agent", "a"), 0, time.Hour, time.Minute, using(1, gi))

@@ -95,25 +95,33 @@ func TestAPodThatFitsNowhereIsDown(t *testing.T) {
 
 func TestAResizeWaitsUntilItsNodeHasRoom(t *testing.T) {
 	s := plain()
-	s.Duration, s.ResizeLag = 2*day, 3*time.Hour
+	s.Duration, s.ResizeLag = 2*day, 6*time.Minute
 	s.Nodes = []simulate.Node{{CPU: 4, Memory: 64 * gi}}
-	s.Template.CPURequest, s.Template.MemoryRequest = 0.1, 600*mi
+	s.Template.CPURequest, s.Policy = 0.1, "memory: {controlled: false}"
+	// The neighbours take the room while the first resize is on its way, and keep it for ten minutes.
+	sent := s.Duration
 	s.Neighbours = func(elapsed time.Duration) float64 {
-		if elapsed >= 2*time.Hour && elapsed < day {
+		if elapsed > sent && elapsed <= sent+10*time.Minute {
 			return 4
 		}
 		return 0
 	}
 	var granted time.Duration
-	result, err := simulate.Run(t.Context(), s, simulate.Options{Brakes: sizer.Brakes{CoolDown: s.Duration}, OnStep: func(p simulate.PodStep) {
-		if granted == 0 && p.Size.CPURequest > 0.1 {
-			granted = p.Elapsed
-		}
-	}})
+	result, err := simulate.Run(t.Context(), s, simulate.Options{
+		OnDecision: func(d simulate.PodDecision) {
+			if d.Action == sizer.ActionResize {
+				sent = min(sent, d.Elapsed)
+			}
+		},
+		OnStep: func(p simulate.PodStep) {
+			if granted == 0 && p.Size.CPURequest > 0.1 {
+				granted = p.Elapsed
+			}
+		},
+	})
 	require.NoError(t, err)
-	assert.Equal(t, 1, result.Resizes)
-	assert.Equal(t, day+5*time.Minute, granted)
-	assert.InDelta(t, 22.0/48, result.Throttled, 1e-9)
+	assert.Equal(t, sent+20*time.Minute, granted)
+	assert.InDelta(t, 2*0.4/(576*0.5), result.CPUUnserved, 1e-9)
 }
 
 func TestTheAutoscalerAimsForItsTargetWithinItsRange(t *testing.T) {
