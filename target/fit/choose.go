@@ -19,6 +19,10 @@ func (r *podResource) chooseRequest(c *containerResource) {
 	}
 	c.confine(request, c.policyInterval(r.unit))
 	c.confine(request, c.allowed[request])
+	if r.onNode {
+		// Where room is short, no container gives up what it has and needs for another to grow.
+		c.allowed[request].atLeast(r.unit.down(max(0, min(c.value[request], c.inStatus[request].or(c.current[request])))), CauseNode)
+	}
 }
 
 func (c *containerResource) policyInterval(u unit) interval {

@@ -170,7 +170,7 @@ func (p *problem) readContainerResource(r *podResource, container *defaulted, es
 	c.policy.atMost(c.policyMax, CausePolicyMax)
 	p.readTemplate(r, c, container, policy.MaxTemplate != nil && *policy.MaxTemplate)
 	// The template's own spelling, such as 500M or 1.2Gi, is readable as it is.
-	if c.template[request] > 0 && c.target == r.unit.up(c.template[request]) {
+	if container.inTemplate && c.template[request] > 0 && c.target == r.unit.up(c.template[request]) {
 		c.lower, c.target, c.rounded = min(c.lower, c.template[request]), c.template[request], c.template[request]
 	}
 	if p.resizing {

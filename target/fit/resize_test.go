@@ -47,7 +47,7 @@ func TestResize(t *testing.T) {
 			pod: running("cpu=1", ""), targets: "cpu=2", allocatable: "cpu=2", opts: fit.Options{Reserved: list("cpu=1900m")}, want: "1", cause: fit.CauseNode},
 		"a container's first request takes only the room that is left": {
 			pod:     podtest.Run(podtest.Pod(container("a", "cpu=1", ""), container("b", "", ""))),
-			targets: "cpu=1", allocatable: "cpu=1100m", want: "550m, 550m", cause: fit.CauseNode},
+			targets: "cpu=1", allocatable: "cpu=1100m", want: "1, 100m", cause: fit.CauseNode},
 		"a quota counts only the increase": {
 			pod: running("cpu=1", ""), targets: "cpu=9", opts: full, want: "4", cause: fit.CauseQuota},
 		"a DaemonSet's pod leaves quota for another": {

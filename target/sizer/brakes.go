@@ -198,6 +198,9 @@ func limitStep(f *facts, m *move) (v verdict) {
 	aim, has, r := m.aim(), m.from.Request.Value(), m.resource
 	least := min(has/f.brakes.MaxStep, has-smallStep[r])
 	most := max(has*f.brakes.MaxStep, has+smallStep[r], m.estimate.OOMFloor)
+	if least <= m.estimate.Upper {
+		least = 0 // a step that ends within the range would be the last, and stay above the target
+	}
 	if m.undoesCut() {
 		most, v.cause = max(most, m.state.Template[r].Request.Value()), CauseReverted
 	}

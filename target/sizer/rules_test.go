@@ -257,13 +257,14 @@ func TestNotBlockedGivesWayAfterAFailure(t *testing.T) {
 
 func TestApplyBrakesPassesTrimsOrHolds(t *testing.T) {
 	table{
-		"no brake":                   {situation{cores: 2}, "Resize 2/0 1Gi/2Gi"},
-		"a large step":               {situation{cores: 6}, "Resize 4/0 1Gi/2Gi LargestStep"},
-		"a rise after a cool-down":   {situation{cores: 2, state: "resizedAt=EARLIER" + asTemplate}, "Resize 2/0 1Gi/2Gi"},
-		"a fall waits longer":        {situation{cores: 0.5, state: "resizedAt=EARLIER" + asTemplate}, "passes CoolDown"},
-		"a fall waits for readiness": {situation{cores: 0.5, change: unready}, "passes Starting"},
-		"by hand":                    {situation{cores: 2, state: "byHandAt=EARLIER" + asTemplate}, "passes ResizedByHand"},
-		"sized pods were refused":    {situation{cores: 0.5, state: "refused=true" + asTemplate}, "passes Refused"},
+		"no brake":                       {situation{cores: 2}, "Resize 2/0 1Gi/2Gi"},
+		"a large step":                   {situation{cores: 6}, "Resize 4/0 1Gi/2Gi LargestStep"},
+		"a step that would end in range": {situation{cores: 0.22}, "Resize 220m/0 1Gi/2Gi"},
+		"a rise after a cool-down":       {situation{cores: 2, state: "resizedAt=EARLIER" + asTemplate}, "Resize 2/0 1Gi/2Gi"},
+		"a fall waits longer":            {situation{cores: 0.5, state: "resizedAt=EARLIER" + asTemplate}, "passes CoolDown"},
+		"a fall waits for readiness":     {situation{cores: 0.5, change: unready}, "passes Starting"},
+		"by hand":                        {situation{cores: 2, state: "byHandAt=EARLIER" + asTemplate}, "passes ResizedByHand"},
+		"sized pods were refused":        {situation{cores: 0.5, state: "refused=true" + asTemplate}, "passes Refused"},
 	}.run(t, sizer.FollowTargets, sizer.ApplyBrakes)
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/podfit/podfit/internal/podtest"
 	"github.com/podfit/podfit/internal/trim"
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target"
 	"github.com/podfit/podfit/target/sizer"
 )
 
@@ -353,4 +354,14 @@ func TestNoLimitFallsWhileNoStartHasBeenSeen(t *testing.T) {
 	pod := w.newPod()
 	w.admit(pod)
 	assert.Equal(t, "10m/400m 100Mi/2Gi", sizeOf(pod))
+}
+
+func TestOnAFullNodeNoContainerIsShrunkForAnotherToGrow(t *testing.T) {
+	w := newWorld(t, advised{advice: &target.Advice{Containers: []target.ContainerAdvice{
+		{Name: "app", Recommendation: wanting(3, 0).Recommendation}, {Name: "proxy", Recommendation: wanting(0.5, 0).Recommendation},
+	}}}, app("cpu=1", ""), podtest.Container("proxy", "cpu=500m", ""))
+	w.crowd("cpu=2")
+	pod := w.run()
+	w.reconcile(pod)
+	assert.Equal(t, [][4]int64{{1500}, {500}}, sizesIn(pod))
 }
