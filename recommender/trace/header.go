@@ -54,10 +54,6 @@ func (c column) inCores() bool {
 	return c == colCPU || c == colCPURequest || c == colCPULimit || c == colNodeCPU
 }
 
-func (c column) inBytes() bool {
-	return c < colUptime && !c.inCores()
-}
-
 const (
 	// maxTitleLines is how far down the header may be.
 	maxTitleLines = 100
@@ -178,28 +174,54 @@ func (h *header) likeness() int {
 	return len(h.index)
 }
 
+// check says all that is wrong with the header at once.
 func (h *header) check() error {
 	var fault, remedy string
 	line := strings.Join(h.cells, string(h.separator))
-	switch {
+	switch lacking := h.lacking(); {
 	case len(h.index) == 0 && (strings.Contains(line, "\x00") || !utf8.ValidString(line)):
 		return errors.New("this is neither CSV text nor gzip")
 	case h.spaced():
 		fault = "only spaces part the columns"
 		remedy = "; put commas, semicolons or tabs between them"
-	case !h.has(colTime):
-		fault = `missing column "time"`
-	case !h.has(colWorkload):
-		fault = `missing column "workload"`
-	case !h.has(colCPU) && !h.has(colMemory) && !h.has(colOOMLimit):
-		fault = `missing column "cpu" or "memory"`
-		remedy = "; a unit goes with each value, as in 250m or 300Mi, and not with the name"
+	case len(lacking) > 0:
+		fault = "missing column " + strings.Join(lacking, " and ")
+		remedy = h.layoutRemedy()
 	case h.repeated != "":
 		fault = fmt.Sprintf("column %q appears twice", h.repeated)
 	default:
 		return nil
 	}
 	return atLine(h.line, fmt.Errorf("%s in the header %.200q%s", fault, line, remedy))
+}
+
+// lacking names the required columns that the header does not have.
+func (h *header) lacking() (names []string) {
+	for _, col := range []column{colTime, colWorkload} {
+		if !h.has(col) {
+			names = append(names, fmt.Sprintf("%q", col))
+		}
+	}
+	if !h.hasUsage() {
+		names = append(names, `"cpu" or "memory"`)
+	}
+	return names
+}
+
+func (h *header) hasUsage() bool { return h.has(colCPU) || h.has(colMemory) || h.has(colOOMLimit) }
+
+func (h *header) layoutRemedy() string {
+	remedy := "; want a header like time,namespace,workload,pod,container,cpu,memory"
+	if len(h.ignored) > 0 {
+		remedy += fmt.Sprintf(", so rename the unknown columns (%.200s)", strings.Join(h.ignored, ", "))
+	}
+	if !h.hasUsage() {
+		remedy += "; a unit goes with each value, as in 250m or 300Mi, and not with the name"
+	}
+	if !h.hasUsage() && len(h.ignored) > 0 {
+		remedy += "; if there is a column for each container, reshape the table to one row for each container and time"
+	}
+	return remedy
 }
 
 // fits reports whether a row has a cell for every named column, and no more.

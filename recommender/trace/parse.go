@@ -26,12 +26,11 @@ type parser struct {
 	times   timeParser
 	numbers numberParser
 	units   unitCheck
+	kills   killCheck
 	names   []byte
 	rows    int
 	// measured counts the rows with usage or a kill.
 	measured int
-	// zeroLimits is the rows with an oom_limit of 0.
-	zeroLimits suspects
 }
 
 // suspects counts the cells that show one sign of a fault, and keeps the first.
@@ -60,7 +59,7 @@ func invalid(col column, text string, cause error) error {
 }
 
 func newParser(h *header, now time.Time) *parser {
-	p := &parser{now: now, numbers: numberParser{semicolons: h.separator == ';'}}
+	p := &parser{now: now, kills: killCheck{}, numbers: numberParser{semicolons: h.separator == ';'}}
 	for col := range columnCount {
 		if p.index[col] = h.index[col]; !h.has(col) {
 			p.index[col] = -1
@@ -98,13 +97,9 @@ func (p *parser) parse(cells []string, line int) (r row, err error) {
 			return r, invalid(col, text, err)
 		}
 	}
-	for col := range colUptime {
-		if r.numbers[col] > 0 {
-			p.units.add(&r, col, p.cell(cells, col))
-		}
-	}
-	if r.numbers[colOOMLimit] == 0 {
-		p.zeroLimits.add(colOOMLimit, p.cell(cells, colOOMLimit), line)
+	p.units.add(&r, func(col column) string { return p.cell(cells, col) })
+	if p.index[colOOMLimit] >= 0 {
+		p.kills.add(&r, p.cell(cells, colOOMLimit))
 	}
 	if max(r.numbers[colCPU], r.numbers[colMemory], r.numbers[colOOMLimit]) != missing {
 		p.measured++
@@ -146,15 +141,15 @@ func checkName(col column, name string) error {
 	return nil
 }
 
-// finish reports what is wrong with the file as a whole.
-func (p *parser) finish() error {
+// finish reports what is doubtful or wrong in the file as a whole, all of it at once.
+func (p *parser) finish() (doubts []string, err error) {
 	switch {
 	case p.rows == 0:
-		return errors.New("there are no rows below the header")
+		return nil, errors.New("there are no rows below the header")
 	case p.measured == 0:
-		return errors.New("no row has a value for cpu, memory or oom_limit")
-	case p.zeroLimits.count > 2 && p.zeroLimits.count > p.rows/2:
-		return p.zeroLimits.blame("means a kill without a limit, yet most rows have it; leave the cell empty where there was no kill")
+		return nil, errors.New("no row has a value for cpu, memory or oom_limit")
 	}
-	return cmp.Or(p.times.finish(p.rows), p.numbers.finish(), p.units.finish())
+	doubts, err = p.kills.finish()
+	// The unit of a number that has two readings cannot be judged.
+	return append(p.units.doubts(), doubts...), errors.Join(p.times.finish(p.rows), cmp.Or(p.numbers.finish(), p.units.finish()), err)
 }

@@ -54,6 +54,15 @@ func (r *row) lacksPodBeside(other *row) bool {
 	return mine[colPod] == "" && slices.Equal(mine[:colNode], theirs[:colNode]) && mine != theirs
 }
 
+// workload returns the start of names that holds the namespace, the kind and the workload.
+func (r *row) workload() string {
+	end := 0
+	for range colPod - colNamespace {
+		end += strings.IndexByte(r.names[end:], 0) + 1
+	}
+	return r.names[:end]
+}
+
 func (r *row) at() time.Time { return time.Unix(0, r.unixNano).UTC() }
 
 func (r *row) reading(col column) recommender.Reading {

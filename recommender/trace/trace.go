@@ -7,9 +7,9 @@
 // revision and whole_run are optional, and any other is ignored.
 //
 // Files are taken as people save them, with rows in any order. What could mean
-// two things is refused, and so is a column whose values are impossible in its
-// unit. A row is at most 1 MiB long, a revision 4096 bytes, a name 253, and a
-// number or a time 64.
+// two things is refused, and so is a column that the rest of its rows show to
+// be in another unit. A row is at most 1 MiB long, a revision 4096 bytes, a name
+// 253, and a number or a time 64.
 package trace
 
 import (
@@ -56,7 +56,7 @@ type Stats struct {
 	First, Last time.Time
 	// IgnoredColumns is the names in the header that mean nothing to Read.
 	IgnoredColumns []string
-	// Doubts describes values that were read as written, yet may lack their unit.
+	// Doubts describes values that were read as written, yet may mean something else.
 	Doubts []string
 }
 
@@ -105,8 +105,8 @@ func (p *reading) check(ctx context.Context, r io.Reader) error {
 	for {
 		cells, line, err := table.next()
 		if errors.Is(err, io.EOF) {
-			p.stats.Doubts = parser.units.doubts()
-			return parser.finish()
+			p.stats.Doubts, err = parser.finish()
+			return err
 		}
 		if err != nil {
 			return err

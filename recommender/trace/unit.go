@@ -1,146 +1,234 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
+	"math"
+	"strings"
+
+	"github.com/podfit/podfit/recommender"
 )
+
+// verdict is how well a value suits the rest of its row.
+type verdict int
 
 const (
-	// leastMemory is more than nearly all values in MiB or GiB and most in KiB,
-	// and less than nearly all containers use.
-	leastMemory     = 1 << 20
-	leastNodeMemory = 128 << 20
-	pageSize        = 4 << 10
-	// mostNodeCores is above the largest machine, and no more than two cores in millicores.
-	mostNodeCores = 2000
-	// mostCores is above even a whole service that is traced as one container.
-	mostCores = 1e6
-	// manyCores is rare as a container's cores, and common as its millicores.
-	manyCores = 32
-	// Usage may overshoot its CPU limit, or date from before a cut. Millicores that
-	// are read as cores pass these multiples of it at 0.4% and 2% of the limit.
-	oddOverLimit, impossibleOverLimit = 4, 20
+	plausible verdict = iota
+	// unusual is a value that few containers have, in a row that says nothing for or against it.
+	unusual
+	// doubtful is one that its row speaks against.
+	doubtful
+	impossible
+	verdictCount
 )
 
-// unitCheck finds a column that is in another unit than cores or bytes. It
-// judges whole columns: one wrong row is for the recommender to get over.
-type unitCheck [colUptime]unitEvidence
+// scale is the sizes that one kind of column has.
+type scale struct {
+	// direction is 1 where a forgotten unit makes a number too large, and -1 where too small.
+	direction float64
+	// A bare number past usual is rare. One past possible needs its row to vouch for it.
+	usual, possible float64
+	// tolerance is the factor by which a bare number may be past its request and limit.
+	tolerance float64
+	// typical helps to choose among the suffixes where the row cannot.
+	typical  float64
+	base     string
+	suffixes []suffix
+}
 
-// unitEvidence is about one column's values above zero.
-type unitEvidence struct {
+type suffix struct {
+	text, name string
+	factor     float64
+}
+
+const (
+	// nodeSlack allows for a measurement that overshoots a busy node, as a recommender does.
+	nodeSlack = 1.25
+	// farAbove times its request and limit makes usage doubtful, in whatever unit it is written.
+	farAbove = 256
+)
+
+var (
+	coreSuffixes = []suffix{{"m", "millicores", 1e-3}, {"u", "microcores", 1e-6}, {"n", "nanocores", 1e-9}}
+	byteSuffixes = []suffix{{"Ki", "KiB", 1 << 10}, {"Mi", "MiB", 1 << 20}, {"Gi", "GiB", 1 << 30}}
+
+	// A whole service may be traced as one container, with thousands of cores. Above 32
+	// times its request, a number is nearer to that request as millicores.
+	containerCores = scale{direction: 1, usual: 20, possible: 1e6, tolerance: 32, typical: 0.25, base: "cores", suffixes: coreSuffixes}
+	containerBytes = scale{direction: -1, usual: 16 << 20, possible: 1 << 20, tolerance: 256, typical: 256 << 20, base: "bytes", suffixes: byteSuffixes}
+	nodeCores      = scale{direction: 1, usual: 1999, possible: 1999, typical: 16, base: "cores", suffixes: coreSuffixes}
+	nodeBytes      = scale{direction: -1, usual: 128 << 20, possible: 128 << 20, typical: 32 << 30, base: "bytes", suffixes: byteSuffixes}
+)
+
+// past reports whether a value lies beyond a bound, on the side of a forgotten unit.
+func (s *scale) past(value, bound float64) bool { return (value-bound)*s.direction > 0 }
+
+// yardsticks is what one column is judged by.
+type yardsticks struct {
+	*scale
+	// declared is the container's own sizes. node holds the node's capacity, unless
+	// the column may exceed that, as a limit may.
+	declared, node []column
+}
+
+var judgedBy = [colUptime]yardsticks{
+	colCPU:           {&containerCores, []column{colCPURequest, colCPULimit}, []column{colNodeCPU}},
+	colCPURequest:    {&containerCores, []column{colCPULimit}, []column{colNodeCPU}},
+	colCPULimit:      {scale: &containerCores},
+	colNodeCPU:       {scale: &nodeCores},
+	colMemory:        {&containerBytes, []column{colMemoryRequest, colMemoryLimit}, []column{colNodeMemory}},
+	colOOMLimit:      {scale: &containerBytes, declared: []column{colMemoryRequest, colMemoryLimit}},
+	colMemoryRequest: {scale: &containerBytes, node: []column{colNodeMemory}},
+	colMemoryLimit:   {scale: &containerBytes},
+	colNodeMemory:    {scale: &nodeBytes},
+}
+
+// judgement is a verdict and its ground: another column of the row, or the column itself for none.
+type judgement struct {
+	verdict
+	ground column
+	// expected is about what the value should have been.
+	expected float64
+}
+
+// judge looks at one value above zero. sound has the row's values that were not found impossible.
+func judge(col column, value float64, bare bool, sound *[colUptime]float64) judgement {
+	by := &judgedBy[col]
+	least, most := col, col
+	for _, other := range by.declared {
+		if sound[other] > 0 && (least == col || sound[other] < sound[least]) {
+			least = other
+		}
+		if sound[other] > sound[most] {
+			most = other
+		}
+	}
+	nearest, expected := most, cmp.Or(sound[least], by.typical)
+	if by.direction < 0 {
+		nearest = least
+	}
+	rare := bare && by.past(value, by.usual)
+	for _, node := range by.node {
+		if sound[node] > 0 && value > sound[node]*nodeSlack {
+			return judgement{impossible, node, expected}
+		}
+		// The node vouches for a number that seemed too large.
+		rare = rare && (sound[node] == 0 || by.direction < 0)
+	}
+	contradicted := bare && nearest != col && by.past(value, sound[nearest]*math.Pow(by.tolerance, by.direction))
+	switch {
+	case contradicted && rare:
+		return judgement{impossible, nearest, expected}
+	case contradicted:
+		return judgement{doubtful, nearest, expected}
+	case most != col && value > sound[most]*farAbove:
+		return judgement{doubtful, most, expected}
+	case nearest != col || !rare:
+		return judgement{}
+	case by.past(value, by.possible):
+		return judgement{impossible, col, expected}
+	}
+	return judgement{unusual, col, expected}
+}
+
+// unitCheck finds the columns that are in another unit than cores or bytes. It refuses
+// only whole columns: one wrong row is for the recommender to get over.
+type unitCheck [colUptime]struct {
 	values int
-	// sized counts the values whose row gives the node's capacity.
-	sized                 int
-	impossible, aboveNode suspects
-	// largest is that of the impossible values.
-	largest float64
-	// odd values are possible, if only just.
-	odd suspects
-	// limited counts the values of CPU whose row gives a cpu_limit.
-	limited                   int
-	aboveLimit, farAboveLimit suspects
-	// exact counts the values with a fraction or a unit.
-	exact int
+	found  [verdictCount]findings
 }
 
-func (u *unitCheck) add(r *row, col column, text string) {
-	e, value, bare := &u[col], r.numbers[col], isDigit(text[len(text)-1])
-	e.values++
-	if bare && isImpossible(col, value) {
-		e.impossible.add(col, text, r.line)
-		e.largest = max(e.largest, value)
-	}
-	if limit := r.numbers[colCPULimit]; limit > 0 && (col == colCPU || col == colCPURequest) {
-		e.limited++
-		if bare && value > limit*oddOverLimit {
-			e.aboveLimit.add(col, text, r.line)
-		}
-		if bare && value > limit*impossibleOverLimit {
-			e.farAboveLimit.add(col, text, r.line)
-		}
-	}
-	// A limit may be above the node's capacity.
-	capacity := float64(missing)
-	switch col {
-	case colCPU, colCPURequest:
-		capacity = r.numbers[colNodeCPU]
-	case colMemory, colMemoryRequest:
-		capacity = r.numbers[colNodeMemory]
-	default:
-	}
-	if capacity > 0 {
-		e.sized++
-		if value > capacity {
-			e.aboveNode.add(col, text, r.line)
-		}
-	}
-	if !bare || value != float64(int64(value)) {
-		e.exact++
-	}
-	if col.inBytes() && value < pageSize || col.inCores() && col != colNodeCPU && value > manyCores && capacity <= 0 {
-		e.odd.add(col, text, r.line)
-	}
+// findings is the values of one column that got one verdict.
+type findings struct {
+	suspects
+	// The first has this ground, and was above it or not.
+	ground      column
+	above, bare bool
+	// logRatios sums the logarithms of what was expected over what was written.
+	logRatios float64
 }
 
-func isImpossible(col column, value float64) bool {
-	switch {
-	case col == colNodeCPU:
-		return value >= mostNodeCores
-	case col == colNodeMemory:
-		return value < leastNodeMemory
-	case col.inCores():
-		return value >= mostCores
-	}
-	return value < leastMemory
-}
-
-// finish looks at the node's columns first, since the others are held against them.
-func (u *unitCheck) finish() error {
+// add judges a row's node first, then its limits, requests and usage, each by those before.
+func (u *unitCheck) add(r *row, cell func(column) string) {
+	var sound [colUptime]float64
 	for col := colNodeMemory; col >= 0; col-- {
-		switch e := &u[col]; {
-		case e.impossible.count*10 > e.values*9:
-			return e.impossible.blame(e.likelyUnit(col))
-		case e.aboveNode.count*2 > e.sized && col.inCores():
-			return e.aboveNode.blame("is more than node_cpu, as on most rows; if it is in millicores, write it like 250m")
-		case e.aboveNode.count*2 > e.sized:
-			return e.aboveNode.blame("is more than node_memory, as on most rows; give both their unit, like 300Mi and 16Gi")
-		case e.farAboveLimit.count*2 > e.limited:
-			return e.farAboveLimit.blame(fmt.Sprintf("is over %d times cpu_limit, as on most rows; if the column is in millicores, write it like %sm",
-				impossibleOverLimit, e.farAboveLimit.text))
+		value := r.numbers[col]
+		if value <= 0 {
+			continue
+		}
+		text := cell(col)
+		bare := isDigit(text[len(text)-1])
+		j := judge(col, value, bare, &sound)
+		u[col].values++
+		if j.verdict != plausible {
+			f := &u[col].found[j.verdict]
+			if f.add(col, text, r.line); f.count == 1 {
+				f.ground, f.above, f.bare = j.ground, value > sound[j.ground], bare
+			}
+			f.logRatios += math.Log(j.expected / value)
+		}
+		if j.verdict != impossible {
+			sound[col] = value
 		}
 	}
-	return nil
 }
 
-func (e *unitEvidence) likelyUnit(col column) string {
-	// A node has some GiB, and a container some MiB.
-	scale := e.largest
-	if col == colNodeMemory {
-		scale /= 128
+// finish names every column that is impossible on most rows.
+func (u *unitCheck) finish() error {
+	var faults []string
+	line := 0
+	for col := range u {
+		if f := &u[col].found[impossible]; f.count*2 > u[col].values {
+			faults = append(faults, fmt.Sprintf("%s %q %s, as on most rows; %s", f.col, f.text, f.fault(), f.remedy()))
+			line = cmp.Or(line, f.line)
+		}
 	}
-	fault, unit, suffix := "too few bytes", "KiB", "Ki"
-	switch {
-	case col == colNodeCPU:
-		fault, unit, suffix = "too many cores", "millicores", "m"
-	case col.inCores():
-		fault, unit, suffix = "too many cores", "nanocores", "n"
-	case scale <= 16:
-		unit, suffix = "GiB", "Gi"
-	case scale <= 16<<10:
-		unit, suffix = "MiB", "Mi"
+	if len(faults) == 0 {
+		return nil
 	}
-	return fmt.Sprintf("is %s, as on nearly all rows; if the column is in %s, write it like %s", fault, unit, e.impossible.text+suffix)
+	return atLine(line, fmt.Errorf("%w: %s", recommender.ErrInvalidValue, strings.Join(faults, ". Also, ")))
 }
 
 func (u *unitCheck) doubts() (doubts []string) {
-	for col := range colUptime {
-		switch e := &u[col]; {
-		case col.inBytes() && e.odd.count > 0:
-			doubts = append(doubts, e.odd.doubt("is read as bytes, and is less than one page; if it is in MiB, write it like 300Mi"))
-		case e.aboveLimit.count > 0:
-			doubts = append(doubts, e.aboveLimit.doubt("is read as cores, and is far above cpu_limit; if it is in millicores, write it like 250m"))
-		case e.exact == 0 && e.odd.count*2 > e.values:
-			doubts = append(doubts, e.odd.doubt("is read as cores; if it is in millicores, write it like 250m"))
+	for col := range u {
+		for v := impossible; v > plausible; v-- {
+			if f := &u[col].found[v]; f.count > 0 && (v != unusual || f.count*2 > u[col].values) {
+				doubts = append(doubts, f.doubt(fmt.Sprintf("is read as written, yet %s; %s", f.fault(), f.remedy())))
+				break
+			}
 		}
 	}
 	return doubts
+}
+
+func (f *findings) fault() string {
+	switch by := &judgedBy[f.col]; {
+	case f.ground == f.col && by.direction > 0:
+		return "is very many " + by.base
+	case f.ground == f.col:
+		return "is very few " + by.base
+	case f.above:
+		return fmt.Sprintf("is far above its %s", f.ground)
+	}
+	return fmt.Sprintf("is far below its %s", f.ground)
+}
+
+// remedy names the suffix that brings the values nearest to what was expected.
+func (f *findings) remedy() string {
+	by := &judgedBy[f.col]
+	if !f.bare || (f.ground != f.col && f.above != (by.direction > 0)) {
+		return fmt.Sprintf("check the units of both %s and %s", f.col, f.ground)
+	}
+	distance := func(s suffix) float64 { return math.Abs(math.Log(s.factor) - f.logRatios/float64(f.count)) }
+	likely := by.suffixes[0]
+	for _, s := range by.suffixes {
+		if distance(s) < distance(likely) {
+			likely = s
+		}
+	}
+	remedy := fmt.Sprintf("if the column is in %s, write it like %s%s", likely.name, f.text, likely.text)
+	if f.col == colCPU {
+		remedy += ", and if it is a counter of CPU seconds, export its rate"
+	}
+	return remedy
 }

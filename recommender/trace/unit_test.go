@@ -24,14 +24,14 @@ func TestWhatTheContainerHadReachesItsSample(t *testing.T) {
 
 func TestAColumnInAnotherUnitIsRefusedWithTheLikelyOne(t *testing.T) {
 	for content, want := range map[string]string{
-		"time,workload,memory\n60,a,300.5\n120,a,0\n":            `memory "300.5" is too few bytes, as on nearly all rows; if the column is in MiB, write it like 300.5Mi`,
+		"time,workload,memory\n60,a,300.5\n120,a,0\n":            `memory "300.5" is very few bytes, as on most rows; if the column is in MiB, write it like 300.5Mi`,
 		"time,workload,memory\n60,a,1.5\n":                       "like 1.5Gi",
 		"time,workload,memory\n60,a,307200\n":                    "like 307200Ki",
-		"time,workload,memory,memory_limit\n60,a,1Gi,2048\n":     `memory_limit "2048" is too few bytes`,
+		"time,workload,memory,memory_limit\n60,a,1Gi,2048\n":     `memory_limit "2048" is very few bytes`,
 		"time,workload,memory,node_memory\n60,a,1Gi,64\n":        "like 64Gi",
 		"time,workload,memory,node_memory\n60,a,1Gi,16393220\n":  "like 16393220Ki",
-		"time,workload,memory,node_memory\n60,a,1Gi,263000000\n": "is more than node_memory",
-		"time,workload,cpu,node_cpu\n60,a,250,4\n":               "if it is in millicores",
+		"time,workload,memory,node_memory\n60,a,1Gi,263000000\n": "is far above its node_memory, as on most rows; check the units of both",
+		"time,workload,cpu,node_cpu\n60,a,250,4\n":               "if the column is in millicores",
 		"time,workload,cpu,node_cpu\n60,a,1,4000\n":              "like 4000m",
 		"time,workload,cpu\n60,a,250000000\n":                    "like 250000000n",
 		"time;workload;cpu;memory\n60;a;0,25;300.000 Ki\n":       `memory "300.000 Ki" is ambiguous`,
@@ -53,32 +53,69 @@ func TestAColumnInAnotherUnitIsRefusedWithTheLikelyOne(t *testing.T) {
 	}
 }
 
-func TestCPUFarAboveItsOwnLimitIsRefusedAsMillicores(t *testing.T) {
+func TestAColumnThatItsOwnRowsContradictIsRefused(t *testing.T) {
 	for content, want := range map[string]string{
-		"time,workload,cpu,cpu_limit\n60,a,250.5,500m\n":                  `line 2: invalid value: cpu "250.5" is over 20 times cpu_limit, as on most rows; if the column is in millicores, write it like 250.5m`,
-		"time,workload,cpu,cpu_limit\n60,a,25,0.5\n60,b,25,\n60,c,25,0\n": "like 25m",
-		"time,workload,cpu,cpu_request,cpu_limit\n60,a,0.1,200,1\n":       `cpu_request "200" is over 20 times cpu_limit`,
-		"time,workload,cpu,cpu_limit\n60,a,250000000,1\n":                 "like 250000000n",
+		"cpu,cpu_request\n60,a,250.5,500m\n":                    `line 2: invalid value: cpu "250.5" is far above its cpu_request, as on most rows; if the column is in millicores, write it like 250.5m`,
+		"cpu,cpu_request\n60,a,1000.25,0.5\n120,a,1030.5,0.5\n": "if it is a counter of CPU seconds, export its rate",
+		"cpu,cpu_limit\n60,a,25,0.5\n":                          "like 25m",
+		"cpu,cpu_limit\n60,a,250000000,1\n":                     "like 250000000n",
+		"cpu,cpu_request,cpu_limit\n60,a,0.1,200,1\n":           `cpu_request "200" is far above its cpu_limit`,
+		"memory,memory_request\n60,a,2097152,4Gi\n":             `memory "2097152" is far below its memory_request, as on most rows; if the column is in KiB, write it like 2097152Ki`,
+		"memory,memory_limit\n60,a,12,16Mi\n":                   "like 12Mi",
+		"memory,memory_limit\n60,a,12,16Gi\n":                   "like 12Gi",
 	} {
-		_, err := trace.Read(t.Context(), strings.NewReader(content), &recorder{}, trace.Options{})
+		_, err := trace.Read(t.Context(), strings.NewReader("time,workload,"+content), &recorder{}, trace.Options{})
 		require.ErrorIs(t, err, recommender.ErrInvalidValue, content)
 		assert.ErrorContains(t, err, want)
 	}
 }
 
-func TestCPUMayOvershootItsLimitOrDateFromBeforeACut(t *testing.T) {
-	const doubt = `line 2: cpu "4" is read as cores, and is far above cpu_limit; if it is in millicores, write it like 250m (rows like it: 1)`
-	for rows, want := range map[string]string{
-		"60,a,0.6,500m\n":               "",
-		"60,a,2,500m\n":                 "",
-		"60,a,4000m,100m\n":             "",
-		"60,a,4,500m\n":                 doubt,
-		"60,a,4,100m\n120,a,0.1,100m\n": doubt,
+func TestOneMessageHasTheWholeRemedy(t *testing.T) {
+	for content, wants := range map[string][]string{
+		"timestamp,service,mem\n60,a,1Gi\n":                           {`"time" and "workload" and "cpu" or "memory"`, "rename the unknown columns (timestamp, service, mem)"},
+		"Time,app,proxy\n60,1Gi,2Gi\n":                                {"one row for each container and time"},
+		"time,workload,cpu,memory,memory_request\n60,a,2e8,300,512\n": {"2e8n", "300Mi", "512Mi"},
+		"time,workload,memory\n46027.375,a,300\n":                     {"day number", "300Mi"},
 	} {
-		stats, err := trace.Read(t.Context(), strings.NewReader("time,workload,cpu,cpu_limit\n"+rows), &recorder{}, trace.Options{})
-		require.NoError(t, err, rows)
-		assert.Equal(t, want, strings.Join(stats.Doubts, "\n"), rows)
+		_, err := trace.Read(t.Context(), strings.NewReader(content), &recorder{}, trace.Options{})
+		for _, want := range wants {
+			assert.ErrorContains(t, err, want)
+		}
 	}
+}
+
+func doubtsOf(t *testing.T, content string) string {
+	t.Helper()
+	stats, err := trace.Read(t.Context(), strings.NewReader("time,workload,"+content), &recorder{}, trace.Options{})
+	require.NoError(t, err, content)
+	return strings.Join(stats.Doubts, "\n")
+}
+
+func TestOddValuesThatTheirRowVouchesForAreReadWithoutAWord(t *testing.T) {
+	for _, content := range []string{
+		"memory,memory_request,memory_limit\n60,pause,507904,1Mi,4Mi\n",
+		"cpu,cpu_limit,node_cpu\n60,unenforced,2.25,0.1,16\n",
+		"cpu,node_cpu\n60,whole-node,2.003,2\n",
+		"cpu,node_cpu\n60,large,64,96\n",
+		"cpu,cpu_request\n60,large,64,48000m\n",
+		"cpu,cpu_request,cpu_limit\n60,burst,3,50m,4\n",
+		"cpu,cpu_request\n60,idle,0.00001,4\n",
+		"cpu,cpu_limit\n60,a,4000m,100m\n",
+		"memory\n60,a,300Ki\n120,a,0\n",
+	} {
+		assert.Empty(t, doubtsOf(t, content), content)
+	}
+}
+
+func TestAKillOnMostRowsOfAWorkloadIsNotReadInSilence(t *testing.T) {
+	const others = "60,b,1Gi,\n120,b,1Gi,\n180,b,1Gi,\n240,b,1Gi,\n"
+	rows := func(cells string) string {
+		return "memory,oom_limit\n60,a," + cells + "\n120,a," + cells + "\n180,a," + cells + "\n" + others
+	}
+	_, err := trace.Read(t.Context(), strings.NewReader("time,workload,"+rows("300Mi,2Gi")), &recorder{}, trace.Options{})
+	require.ErrorContains(t, err, `line 2: invalid value: oom_limit "2Gi" means an OOM kill, yet most rows of its workload have one`)
+	assert.Contains(t, doubtsOf(t, rows("1.9Gi,2Gi")), "name the column memory_limit")
+	assert.Empty(t, doubtsOf(t, rows(",2Gi")), "a list of kills")
 }
 
 func TestOneWrongRowDoesNotCondemnItsColumn(t *testing.T) {
@@ -87,14 +124,13 @@ func TestOneWrongRowDoesNotCondemnItsColumn(t *testing.T) {
 
 func TestValuesThatAreOnlyJustPossibleAreReadAndNamed(t *testing.T) {
 	for content, want := range map[string]string{
-		"time,workload,cpu\n60,a,250\n120,a,300\n":    `line 2: cpu "250" is read as cores; if it is in millicores, write it like 250m (rows like it: 2)`,
-		"time,workload,memory\n60,a,1Gi\n60,b,300\n":  `line 3: memory "300" is read as bytes, and is less than one page; if it is in MiB, write it like 300Mi (rows like it: 1)`,
-		"time,workload,cpu\n60,a,250.5\n120,a,300\n":  "",
-		"time,workload,cpu,node_cpu\n60,a,64,96\n":    "",
-		"time,workload,memory\n60,a,300Ki\n120,a,0\n": "",
+		"cpu\n60,a,250.5\n120,a,300\n":                `line 2: cpu "250.5" is read as written, yet is very many cores; if the column is in millicores, write it like 250.5m`,
+		"memory\n60,a,1Gi\n60,b,300\n":                `line 3: memory "300" is read as written, yet is very few bytes; if the column is in MiB, write it like 300Mi (rows like it: 1)`,
+		"memory\n60,a,2097152\n":                      "like 2097152Ki",
+		"cpu,cpu_request\n60,a,2,10m\n":               "is far above its cpu_request",
+		"cpu,cpu_request,node_cpu\n60,a,50,100m,96\n": "like 50m",
+		"memory,memory_limit\n60,a,300Gi,512Mi\n":     "check the units of both memory and memory_limit",
 	} {
-		stats, err := trace.Read(t.Context(), strings.NewReader(content), &recorder{}, trace.Options{})
-		require.NoError(t, err)
-		assert.Equal(t, want, strings.Join(stats.Doubts, "\n"))
+		assert.Contains(t, doubtsOf(t, content), want)
 	}
 }
