@@ -82,9 +82,29 @@ func TestWeightThatFoldedPodsTakeAwayIsCounted(t *testing.T) {
 	assert.Zero(t, r.Dropped(), "a known pod's repeats are no loss")
 
 	r.Expire(monday.Add(week))
-	feed(t, r, 0, day, pods{named(web, "b"): steady(2, gi)})
+	feed(t, r, 0, day, pods{named(web, "a"): steady(0.2, gi)})
 	assert.EqualValues(t, day/step, r.Dropped().Folded)
 	assert.Positive(t, r.Dropped().FoldedTime)
+}
+
+func TestAPodThatIsNewCountsInTheTimeOfFoldedOnes(t *testing.T) {
+	store := memory.New()
+	r := loaded(t, store)
+	feed(t, r, 0, day, pods{named(web, "a"): steady(0.2, gi)})
+	r.Expire(monday.Add(week))
+	require.NoError(t, r.Save(t.Context()))
+
+	r = loaded(t, store)
+	feed(t, r, 0, day, pods{named(web, "b"): steady(2, gi)})
+	assert.Zero(t, r.Dropped())
+	assert.InDelta(t, 2*day, r.Recommend(web).CPU.History, float64(time.Hour))
+	assert.EqualValues(t, (day-time.Hour)/step, r.Backfilled())
+}
+
+func TestAKillThatHasNoSizeIsCounted(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	kill(t, r, web, day, 0)
+	assert.Equal(t, recommender.Dropped{KillsWithoutSize: 1}, r.Dropped())
 }
 
 func TestAReadingAboveItsNodeIsDroppedAndCounted(t *testing.T) {

@@ -30,6 +30,9 @@ var (
 	// ErrSuperseded means that another writer's record was adopted, in place
 	// of what this recommender had observed since it last saved that record.
 	ErrSuperseded = persist.ErrSuperseded
+	// ErrStale means that the replica which writes the store could not save all its
+	// records, so the answers of one that loads them may differ from its own.
+	ErrStale = persist.ErrStale
 )
 
 // RecordError is a fault in one stored record. The others are not affected.

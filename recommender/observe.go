@@ -92,7 +92,7 @@ func (s *Sample) convert(to *history.Sample) {
 // node's class and for the workload's own answer, or for every class if the pod's
 // is not known. The pod need not have been observed before.
 //
-// A kill with no limit and no memory sample to step up from is ignored.
+// A kill with no limit and no memory sample to step up from is only counted in [Recommender.Dropped].
 func (r *Recommender) ObserveOOM(c Container, kill OOMKill) error {
 	keyBy, _, err := r.historyToKeep(&c, kill.Policy)
 	if err := cmp.Or(err, r.checkTime(kill.Time), checkAmount("the memory limit", kill.Limit), checkTemplate(&kill.Template), checkNode(&c.Node)); err != nil {

@@ -19,7 +19,6 @@ type Recommender struct {
 	// notOwned counts the input that Config.Owns turned away.
 	notOwned atomic.Uint64
 
-	// keeper is nil without a store.
 	keeper *persist.Keeper
 	// loaded is closed after the first whole load.
 	loaded     chan struct{}
@@ -43,12 +42,9 @@ func New(config Config) (*Recommender, error) {
 		MaxLevels:  int64(config.MaxSeries),
 		HasClock:   config.Now != nil,
 		CheckNames: checkNames,
-		OnDelete:   func(*history.Level) {},
 	})
-	if config.Store != nil {
-		r.keeper = persist.New(config.Store, r.index, func(w history.Workload) bool { return r.owns(Workload(w)) })
-		r.index.OnDelete = r.keeper.Delete
-	}
+	r.keeper = persist.New(config.Store, r.index, func(w history.Workload) bool { return r.owns(Workload(w)) })
+	r.index.OnDelete = r.keeper.Delete
 	return r, nil
 }
 
@@ -86,9 +82,11 @@ type Dropped struct {
 	BeforeReset uint64
 	// NotOwned is those of workloads that [Config.Owns] turned away.
 	NotOwned uint64
+	// KillsWithoutSize is the OOM kills that had neither a limit nor a memory sample to step up from.
+	KillsWithoutSize uint64
 	// Folded is the samples that lost weight because they lay in time that ended pods
-	// had covered, and FoldedTime how much. Such pods can no longer be told apart, so
-	// the samples may have been repeats.
+	// had covered, and FoldedTime how much. They are nearly always repeats, but only the
+	// latest few hundred of a level's ended pods can be told from a pod that is new.
 	Folded     uint64
 	FoldedTime time.Duration
 }
@@ -97,13 +95,19 @@ type Dropped struct {
 func (r *Recommender) Dropped() Dropped {
 	d := &r.index.Dropped
 	return Dropped{
-		AboveNode:   d.AboveNode.Load(),
-		BeforeReset: d.BeforeReset.Load(),
-		NotOwned:    r.notOwned.Load(),
-		Folded:      d.Folded.Load(),
-		FoldedTime:  duration(float64(d.FoldedTime.Load()) / 1000),
+		AboveNode:        d.AboveNode.Load(),
+		BeforeReset:      d.BeforeReset.Load(),
+		NotOwned:         r.notOwned.Load(),
+		KillsWithoutSize: d.KillsWithoutSize.Load(),
+		Folded:           d.Folded.Load(),
+		FoldedTime:       duration(float64(d.FoldedTime.Load()) / 1000),
 	}
 }
+
+// Backfilled counts the samples since New that were no repeats, and came when their
+// container had samples that are newer by half an hour to an hour, or more. They count as
+// usage, but not towards what only order shows, such as a load that returns each month.
+func (r *Recommender) Backfilled() uint64 { return r.index.Backfilled.Load() }
 
 // duration converts seconds, of which a sum over pods can be more than a Duration holds.
 func duration(seconds float64) time.Duration {

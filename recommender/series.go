@@ -65,6 +65,7 @@ func (r *Recommender) Quantile(c Container, q float64) (cpu, memory Reading) {
 // of now, and lists it. The next Save deletes its records.
 func (r *Recommender) Expire(now time.Time) []Series {
 	cutoff, nodeCutoff := timeline.At(now.Add(-r.config.Retention)), timeline.At(now.Add(-r.config.NodeRetention))
+	r.keeper.ExpireWatermarks(cutoff)
 	var list seriesList
 	r.index.Each(func(h *history.History) { h.Expire(cutoff, nodeCutoff, list.add) })
 	return list.sorted()

@@ -14,8 +14,9 @@ import (
 // A record that another writer has changed replaces its series, and one that was
 // deleted removes it. If the error is a [RecordErrors], all other records have
 // loaded; damaged and newer ones stay in the store until [Recommender.Forget].
+// It holds [ErrStale] while the writer cannot save everything, as in a full store.
 func (r *Recommender) Load(ctx context.Context) error {
-	if r.keeper == nil {
+	if r.config.Store == nil {
 		return ErrNoStore
 	}
 	faults, err := r.keeper.Load(ctx)
@@ -35,11 +36,12 @@ func (r *Recommender) Loaded() <-chan struct{} { return r.loaded }
 // Save writes the records that have changed, and deletes those of deleted
 // history. Observing and recommending go on meanwhile.
 //
-// Whatever could not be written is written by the next Save. If the error is a
+// Whatever could not be written goes first in the next Save. If the error is a
 // [RecordErrors], all other records were. A record that another writer has
 // changed is not overwritten: it is adopted, and reported as [ErrSuperseded].
+// In a full store, the records of nodes make way for the others.
 func (r *Recommender) Save(ctx context.Context) error {
-	if r.keeper == nil {
+	if r.config.Store == nil {
 		return ErrNoStore
 	}
 	faults, err := r.keeper.Save(ctx)
@@ -50,9 +52,10 @@ func (r *Recommender) Save(ctx context.Context) error {
 }
 
 // Forget deletes a damaged or newer record, named by its [RecordError], so that
-// its series can be saved again. It refuses a record that can be read.
+// its series can be saved again. It refuses a record that can be read. The watermarks
+// go too, so that the lost history is read again.
 func (r *Recommender) Forget(ctx context.Context, key string) error {
-	if r.keeper == nil {
+	if r.config.Store == nil {
 		return ErrNoStore
 	}
 	faults, err := r.keeper.Forget(ctx, key)

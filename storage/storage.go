@@ -25,6 +25,8 @@ var (
 	ErrConflict = errors.New("record has another version")
 	// ErrInvalid means that a key or a value is outside this package's limits.
 	ErrInvalid = errors.New("invalid key or value")
+	// ErrFull means that a change found no room. Deleting other records may make some.
+	ErrFull = errors.New("the store is full")
 )
 
 // Version identifies one write of one key. It is opaque, and a store never
@@ -48,14 +50,17 @@ type Change struct {
 	Delete bool
 	// Expect is the version to replace; empty if the key must not exist.
 	Expect Version
+	// UseReserve lets a small change take any room that the store holds back, so that
+	// a writer can leave word that the store is full.
+	UseReserve bool
 }
 
 // Result is the outcome of one Change.
 type Result struct {
 	// Version is the record's new version; empty after a delete or an error.
 	Version Version
-	// Err is nil if the change is durable. After ErrConflict or ErrInvalid it
-	// was not made; after any other error it may have been.
+	// Err is nil if the change is durable. After ErrConflict, ErrInvalid or
+	// ErrFull it was not made; after any other error it may have been.
 	Err error
 }
 
@@ -75,4 +80,10 @@ type Store interface {
 	// and returns one Result for each, in order. A key appears at most once in
 	// a batch. After an error from Write itself, any change may have been made.
 	Write(ctx context.Context, changes []Change) ([]Result, error)
+}
+
+// BatchSizer is a Store for which a recommender's usual batch, of about 16 MiB, is the wrong size.
+type BatchSizer interface {
+	// BatchSize returns about how many bytes of values one Write should carry.
+	BatchSize() int
 }

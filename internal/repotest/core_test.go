@@ -18,7 +18,7 @@ var coreMayImport = map[string][]string{
 	"estimate": {"timeline", "histogram"},
 	"history":  {"timeline", "trend", "feedback", "estimate", "storage", "internal/kinds"},
 	"record":   {"timeline", "feedback", "estimate", "history", "storage"},
-	"persist":  {"history", "record", "storage"},
+	"persist":  {"timeline", "history", "record", "storage"},
 }
 
 func TestTheCoresPackagesImportOneWayOnly(t *testing.T) {

@@ -29,7 +29,7 @@ import (
 
 // ErrFull is the result of a change that does not fit its ConfigMap. The
 // change was not made, and the record stays as it was.
-var ErrFull = errors.New("the store is full")
+var ErrFull = storage.ErrFull
 
 // Client is the part of client-go's clientset.CoreV1().ConfigMaps(namespace)
 // that a Store uses. Get must ask the API server, not a cache.
@@ -53,6 +53,7 @@ const (
 	defaultName    = "podfit"
 	defaultObjects = 16
 	maxObjects     = 256
+	minBatchSize   = 16 << 20
 )
 
 // Store keeps records in ConfigMaps. Make one with [New].
@@ -80,6 +81,10 @@ func New(client Client, options Options) (*Store, error) {
 	}
 	return store, nil
 }
+
+// BatchSize implements [storage.BatchSizer]. Any batch may rewrite every ConfigMap, so a
+// save is best made in one, even if it brings more than the store can hold.
+func (s *Store) BatchSize() int { return max(minBatchSize, 4*s.objects*capacity) }
 
 // Scan implements [storage.Store].
 func (s *Store) Scan(ctx context.Context, visit func(storage.Record) error) error {

@@ -29,6 +29,8 @@ const (
 
 	// capacity leaves room for the other entries within the API server's 1 MiB.
 	capacity = 1<<20 - 1<<10
+	// reserve is the part of that room which a change may ask for.
+	reserve = 768
 )
 
 // shard is one ConfigMap and the records in it.

@@ -19,6 +19,8 @@ type edit struct {
 	// next has no version if the change is a delete.
 	next   storage.Record
 	result *storage.Result
+	// capacity is the size that the change may bring its ConfigMap to.
+	capacity int
 }
 
 // Write implements [storage.Store]. Where one ConfigMap cannot be written, its
@@ -40,8 +42,12 @@ func (s *Store) Write(ctx context.Context, changes []storage.Change) ([]storage.
 		if !change.Delete {
 			next.Value, next.Version = change.Value, version
 		}
+		e := edit{change.Expect, next, &results[i], capacity}
+		if change.UseReserve {
+			e.capacity += reserve
+		}
 		index := s.indexOf(change.Key)
-		byShard[index] = append(byShard[index], edit{change.Expect, next, &results[i]})
+		byShard[index] = append(byShard[index], e)
 	}
 	for index, edits := range byShard {
 		if len(edits) == 0 {
@@ -92,7 +98,7 @@ func (s *shard) apply(edits []edit) (changed bool) {
 			// The client sent an earlier attempt twice, and the first got through.
 		case current != e.expect:
 			*e.result = storage.Result{Err: storage.ErrConflict}
-		case size+growth(e) > capacity:
+		case growth(e) > 0 && size+growth(e) > e.capacity:
 			*e.result = storage.Result{Err: fmt.Errorf(
 				"%w: ConfigMap %s has reached 1 MiB; move to a store with more objects", ErrFull, s.object.Name)}
 		case e.next.Version != "":

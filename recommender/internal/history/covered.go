@@ -62,7 +62,7 @@ type share struct {
 }
 
 // shareOf works out one resource's share of a sample, for a pod that has covered own.
-func (l *Level) shareOf(own *timeline.Set, res estimate.Resource, s *Sample) share {
+func (l *Level) shareOf(pod PodID, own *timeline.Set, res estimate.Resource, s *Sample) share {
 	length := s.Window
 	if length == 0 {
 		if own.Contains(s.At) {
@@ -75,7 +75,7 @@ func (l *Level) shareOf(own *timeline.Set, res estimate.Resource, s *Sample) sha
 	}
 	window := timeline.Span{From: s.At - min(length, MaxWindow), To: s.At}
 	fresh := window.Length() - own.Overlap(window)
-	if window.From >= l.History.goneUntil || l.Gone == nil {
+	if !l.mayHaveFolded(pod, window.From) {
 		return share{window: window, fresh: fresh}
 	}
 	gone := &l.Gone.Usage[res]

@@ -11,7 +11,7 @@ import (
 func (h *History) Expire(cutoff, nodeCutoff timeline.Instant, visit func(*Level)) {
 	for _, level := range slices.Backward(slices.Collect(h.Levels())) {
 		level.foldPods(nodeCutoff)
-		idle := level.LastSeen < cutoff || level.Depth == NodeDepth && level.LastSeen < nodeCutoff
+		idle := level.LastSeen < cutoff || (level.Depth == NodeDepth && level.LastSeen < nodeCutoff)
 		if !idle || !level.IsLeaf() {
 			continue
 		}
@@ -19,7 +19,7 @@ func (h *History) Expire(cutoff, nodeCutoff timeline.Instant, visit func(*Level)
 		// The level above keeps the weight, so it must know that the time is covered.
 		level.foldPods(level.LastSeen + 1)
 		if level.Parent != nil && level.Gone != nil {
-			level.Parent.addGone(level.Gone)
+			level.Parent.addGone(level.Gone, level.goneNames())
 		}
 		h.delete(level)
 	}
@@ -36,17 +36,15 @@ func (h *History) delete(l *Level) {
 // Each history keeps the time. So does that of the container without a name, which is
 // made if need be, for the sake of containers that are yet to be seen.
 func (x *Index) Reset(w Workload, at timeline.Instant, visit func(*Level)) error {
-	if x.resetAt(w) >= at {
-		return nil
-	}
 	marker, err := x.LockOrCreate(&Key{Workload: w})
 	if err != nil {
 		return err
 	}
 	marker.reset(at, visit)
 	marker.Unlock()
-	for _, h := range x.All() {
-		if h.Key.Workload == w && h.Lock() {
+	// Each is asked again, as a crash may have left the marker saved and not the others.
+	for _, h := range x.of(w) {
+		if h.Lock() {
 			h.reset(at, visit)
 			h.Unlock()
 		}
@@ -64,7 +62,8 @@ func (h *History) reset(at timeline.Instant, visit func(*Level)) {
 			h.delete(level)
 		}
 	}
-	h.Workload.Replace(new(h.index.emptyState()), &Node{}, &Shared{ResetAt: at})
+	h.ResetAt = at
+	h.Workload.Clear()
 	h.Workload.describe(&Node{}, at)
 }
 

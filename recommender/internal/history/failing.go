@@ -39,7 +39,7 @@ func (l *Level) screenFailing(pod *Pod, s *Sample) {
 		usage.Valid = false
 		// Or the pod's next sample would stand for this time too.
 		if pod != nil {
-			if share := l.shareOf(&pod.Covered.Usage[res], res, s); share.fresh > 0 {
+			if share := l.shareOf(pod.ID, &pod.Covered.Usage[res], res, s); share.fresh > 0 {
 				pod.Covered.Usage[res].Add(share.window, PodSpans)
 				pod.home.Dirty = true
 			}

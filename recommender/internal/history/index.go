@@ -29,26 +29,29 @@ type Config struct {
 type Index struct {
 	Config
 	Dropped Dropped
-	levels  atomic.Int64
+	// Backfilled counts the samples that brought new time from before their history's present.
+	Backfilled atomic.Uint64
+	levels     atomic.Int64
 
 	// mu guards the fields below. It may be taken while a history is locked, never
 	// the other way round.
-	mu    sync.RWMutex
-	byKey map[Key]*History
+	mu         sync.RWMutex
+	byKey      map[Key]*History
+	byWorkload map[Workload][]*History
 	// listed is byKey's values, or nil if that has changed since they were listed.
 	listed []*History
 }
 
 // Dropped counts the input that was ignored.
 type Dropped struct {
-	AboveNode, BeforeReset, Folded atomic.Uint64
+	AboveNode, BeforeReset, Folded, KillsWithoutSize atomic.Uint64
 	// FoldedTime is the milliseconds that the Folded samples lost.
 	FoldedTime atomic.Int64
 }
 
 // NewIndex returns an empty index.
 func NewIndex(config Config) *Index {
-	return &Index{Config: config, byKey: map[Key]*History{}}
+	return &Index{Config: config, byKey: map[Key]*History{}, byWorkload: map[Workload][]*History{}}
 }
 
 // Lock returns a history, locked, or nil if there is none.
@@ -94,6 +97,7 @@ func (x *Index) add(h *History) bool {
 		return false
 	}
 	x.byKey[h.Key] = h
+	x.byWorkload[h.Key.Workload] = append(x.byWorkload[h.Key.Workload], h)
 	x.listed = nil
 	return true
 }
@@ -114,7 +118,18 @@ func (x *Index) remove(h *History) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	delete(x.byKey, h.Key)
+	w := h.Key.Workload
+	if x.byWorkload[w] = slices.DeleteFunc(x.byWorkload[w], func(other *History) bool { return other == h }); len(x.byWorkload[w]) == 0 {
+		delete(x.byWorkload, w)
+	}
 	x.listed = nil
+}
+
+// of returns the histories that a workload has at this moment.
+func (x *Index) of(w Workload) []*History {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return slices.Clone(x.byWorkload[w])
 }
 
 // All returns the histories of this moment, in no order. The caller must not change the slice.

@@ -31,7 +31,9 @@ func (h *History) ObserveKill(path *Path, kill *Kill) error {
 	// again, which is harmless, but a peak may have grown.
 	bytes := limit
 	if bytes == 0 && (level.Gone == nil || !level.Gone.Kills.Contains(at)) {
-		bytes = level.usageAtKill(pod, at)
+		if bytes = level.usageAtKill(pod, at); bytes == 0 && at > h.ResetAt && !kill.Suspected {
+			h.index.Dropped.KillsWithoutSize.Add(1)
+		}
 	}
 	if h.ignores(at) || bytes == 0 || (kill.Suspected && !pod.cameNear(limit, at)) {
 		h.Prune(level)

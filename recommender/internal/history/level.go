@@ -41,8 +41,9 @@ type State struct {
 	Tracks   [estimate.ResourceCount]estimate.Track
 	// Pods is those for which this is the most specific level. Gone is the time
 	// covered by pods that have been folded; nil without any.
-	Pods []*Pod
-	Gone *Covered
+	Pods      []*Pod
+	Gone      *Covered
+	GoneNames FoldedNames
 
 	// Kills is every OOM kill at or below this level.
 	Kills  feedback.Kills
@@ -125,6 +126,12 @@ func (l *Level) Replace(state *State, node *Node, shared *Shared) {
 		h.enroll(p)
 	}
 	h.changes++
+}
+
+// Clear empties a level whose record is gone, or no longer holds. The time of a reset stays.
+func (l *Level) Clear() {
+	h := l.History
+	l.Replace(new(h.index.emptyState()), &Node{}, &Shared{ResetAt: h.ResetAt})
 }
 
 // describe tells the level of the time and the node of something that it is to count.

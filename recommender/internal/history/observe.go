@@ -48,11 +48,12 @@ func (h *History) Observe(path *Path, known *Pod, s *Sample) (*Pod, error) {
 	if level == nil {
 		pod, level = h.locate(path)
 	}
+	var id PodID
 	var covered *Covered
 	if pod != nil {
-		covered = &pod.Covered
+		id, covered = pod.ID, &pod.Covered
 	} else {
-		covered = new(Covered)
+		id, covered = PodIDOf(path.Pod), new(Covered)
 	}
 	h.screen(&path.Node, s)
 	if s.Failed {
@@ -66,7 +67,7 @@ func (h *History) Observe(path *Path, known *Pod, s *Sample) (*Pod, error) {
 	var fresh, folded timeline.Instant
 	for res := range estimate.ResourceCount {
 		if s.Usage[res].Valid {
-			shares[res] = level.shareOf(&covered.Usage[res], res, s)
+			shares[res] = level.shareOf(id, &covered.Usage[res], res, s)
 			fresh, folded = max(fresh, shares[res].fresh), max(folded, shares[res].folded)
 		}
 	}
@@ -87,7 +88,7 @@ func (h *History) Observe(path *Path, known *Pod, s *Sample) (*Pod, error) {
 		if err != nil {
 			return nil, err
 		}
-		pod = h.addPod(home, PodIDOf(path.Pod), s.At)
+		pod = h.addPod(home, id, s.At)
 	}
 	if fresh > 0 {
 		h.passTime(s.At)

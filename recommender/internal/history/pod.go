@@ -70,26 +70,6 @@ func (h *History) enroll(p *Pod) {
 	h.pods[p.ID] = p
 }
 
-// foldPods keeps only the covered time of the pods last seen before cutoff.
-func (l *Level) foldPods(cutoff timeline.Instant) {
-	l.retirePods(func(p *Pod) bool {
-		if p.Covered.End() >= cutoff {
-			return false
-		}
-		l.addGone(&p.Covered)
-		return true
-	})
-}
-
-func (l *Level) addGone(covered *Covered) {
-	if l.Gone == nil {
-		l.Gone = new(Covered)
-	}
-	l.Gone.AddAll(covered, GoneSpans)
-	l.History.goneUntil = max(l.History.goneUntil, covered.End())
-	l.Dirty = true
-}
-
 func (l *Level) retirePods(retire func(*Pod) bool) {
 	l.Pods = slices.DeleteFunc(l.Pods, func(p *Pod) bool {
 		if !retire(p) {

@@ -51,6 +51,7 @@ func (h *History) passTime(at timeline.Instant) {
 	case h.Leap.Doubt > 0 && at.Period() >= h.Leap.From:
 		h.takeBackLeap(at)
 	default:
+		h.index.Backfilled.Add(1)
 		return // backfill says nothing of the present
 	}
 	if h.Workload.LastSeen > at+farAhead && !h.index.HasClock {

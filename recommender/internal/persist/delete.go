@@ -1,67 +1,60 @@
 package persist
 
 import (
-	"context"
-	"errors"
-	"maps"
-	"slices"
+	"sync"
 
-	"github.com/podfit/podfit/storage"
+	"github.com/podfit/podfit/recommender/internal/history"
 )
 
-// deleteRecords deletes the records of deleted levels. The second pass is for those
-// whose version a lost reply had hidden.
-func (s *save) deleteRecords(ctx context.Context) error {
-	pending := s.pendingDeletes()
-	keys := slices.Sorted(maps.Keys(pending))
-	for pass := 0; pass < 2 && len(keys) > 0; pass++ {
-		changes := make([]storage.Change, len(keys))
-		for i, key := range keys {
-			changes[i] = storage.Change{Key: key, Delete: true, Expect: pending[key].Stored.Version}
-		}
-		results, err := s.write(ctx, changes)
-		if err != nil {
-			return err
-		}
-		var conflicts []string
-		for i, result := range results {
-			switch {
-			case result.Err == nil:
-				delete(pending, keys[i])
-			case errors.Is(result.Err, storage.ErrConflict):
-				conflicts = append(conflicts, keys[i])
-			default:
-				s.failed.add(keys[i], result.Err)
-			}
-		}
-		if keys, err = s.settleDeletes(ctx, conflicts); err != nil {
-			return err
-		}
-	}
-	return nil
+// deletions is the deleted levels whose records are yet to be deleted. All its methods
+// but add need the keeper's lock, and see all of a history that the caller has locked.
+type deletions struct {
+	// added is how levels are handed over without waiting for the keeper.
+	mu    sync.Mutex
+	added []*history.Level
+
+	byKey      map[string]*history.Level
+	perHistory map[history.Key]int
 }
 
-// settleDeletes rereads the records, and returns the keys that are still to be deleted.
-func (s *save) settleDeletes(ctx context.Context, keys []string) (again []string, err error) {
-	if len(keys) == 0 {
-		return nil, nil
-	}
-	found, err := s.get(ctx, keys)
-	if err != nil {
-		return nil, err
-	}
-	for i, key := range keys {
-		if found[i].Version == "" {
-			delete(s.deletes, key)
+func (d *deletions) add(l *history.Level) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.added = append(d.added, l)
+}
+
+// all returns the levels by the keys of their records.
+func (d *deletions) all() map[string]*history.Level {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, l := range d.added {
+		if l.Stored.Version == "" && !l.Stored.Unsure {
 			continue
 		}
-		err := s.adopt(found[i])
-		if s.deletes[key] != nil {
-			again = append(again, key)
-		} else if err == nil {
-			err = ErrSuperseded
+		if d.byKey[keyOf(l)] == nil {
+			d.perHistory[l.History.Key]++
 		}
-		s.failed.add(key, err)
+		d.byKey[keyOf(l)] = l
 	}
-	return again, nil
+	d.added = nil
+	return d.byKey
+}
+
+func (d *deletions) drop(key string) {
+	l := d.all()[key]
+	if l == nil {
+		return
+	}
+	delete(d.byKey, key)
+	if d.perHistory[l.History.Key]--; d.perHistory[l.History.Key] == 0 {
+		delete(d.perHistory, l.History.Key)
+	}
+}
+
+// holdBack reports whether a level's record must wait for a delete. One that has come back
+// waits for its old record to go. One that tells of a reset waits for all that the reset
+// deleted, or a crash could leave it beside old history for good.
+func (d *deletions) holdBack(l *history.Level) bool {
+	h := l.History
+	return d.all()[keyOf(l)] != nil || (l.Depth == history.WorkloadDepth && h.ResetAt > 0 && d.perHistory[h.Key] > 0)
 }

@@ -1,9 +1,12 @@
 package persist
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/podfit/podfit/recommender/internal/history"
 	"github.com/podfit/podfit/recommender/internal/record"
@@ -18,7 +21,12 @@ func (k *Keeper) Load(ctx context.Context) ([]Fault, error) {
 	defer k.release()
 	k.loads++
 	var failed faults
+	goneNotes := k.notes.under("")
 	err := k.store.Scan(ctx, func(found storage.Record) error {
+		if isNote(found.Key) {
+			delete(goneNotes, found.Key)
+			failed.add(found.Key, k.loadNote(found))
+		}
 		if !record.IsKey(found.Key) {
 			return nil
 		}
@@ -39,12 +47,29 @@ func (k *Keeper) Load(ctx context.Context) ([]Fault, error) {
 		failed.add(found.Key, err)
 		return nil
 	})
+	if failed.has(ErrSuperseded) {
+		k.withdrawWatermarks()
+	}
 	if err != nil {
 		return nil, err
 	}
 	k.countLate()
 	k.removeDeleted()
+	for key := range goneNotes {
+		_ = k.notes.adopt(storage.Record{Key: key}) // There is nothing to decode.
+	}
 	return failed, nil
+}
+
+func (k *Keeper) loadNote(found storage.Record) error {
+	if !strings.HasPrefix(found.Key, noticePrefix) || found.Key == k.ownNotice() {
+		return k.notes.adopt(found)
+	}
+	body, err := record.DecodeNote(found.Key, found.Value)
+	if err != nil || !k.owns(workloadOf(body)) {
+		return err
+	}
+	return cmp.Or(k.notes.adopt(found), fmt.Errorf("%w, such as that of %s", ErrStale, body))
 }
 
 // adopt makes a stored record the content of its level, unless the level is already
@@ -62,21 +87,29 @@ func (k *Keeper) adopt(found storage.Record) error {
 	defer h.Unlock()
 	// claim takes the record's version for a level, and reports whether it was the level's own.
 	claim := func(l *history.Level) bool {
-		own := l.Stored.Version == found.Version || l.Stored.Unsure && rec.Writer == k.writer
+		own := l.Stored.Version == found.Version || (l.Stored.Unsure && rec.Writer == k.writer)
 		l.Stored = history.Stored{Key: found.Key, Version: found.Version, Load: k.loads}
 		return own
 	}
-	if deleted := k.pendingDeletes()[found.Key]; deleted != nil && claim(deleted) {
+	if deleted := k.deletions.all()[found.Key]; deleted != nil && claim(deleted) {
 		h.Prune(&h.Workload)
 		return nil
 	}
-	delete(k.deletes, found.Key)
+	k.deletions.drop(found.Key)
 	l, err := h.Grow(&rec.Path)
 	if err != nil || claim(l) {
 		return err
 	}
 	if l.Dirty {
 		err = ErrSuperseded
+	}
+	if l.Depth == history.WorkloadDepth && rec.Shared.ResetAt > h.ResetAt {
+		// Saving these would bring back what another writer has reset.
+		for below := range h.Levels() {
+			if below.Dirty {
+				below.Clear()
+			}
+		}
 	}
 	l.Replace(&rec.State, &rec.Node, &rec.Shared)
 	k.late = append(k.late, rec.Late...)
@@ -86,7 +119,7 @@ func (k *Keeper) adopt(found storage.Record) error {
 // disown is for a record that cannot be read. Its level must not pass for deleted,
 // nor the record be deleted for the level.
 func (k *Keeper) disown(key string) {
-	delete(k.pendingDeletes(), key)
+	k.deletions.drop(key)
 	if name, err := record.ParseKey(key); err == nil {
 		if l := k.levelOf(&name); l != nil {
 			setVersion(l, "")
@@ -129,9 +162,10 @@ func (k *Keeper) removeDeleted() {
 			}
 		}
 		for _, l := range slices.Backward(deleted) {
-			if !l.Dirty && !l.Removed() && l.IsLeaf() {
-				h.Remove(l)
-				h.Prune(l.Parent)
+			// One that still has levels below it goes with the last of those.
+			if !l.Dirty && !l.Removed() {
+				l.Clear()
+				h.Prune(l)
 			}
 		}
 	})

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"sync"
+	"slices"
 
 	"github.com/podfit/podfit/recommender/internal/history"
 	"github.com/podfit/podfit/recommender/internal/record"
@@ -17,6 +17,8 @@ import (
 var (
 	// ErrSuperseded means that a record replaced what had not been saved of its level.
 	ErrSuperseded = errors.New("another writer's record was adopted")
+	// ErrStale means that another writer could not save some of its records.
+	ErrStale = errors.New("the stored history is out of date, because its writer could not save all of it")
 	// ErrReadable means that Forget was asked for a record that has no fault.
 	ErrReadable = errors.New("not a damaged or newer record of history")
 )
@@ -35,6 +37,10 @@ func (f *faults) add(key string, err error) {
 	}
 }
 
+func (f *faults) has(cause error) bool {
+	return slices.ContainsFunc(*f, func(one Fault) bool { return errors.Is(one.Err, cause) })
+}
+
 // Keeper keeps an index and a store in step. Its calls take turns.
 type Keeper struct {
 	store storage.Store
@@ -43,30 +49,45 @@ type Keeper struct {
 	// writer goes into every record, so that a write whose reply was lost is recognised.
 	writer uint64
 
+	// batchBytes is about the most that one write carries.
+	batchBytes int
+
+	notes     notes
+	deletions deletions
+
 	// lock holds a token during a call. Unlike a mutex it can be waited for with a
-	// context. It guards the fields down to buffer, and every level's Stored.
+	// context. It guards the fields below, and every level's Stored.
 	lock chan struct{}
-	// loads counts the loads begun.
+	// loads and saves count those begun.
 	loads uint32
-	// deletes is read through pendingDeletes.
-	deletes map[string]*history.Level
+	saves uint64
 	// late waits for the end of a load; see [record.Record.Late].
 	late []record.LateTime
+	// queue is the changes that are yet to be made, and due the watermarks that wait for them.
+	queue []change
+	due   watermarksDue
+	// batchLength is the most changes in the next write.
+	batchLength int
+	// nodesWaitUntil is the first save that may add the record of a node.
+	nodesWaitUntil uint64
 	// sorted is the histories of unsorted in key order. Like buffer, it is kept between saves.
 	unsorted, sorted []*history.History
 	buffer           []byte
-
-	// deleted is how levels are handed over without waiting for the lock.
-	deletedMu sync.Mutex
-	deleted   []*history.Level
 }
 
-// New returns a keeper that loads only the workloads for which owns is true.
+// New returns a keeper that loads only the workloads for which owns is true. Without
+// a store it only keeps watermarks.
 func New(store storage.Store, index *history.Index, owns func(history.Workload) bool) *Keeper {
-	return &Keeper{
+	k := &Keeper{
 		store: store, index: index, owns: owns, writer: rand.Uint64(),
-		lock: make(chan struct{}, 1), deletes: map[string]*history.Level{},
+		batchBytes: usualBatchBytes, batchLength: longestBatch, lock: make(chan struct{}, 1),
+		notes:     notes{byKey: map[string]note{}},
+		deletions: deletions{byKey: map[string]*history.Level{}, perHistory: map[history.Key]int{}},
 	}
+	if sizer, ok := store.(storage.BatchSizer); ok {
+		k.batchBytes = max(1, sizer.BatchSize())
+	}
+	return k
 }
 
 func (k *Keeper) acquire(ctx context.Context) error {
@@ -82,23 +103,9 @@ func (k *Keeper) release() { <-k.lock }
 
 // Delete has the next Save delete a level's record.
 func (k *Keeper) Delete(l *history.Level) {
-	k.deletedMu.Lock()
-	defer k.deletedMu.Unlock()
-	k.deleted = append(k.deleted, l)
-}
-
-// pendingDeletes returns, by key, the levels whose records are yet to be deleted. It
-// is complete for a history that the caller has locked.
-func (k *Keeper) pendingDeletes() map[string]*history.Level {
-	k.deletedMu.Lock()
-	defer k.deletedMu.Unlock()
-	for _, l := range k.deleted {
-		if l.Stored.Version != "" || l.Stored.Unsure {
-			k.deletes[keyOf(l)] = l
-		}
+	if k.store != nil {
+		k.deletions.add(l)
 	}
-	k.deleted = nil
-	return k.deletes
 }
 
 func keyOf(l *history.Level) string {
@@ -114,7 +121,7 @@ func setVersion(l *history.Level, version storage.Version) {
 	l.Stored = history.Stored{Key: l.Stored.Key, Version: version}
 }
 
-// Forget deletes a damaged or newer record.
+// Forget deletes a damaged or newer record, and first the watermarks, which vouch for its history.
 func (k *Keeper) Forget(ctx context.Context, key string) ([]Fault, error) {
 	if err := k.acquire(ctx); err != nil {
 		return nil, err
@@ -124,8 +131,19 @@ func (k *Keeper) Forget(ctx context.Context, key string) ([]Fault, error) {
 	if err != nil || found[0].Version == "" {
 		return nil, err
 	}
-	if _, err := record.Decode(key, found[0].Value); err == nil || !record.IsKey(key) {
+	switch {
+	case isNote(key):
+		err = k.notes.adopt(found[0])
+	case record.IsKey(key):
+		_, err = record.Decode(key, found[0].Value)
+	}
+	if err == nil {
 		return nil, fmt.Errorf("%s is %w", key, ErrReadable)
+	}
+	if !isNote(key) {
+		if failed, err := (&save{Keeper: k}).deleteWatermarks(ctx); err != nil || len(failed) > 0 {
+			return failed, err
+		}
 	}
 	results, err := k.write(ctx, []storage.Change{{Key: key, Delete: true, Expect: found[0].Version}})
 	if err != nil {

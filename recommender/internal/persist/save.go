@@ -1,25 +1,56 @@
 package persist
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"runtime"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/podfit/podfit/recommender/internal/history"
-	"github.com/podfit/podfit/recommender/internal/record"
 	"github.com/podfit/podfit/storage"
 )
 
+// change is a record that is to be written or deleted. It stays in the keeper's queue
+// until that is done, and the oldest go first. So each save goes on from the last.
+type change struct {
+	task
+	// since numbers the save that found the change.
+	since uint64
+	state state
+	// conflicted is set from a conflict until the record has been read again.
+	conflicted bool
+	// refusal is what the store said when it last had no room.
+	refusal error
+}
+
+type task struct {
+	level  *history.Level
+	delete bool
+}
+
+// state is how far a change has come in the present save.
+type state uint8
+
 const (
-	// batchBytes is about how much one write to the store carries.
-	batchBytes = 4 << 20
-	// recordsPerLock bounds how long encoding keeps a history from its callers.
-	recordsPerLock = 16
-	// usualRecordBytes is more than nearly any record takes.
-	usualRecordBytes = 8 << 10
+	ready state = iota
+	// postponed is for the next pass, and failed for the next save.
+	postponed
+	failed
+	// refused changes found no room.
+	refused
+	// done changes leave the queue. A level that is still dirty joins it again.
+	done
 )
+
+// passes allows for a delete that conflicts, a write that waits for it, and a conflict of that write.
+const passes = 4
+
+// save is one call to Save.
+type save struct {
+	*Keeper
+	faults faults
+}
 
 // Save deletes the records of deleted levels and writes those that have changed,
 // apart from the faults that it returns. The next Save tries those again.
@@ -28,67 +59,80 @@ func (k *Keeper) Save(ctx context.Context) ([]Fault, error) {
 		return nil, err
 	}
 	defer k.release()
+	k.saves++
 	k.countLate()
-	k.buffer = k.buffer[:0]
-	s := save{Keeper: k}
-	err := s.deleteRecords(ctx)
-	if err == nil {
-		err = s.writeChanged(ctx)
+	s := &save{Keeper: k}
+	err := s.run(ctx)
+	k.queue = slices.DeleteFunc(k.queue, func(c change) bool { return c.state == done })
+	if len(k.queue) == 0 {
+		k.queue, k.batchLength = nil, longestBatch
 	}
-	return s.failed, err
+	return s.faults, err
 }
 
-// save is one call to Save.
-type save struct {
-	*Keeper
-	failed faults
-	// The batch: levels[i] is encoded in changes[i], whose value lies in the buffer.
-	levels  []*history.Level
-	changes []storage.Change
-	// retries holds levels whose conflict turned out not to be with another writer.
-	retries []*history.Level
+func (s *save) run(ctx context.Context) error {
+	// Where no save gets to its end, watermarks would otherwise wait for ever.
+	if err := s.writeDueWatermarks(ctx); err != nil {
+		return err
+	}
+	// These vouch only for changes that were made before them, so they are taken first.
+	latest := watermarksDue{s.notes.changed(watermarkPrefix), s.saves}
+	if len(s.due.bodies) == 0 {
+		s.due = latest
+	}
+	s.enqueue()
+	err := s.drain(ctx)
+	if err == nil {
+		err = s.makeRoomForRefused(ctx)
+	}
+	if s.faults.has(ErrSuperseded) {
+		s.withdrawWatermarks()
+		latest.bodies = nil
+	}
+	if err != nil {
+		return err
+	}
+	if err := s.tellFollowers(ctx); err != nil {
+		return err
+	}
+	if !s.waitsFor(latest.since) {
+		s.due = latest
+	}
+	return s.writeDueWatermarks(ctx)
 }
 
-func (s *save) writeChanged(ctx context.Context) error {
-	var levels []*history.Level
+// waitsFor reports whether any change that the given save or an earlier one found is still to be made.
+func (k *Keeper) waitsFor(save uint64) bool {
+	return slices.ContainsFunc(k.queue, func(c change) bool { return c.state != done && c.since <= save })
+}
+
+// enqueue adds what has changed to what earlier saves have left.
+func (s *save) enqueue() {
+	queued := make(map[task]bool, len(s.queue))
+	for i := range s.queue {
+		queued[s.queue[i].task], s.queue[i].state = true, ready
+	}
+	add := func(t task) {
+		if !queued[t] {
+			s.queue = append(s.queue, change{task: t, since: s.saves})
+		}
+	}
+	deleted := s.deletions.all()
+	for _, key := range slices.Sorted(maps.Keys(deleted)) {
+		add(task{level: deleted[key], delete: true})
+		s.nodesWaitUntil = 0
+	}
 	for _, h := range s.inKeyOrder() {
 		if !h.Lock() {
 			continue
 		}
-		levels = slices.AppendSeq(levels[:0], h.Levels())
+		for l := range h.Levels() {
+			if l.Dirty || l.Stored.Outdated {
+				add(task{level: l})
+			}
+		}
 		h.Unlock()
-		for some := range slices.Chunk(levels, recordsPerLock) {
-			s.encode(some)
-			if len(some) == recordsPerLock {
-				// Or the lock would be taken again before a waiting caller has woken.
-				runtime.Gosched()
-			}
-		}
-		// A container's levels go in one batch, so most stores write them together.
-		if len(s.buffer) >= batchBytes {
-			if err := s.flush(ctx); err != nil {
-				return err
-			}
-		}
 	}
-	if err := s.flush(ctx); err != nil {
-		return err
-	}
-	return s.retry(ctx)
-}
-
-func (s *save) retry(ctx context.Context) error {
-	s.countLate()
-	retries := s.retries
-	s.retries = nil
-	for i := range retries {
-		s.encode(retries[i : i+1])
-	}
-	err := s.flush(ctx)
-	for _, contested := range s.retries {
-		s.failed.add(keyOf(contested), storage.ErrConflict)
-	}
-	return err
 }
 
 // inKeyOrder lists the histories so that a store that keeps keys in order writes
@@ -101,81 +145,38 @@ func (s *save) inKeyOrder() []*history.History {
 	return s.sorted
 }
 
-// encode adds the changed ones among some levels of one history to the batch.
-func (s *save) encode(levels []*history.Level) {
-	// Growing copies megabytes, which no caller should wait for.
-	if room := recordsPerLock * usualRecordBytes; cap(s.buffer)-len(s.buffer) < room {
-		s.buffer = slices.Grow(s.buffer, room+len(s.buffer))
-	}
-	s.levels, s.changes = slices.Grow(s.levels, len(levels)), slices.Grow(s.changes, len(levels))
-	h := levels[0].History
-	if !h.Lock() {
-		return
-	}
-	defer h.Unlock()
-	deletes := s.pendingDeletes()
-	for _, l := range levels {
-		// A level that came back after a delete waits for its old record to go.
-		if !l.Dirty && !l.Stored.Outdated || l.Removed() || deletes[keyOf(l)] != nil {
-			continue
+// drain tries every change that is ready.
+func (s *save) drain(ctx context.Context) error {
+	for range passes {
+		slices.SortStableFunc(s.queue, func(a, b change) int { return cmp.Compare(a.since, b.since) })
+		for rest := s.queue; len(rest) > 0; {
+			taken, err := s.send(ctx, rest)
+			if err != nil {
+				return err
+			}
+			rest = rest[taken:]
 		}
-		key, start := keyOf(l), len(s.buffer)
-		s.buffer = record.Append(s.buffer, key, l, s.writer)
-		l.Dirty, l.Stored.Unsure = false, true
-		s.levels = append(s.levels, l)
-		s.changes = append(s.changes, storage.Change{Key: key, Value: slices.Clip(s.buffer[start:]), Expect: l.Stored.Version})
-	}
-}
-
-func (s *save) flush(ctx context.Context) error {
-	written, changes := s.levels, s.changes
-	if len(written) == 0 {
-		return nil
-	}
-	s.levels, s.changes, s.buffer = written[:0], changes[:0], s.buffer[:0]
-	results, err := s.write(ctx, changes)
-	var conflicts []*history.Level
-	for i, l := range written {
-		if err == nil && results[i].Err == nil {
-			setVersion(l, results[i].Version)
-			continue
-		}
-		if l.History.Lock() {
-			l.Dirty = true
-			l.History.Unlock()
-		}
-		switch {
-		case err != nil:
-		case errors.Is(results[i].Err, storage.ErrConflict):
-			conflicts = append(conflicts, l)
-		default:
-			s.failed.add(keyOf(l), results[i].Err)
+		if s.resume(postponed) == 0 {
+			return nil
 		}
 	}
-	if len(conflicts) > 0 {
-		return s.settle(ctx, conflicts)
-	}
-	return err
-}
-
-// settle rereads the records that were not at the version expected.
-func (s *save) settle(ctx context.Context, conflicts []*history.Level) error {
-	keys := make([]string, len(conflicts))
-	for i, l := range conflicts {
-		keys[i] = keyOf(l)
-	}
-	found, err := s.get(ctx, keys)
-	if err != nil {
-		return err
-	}
-	for i, l := range conflicts {
-		if found[i].Version == "" {
-			setVersion(l, "")
-		} else if err := s.adopt(found[i]); err != nil {
-			s.failed.add(keys[i], err)
-			continue
+	for i := range s.queue {
+		if c := &s.queue[i]; c.state == ready {
+			if c.state = failed; c.conflicted {
+				s.faults.add(keyOf(c.level), storage.ErrConflict)
+			}
 		}
-		s.retries = append(s.retries, l)
 	}
 	return nil
+}
+
+// resume makes the changes of one state ready again, and counts them.
+func (s *save) resume(from state) (count int) {
+	for i := range s.queue {
+		if c := &s.queue[i]; c.state == from {
+			c.state = ready
+			count++
+		}
+	}
+	return count
 }

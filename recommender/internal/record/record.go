@@ -55,19 +55,15 @@ func Append(data []byte, key string, l *history.Level, writer uint64) []byte {
 
 // Decode reads a record of any format up to this release's. It keeps no reference to data.
 func Decode(key string, data []byte) (*Record, error) {
-	end := len(data) - frameTrailer
-	if end < frameHeader || binary.LittleEndian.Uint32(data[end:]) != checksum(key, data[:end]) {
-		return nil, fmt.Errorf("%w: its checksum is wrong", ErrDamaged)
-	}
-	version := binary.LittleEndian.Uint16(data)
-	if version > format {
-		return nil, fmt.Errorf("%w: version %d, where this release reads up to %d", ErrNewer, version, format)
+	version, err := checkFrame(key, data)
+	if err != nil {
+		return nil, err
 	}
 	name, err := ParseKey(key)
 	if err != nil {
 		return nil, err
 	}
-	d := &decoder{data: data[2:end]}
+	d := &decoder{data: data[2 : len(data)-frameTrailer]}
 	rec := &Record{Name: name, Writer: d.fixed64()}
 	if version == format {
 		d.sections(rec)
@@ -79,6 +75,18 @@ func Decode(key string, data []byte) (*Record, error) {
 		d.checkTrack(&rec.State.Tracks[res])
 	}
 	return rec, d.err
+}
+
+// checkFrame returns the record's format.
+func checkFrame(key string, data []byte) (version uint16, err error) {
+	end := len(data) - frameTrailer
+	if end < frameHeader || binary.LittleEndian.Uint32(data[end:]) != checksum(key, data[:end]) {
+		return 0, fmt.Errorf("%w: its checksum is wrong", ErrDamaged)
+	}
+	if version = binary.LittleEndian.Uint16(data); version > format {
+		return 0, fmt.Errorf("%w: version %d, where this release reads up to %d", ErrNewer, version, format)
+	}
+	return version, nil
 }
 
 // checksum includes the key, so that a record under the wrong one is found out.

@@ -37,6 +37,7 @@ var sections = [...]section{
 	18: {write: encoder.fillDetails, read: (*decoder).fillDetails},
 	19: {write: encoder.sizeDetails, read: (*decoder).sizeDetails},
 	20: {write: encoder.dayDetails, read: (*decoder).dayDetails},
+	21: {write: encoder.foldedNames, read: (*decoder).foldedNames},
 }
 
 // A section is its tag (1 byte), its payload's length (4) and its payload.
