@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -51,5 +52,26 @@ func TestABadDumpOfCheckpointsLeavesNoState(t *testing.T) {
 		state := filepath.Join(t.TempDir(), "state.db")
 		podfit(t, dump, "recommend", "--vpa-checkpoints", "-", "--state", state).requireFailure(t, cause)
 		assert.NoFileExists(t, state)
+	}
+}
+
+func TestAnOperatorsCheckpointReachesItsPodsOrIsNamedWithTheRemedy(t *testing.T) {
+	dump := strings.Replace(webVPA, "apps/v1, kind: Deployment", "monitoring.coreos.com/v1, kind: Prometheus", 1) + webCheckpoint
+	got := succeed(t, dump, "recommend", "--vpa-checkpoints", "-")
+	assert.Regexp(t, "if shop/Prometheus/web owns a StatefulSet.*kubectl get .*statefulsets", got.stderr)
+
+	for name, container := range map[string]string{"shard-0": "app", "shard-1": "app", "config": "other"} {
+		dump += fmt.Sprintf(`---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {namespace: shop, name: %s, ownerReferences: [{apiVersion: monitoring.coreos.com/v1, kind: Prometheus, name: web}]}
+spec: {template: {spec: {containers: [{name: %s}]}}}
+`, name, container)
+	}
+	got = succeed(t, dump, "recommend", "--vpa-checkpoints", "-", "-o", "json")
+	assert.Empty(t, got.stderr)
+	assert.Len(t, got.rows(t), 2)
+	for _, name := range []string{"shard-0", "shard-1"} {
+		assert.Equal(t, "StatefulSet", got.rows(t).find(t, name, "").Kind)
 	}
 }

@@ -18,6 +18,16 @@ type clock struct {
 	Confirmed time.Time `json:"confirmed"`
 }
 
+// clockOf makes do with the last sample of each container.
+func clockOf(series []recommender.Series) (c clock) {
+	for _, s := range series {
+		if s.Level == recommender.LevelWorkload {
+			c.observe(&s.Container, s.LastSeen)
+		}
+	}
+	return c
+}
+
 func (c *clock) observe(of *recommender.Container, at time.Time) {
 	switch {
 	case at.After(c.Newest):

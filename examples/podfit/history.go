@@ -21,6 +21,7 @@ type historyFlags struct {
 	prometheus                        prometheusFlags
 	classifier                        recommender.Classifier
 	retention                         durationFlag
+	allowOlder                        bool
 	// liveNode, if set, knows the nodes whose labels Prometheus lacks.
 	liveNode func(name string) (recommender.Node, bool)
 	// prepare, if set, gets the recommender before it has any history.
@@ -40,13 +41,28 @@ type history struct {
 	notes  *notes
 	// all is every series that was read, the idle ones too.
 	all []recommender.Series
+	// newestStored is the time of the newest sample that was loaded. wholeState is false if some namespaces were not.
+	newestStored time.Time
+	wholeState   bool
+	damagedNotes bool
+	// mayLag is how far behind the newest the present source's usage may be, unless allowOlder lets it be any.
+	mayLag     time.Duration
+	allowOlder bool
 }
 
 func (h *history) Observe(c recommender.Container, s recommender.Sample) error {
 	h.notes.Clock.observe(&c, s.Time)
 	h.notes.Requests.ObserveSample(c, &s)
 	h.notes.Usage.Observe(c, &s)
-	return h.Recommender.Observe(c, s)
+	before := h.Backfilled()
+	if err := h.Recommender.Observe(c, s); err != nil || h.Backfilled() == before || h.allowOlder {
+		return err
+	}
+	if h.notes.Clock.present().Sub(s.Time) < h.mayLag {
+		return nil
+	}
+	return fmt.Errorf("the usage of %s at %s is new, but older than what has been imported of it, and out of order it could give too low an answer; "+
+		"import all usage into a new state, oldest first or as one trace, or accept that with --allow-older", c, s.Time.UTC().Format(time.RFC3339))
 }
 
 func (h *history) ObserveOOM(c recommender.Container, kill recommender.OOMKill) error {
@@ -72,6 +88,7 @@ func addHistoryFlags(cmd *cobra.Command, dryRun bool) *historyFlags {
 		flags.Var(&f.reset, "reset", "drop the history of the workload `NAMESPACE/KIND/NAME` from the state, for good (repeatable)")
 		flags.StringArrayVar(&f.forget, "forget", nil, "delete the damaged or newer record with this `KEY` from the state (repeatable)")
 	}
+	flags.BoolVar(&f.allowOlder, "allow-older", false, "take usage that is older than what the history has of its container, though the answer may then be too low")
 	flags.Var(&f.retention, "retention", "leave out what has been idle for this `DURATION` at the newest sample")
 	addPolicyFlag(cmd, &f.policy)
 	flags.Var((*labelsFlag)(&f.classifier.Labels), "class-label", "class nodes by this `LABEL` instead of their instance type (repeatable)")
@@ -90,7 +107,7 @@ func (f *historyFlags) editsState() bool { return f.prune || len(f.forget)+len(f
 // owns is --namespace. A plan also matches history without a namespace to its pods.
 func (f *historyFlags) owns(w recommender.Workload) bool {
 	namespaces := f.prometheus.config.Namespaces
-	return len(namespaces) == 0 || slices.Contains(namespaces, w.Namespace) || f.dryRun && w.Namespace == ""
+	return len(namespaces) == 0 || slices.Contains(namespaces, w.Namespace) || (f.dryRun && w.Namespace == "")
 }
 
 // sources returns those that the flags name, in the order in which to read them.
@@ -133,7 +150,7 @@ func (f *historyFlags) load(ctx context.Context, env *environment) (_ *history, 
 	for i, namespace := range f.prometheus.config.Namespaces {
 		f.prometheus.config.Namespaces[i] = strings.TrimSpace(namespace)
 	}
-	h := new(history)
+	h := &history{allowOlder: f.allowOlder, wholeState: len(f.prometheus.config.Namespaces) == 0}
 	if h.policy, err = env.readPolicy(f.policy); err != nil {
 		return nil, err
 	}
@@ -157,11 +174,8 @@ func (f *historyFlags) load(ctx context.Context, env *environment) (_ *history, 
 	if err := h.state.load(ctx, h); err != nil {
 		return nil, err
 	}
-	h.notes.Clock.catchUp(newest(h.Series()))
-	for _, w := range f.reset {
-		if err := h.reset(w, env.console); err != nil {
-			return nil, err
-		}
+	if err := h.reset(f.reset, env.console); err != nil {
+		return nil, err
 	}
 	for _, read := range sources {
 		if err := read(ctx, h); err != nil {
@@ -186,8 +200,12 @@ func warnOfDropped(console *console, dropped recommender.Dropped) {
 	if dropped.BeforeReset > 0 {
 		console.warn("dropped the samples and kills from before their workload's --reset: %d", dropped.BeforeReset)
 	}
+	if dropped.KillsWithoutSize > 0 {
+		console.warn("dropped the OOM kills that have no limit, and no memory sample of that day or the one before to step up from; "+
+			"in a trace, give the limit in oom_limit or add a memory column: %d", dropped.KillsWithoutSize)
+	}
 	if dropped.Folded > 0 {
-		console.warn("dropped %d samples as possible repeats: they lie in time that was covered by pods that have since ended or been pruned; "+
+		console.warn("dropped %d samples as repeats of pods that have since ended or been pruned; "+
 			"if they are new, import all pods of a period in one run", dropped.Folded)
 	}
 }
@@ -239,7 +257,8 @@ func (f *historyFlags) saveAndExpire(ctx context.Context, console *console, h *h
 	var idle []recommender.Series
 	var cutoff time.Time
 	present := h.notes.Clock.present()
-	if f.prune {
+	prune := f.prune && !h.damagedNotes
+	if prune {
 		idle, cutoff = h.Expire(present), present.Add(-time.Duration(f.retention))
 	}
 	h.notes.Requests.Trim(cutoff, h.notes.Clock.asOf())
@@ -248,7 +267,7 @@ func (f *historyFlags) saveAndExpire(ctx context.Context, console *console, h *h
 		return err
 	}
 	fate := "left out and deleted from the state"
-	if !f.prune {
+	if !prune {
 		idle, fate = h.Expire(present), "left out (a longer --retention shows them)"
 	}
 	if names := idleNames(idle); len(names) > 0 {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -107,8 +108,11 @@ func (env *environment) readCheckpoints(path fileFlag, into *recommender.Recomme
 			return err
 		}
 		var usable []checkpoint.Checkpoint
-		var orphans []string
+		var orphans, operators []string
 		for _, c := range all {
+			if c.MayBeOperator {
+				operators = append(operators, c.Workload.String())
+			}
 			if c.Workload.Name == "" {
 				orphans = append(orphans, c.Namespace+"/"+c.Name)
 			} else {
@@ -123,9 +127,13 @@ func (env *environment) readCheckpoints(path fileFlag, into *recommender.Recomme
 		case len(orphans) > 0:
 			env.console.warn("left out the checkpoints whose VerticalPodAutoscaler is not in the dump: %s", someOf(orphans))
 		}
+		if len(operators) > 0 {
+			env.console.warn("if %s owns a StatefulSet, Deployment or DaemonSet, its pods are keyed by that and will not get this history; "+
+				"give --vpa-checkpoints what this prints: %s", someOf(slices.Compact(operators)), dumpCheckpoints)
+		}
 		_, err = checkpoint.Import(into, usable)
 		return err
 	})
 }
 
-const dumpCheckpoints = "kubectl get verticalpodautoscalers,verticalpodautoscalercheckpoints -A -o json"
+const dumpCheckpoints = "kubectl get verticalpodautoscalers,verticalpodautoscalercheckpoints,statefulsets,deployments,daemonsets -A -o json"

@@ -129,7 +129,7 @@ func TestDroppedInputGetsAWarning(t *testing.T) {
 	const header = "time,workload,pod,cpu\n"
 	state := newState(t, header+hourly(0, 48, "web,a,0.2")+hourly(240, 244, "web,c,0.2"))
 	succeed(t, "", "recommend", "--state", state, "--prune")
-	assert.Contains(t, succeed(t, header+hourly(0, 48, "web,b,2"), "recommend", "--state", state, "--trace", "-").stderr, "as possible repeats")
+	assert.Contains(t, succeed(t, header+hourly(0, 48, "web,a,0.2"), "recommend", "--state", state, "--trace", "-").stderr, "as repeats of pods")
 }
 
 func TestKeyByPodGivesEachPodARow(t *testing.T) {

@@ -12,12 +12,16 @@ import (
 	"github.com/podfit/podfit/recommender/prometheus"
 )
 
+// prometheusLag lets a server fill in what it lacked. The estimator keeps the peak of each
+// of this many days, so it finds those in whatever order they come.
+const prometheusLag = 15 * 24 * time.Hour
+
 // server is the Prometheus that --prometheus names.
 type server struct {
 	*prometheus.Source
-	console      *console
-	watermarkKey string
-	end          time.Time
+	console *console
+	config  prometheus.Config
+	end     time.Time
 	// newest is the time of the last sample that was read, or zero.
 	newest time.Time
 }
@@ -27,16 +31,16 @@ func (s *server) readUsage(ctx context.Context, h *history) error {
 	if err := s.check(ctx); err != nil {
 		return err
 	}
-	saved, err := h.state.watermark(ctx, s.watermarkKey)
+	name, err := s.Name()
 	if err != nil {
 		return err
 	}
-	// An earlier end reaches back to before what the watermark vouches for.
-	catchingUp := !saved.at.IsZero() && !saved.at.After(s.end)
-	if catchingUp {
-		s.SetWatermark(saved.at)
+	if err := h.state.upgradeWatermark(ctx, h, &s.config, name); err != nil {
+		return err
 	}
-	result, err := s.Sync(ctx, s.end, h)
+	catchingUp := !h.Watermark(name).IsZero()
+	h.mayLag = prometheusLag
+	result, err := s.CatchUp(ctx, s.end, h)
 	s.console.endProgress()
 	if err != nil {
 		return err
@@ -49,7 +53,6 @@ func (s *server) readUsage(ctx context.Context, h *history) error {
 		s.console.warn("Prometheus: %s", loss)
 	}
 	s.newest = result.Newest
-	h.state.advance(saved, s.Watermark())
 	return nil
 }
 

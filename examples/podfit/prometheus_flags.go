@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"strings"
 	"time"
 
@@ -73,7 +73,7 @@ func (f *prometheusFlags) newServer(env *environment) (*server, error) {
 	if s.Source, err = prometheus.New(c); err != nil {
 		return nil, err
 	}
-	s.watermarkKey = watermarkKey(&c)
+	s.config = c
 	return s, nil
 }
 
@@ -86,9 +86,6 @@ func joinMatchers(lists []string) string {
 	return strings.Join(lists, ",")
 }
 
-// yamlExcerpt matches where the parser's errors repeat a file's text, which may be a secret.
-var yamlExcerpt = regexp.MustCompile("(?s) `.*`| '.*'| in type \\S+")
-
 // readHTTPConfig returns nil for an empty path.
 func (env *environment) readHTTPConfig(path fileFlag) (settings *config.HTTPClientConfig, err error) {
 	if path == "" {
@@ -96,14 +93,14 @@ func (env *environment) readHTTPConfig(path fileFlag) (settings *config.HTTPClie
 	}
 	err = env.read(path, func(r io.Reader) error {
 		text, err := textfile.ReadAll(r, 1<<20)
-		if err != nil {
-			return err
+		if err == nil {
+			settings, err = prometheus.ParseHTTPConfig(text, filepath.Dir(string(path)))
 		}
-		if settings, err = config.LoadHTTPConfig(string(text)); err != nil {
-			return fmt.Errorf("%s; want fields such as authorization, basic_auth, tls_config and http_headers", yamlExcerpt.ReplaceAllString(err.Error(), ""))
-		}
-		settings.SetDirectory(filepath.Dir(string(path)))
-		return nil
+		return err
 	})
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		// The settings themselves may have been given in place of a path.
+		return nil, fmt.Errorf("--http-config takes the path of a YAML file, and cannot read the one given: %w", failure.Err)
+	}
 	return settings, err
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -79,6 +80,8 @@ func TestPrometheus(t *testing.T) {
 		"both charts give a size for each class":     testBothCharts,
 		"what is missing is named with its remedy":   testMissingSeries,
 		"a state catches up":                         testCatchingUp,
+		"each tenant has its own watermark":          testTenants,
+		"a damaged watermark is named and replaced":  testDamagedWatermark,
 		"a plan uses the same keys":                  testPlanFromPrometheus,
 		"credentials are sent and never shown":       testCredentials,
 		"days that are only downsampled are named":   testDownsampledDays,
@@ -122,6 +125,7 @@ func testMissingSeries(t *testing.T, address string) {
 	fails(fromPrometheus(address, "plain", "-n", "shoq"), `namespace "shoq"`)
 	fails(fromPrometheus(address, "unowned", "-n", "blog"), "no usage could be read.*has no owner series")
 	fails(fromPrometheus(address+"/graph/x", "plain"), "is this the address of a Prometheus API")
+	fails(fromPrometheus(address+"/api/v1/query", "plain"), "without /api/v1/query: give "+address+"\n")
 	assert.Contains(t, succeed(t, "", fromPrometheus(address, "unowned")...).stderr, "has no owner series")
 	fails(append([]string{"plan", "--objects", tempFile(t, "pod.yaml", pod("a", "", app("")))}, fromPrometheus(address, "plain", "-n", "blog")[1:]...), "no pod in the namespace blog")
 }
@@ -155,6 +159,46 @@ func testCatchingUp(t *testing.T, address string) {
 	read("--state", state, "--history", "6h")
 	got, _ = read("--state", state, "--history", "6h", "--end", "2026-01-05 12:00")
 	assert.Greater(t, got.find(t, "web", "").CPU.HistorySeconds, 11*3600, "an earlier end is read in full")
+}
+
+func testTenants(t *testing.T, address string) {
+	// Each tenant has one namespace.
+	server := inFrontOf(t, address, func(_ http.ResponseWriter, r *http.Request) bool {
+		user, _, _ := r.BasicAuth()
+		tenant := cmp.Or(user, r.URL.Query().Get("tenant"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+		if query := r.Form.Get("query"); query != "" {
+			r.Form.Set("query", strings.ReplaceAll(query, `{cluster=`, `{namespace="`+tenant+`",cluster=`))
+			body := r.Form.Encode()
+			r.Body, r.ContentLength = io.NopCloser(strings.NewReader(body)), int64(len(body))
+		}
+		return false
+	})
+	server.Start()
+	for name, as := range map[string]func(tenant string) []string{
+		"user": func(tenant string) []string {
+			return fromPrometheus(strings.Replace(server.URL, "//", "//"+tenant+":x@", 1), "plain")
+		},
+		"query": func(tenant string) []string { return fromPrometheus(server.URL+"?tenant="+tenant, "plain") },
+		"token": func(tenant string) []string {
+			return fromPrometheus(server.URL, "plain", "--http-config", tempFile(t, "http.yaml", "authorization: {credentials: "+tenant+"}"))
+		},
+	} {
+		more := []string{"--history", "6h", "--state", filepath.Join(t.TempDir(), "state.db")}
+		require.NotContains(t, succeed(t, "", append(as("data"), more...)...).stdout, `"web"`, name)
+		got := succeed(t, "", append(as("blog"), more...)...)
+		assert.Greater(t, got.rows(t).find(t, "web", "").CPU.HistorySeconds, 5*3600, name)
+	}
+}
+
+func testDamagedWatermark(t *testing.T, address string) {
+	state := filepath.Join(t.TempDir(), "state.db")
+	args := fromPrometheus(address, "plain", "--history", "6h", "--state", state)
+	want := succeed(t, "", args...)
+	flipBit(t, state, "watermark/", "1767")
+	got := succeed(t, "", args...)
+	assert.Regexp(t, "record watermark/.* is damaged", got.stderr)
+	assert.Equal(t, want.stdout, got.stdout)
+	assert.Equal(t, want, succeed(t, "", args...))
 }
 
 func testPlanFromPrometheus(t *testing.T, address string) {

@@ -28,27 +28,43 @@ func (*resetFlag) String() string { return "" }
 
 func (*resetFlag) Type() string { return "workload" }
 
-// reset drops a workload's history up to the state's newest sample. The time
+// reset drops the workloads' history up to the state's newest sample. The time
 // of day would not do, since a trace that continues the state may lie in the past.
-func (h *history) reset(given recommender.Workload, console *console) error {
+func (h *history) reset(workloads []recommender.Workload, console *console) error {
+	if len(workloads) == 0 {
+		return nil
+	}
+	lastSeen, byName := map[recommender.Workload]time.Time{}, map[string]recommender.Workload{}
+	for _, s := range h.Series() {
+		if w := s.Container.Workload; s.LastSeen.After(lastSeen[w]) {
+			lastSeen[w] = s.LastSeen
+		}
+	}
 	known := slices.Concat(h.Workloads(), h.notes.Reset)
-	i := slices.Index(known, given)
-	if i < 0 {
-		i = slices.IndexFunc(known, func(w recommender.Workload) bool { return w.String() == given.String() })
+	for _, w := range slices.Backward(known) {
+		byName[w.String()] = w
 	}
-	if i < 0 {
-		return noSuchWorkload(given, known)
+	noted := map[recommender.Workload]bool{}
+	for _, w := range h.notes.Reset {
+		noted[w] = true
 	}
-	w := known[i]
-	own := slices.DeleteFunc(h.Series(), func(s recommender.Series) bool { return s.Container.Workload != w })
-	at := slices.MaxFunc([]time.Time{h.notes.Clock.asOf(), newest(own)}, time.Time.Compare)
-	if _, err := h.Reset(w, at); err != nil {
-		return fmt.Errorf("--reset %s: %w", w, err)
+	for _, w := range workloads {
+		if _, seen := lastSeen[w]; !seen && !noted[w] {
+			alike, found := byName[w.String()]
+			if !found {
+				return noSuchWorkload(w, known)
+			}
+			w = alike
+		}
+		at := slices.MaxFunc([]time.Time{h.notes.Clock.asOf(), lastSeen[w]}, time.Time.Compare)
+		if _, err := h.Reset(w, at); err != nil {
+			return fmt.Errorf("--reset %s: %w", w, err)
+		}
+		if !noted[w] {
+			h.notes.Reset, noted[w] = append(h.notes.Reset, w), true
+		}
+		console.say(fmt.Sprintf("resetting %s: its usage up to %s no longer counts", w, at.UTC().Format(time.RFC3339)))
 	}
-	if !slices.Contains(h.notes.Reset, w) {
-		h.notes.Reset = append(h.notes.Reset, w)
-	}
-	console.say(fmt.Sprintf("resetting %s: its usage up to %s no longer counts", w, at.UTC().Format(time.RFC3339)))
 	return nil
 }
 

@@ -7,14 +7,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/storage"
 	"github.com/podfit/podfit/storage/bolt"
 )
 
-// stateFile is --state as a store. A new file is made only by the first write,
+// stateFile is --state as a store. A new file is made only by save,
 // so a run that fails or is interrupted leaves none behind.
 type stateFile struct {
 	// path is empty where nothing is to be kept.
@@ -24,11 +26,14 @@ type stateFile struct {
 	console  *console
 	// store is nil while the file does not exist.
 	store *bolt.Store
-	// watermarks waits for the history to be saved.
-	watermarks []storage.Change
+	// upgraded is the key of an earlier release's watermark, once the library has it.
+	upgraded string
 	// noteParts is the records of the notes, as they were loaded.
 	noteParts []storage.Record
 }
+
+// databaseAddress matches a URL or a PostgreSQL connection string.
+var databaseAddress = regexp.MustCompile(`(?i)^\s*[a-z][a-z0-9+.:-]+://|(^|\s)(host|dbname|user|password)\s*=`)
 
 func (f *historyFlags) openState(console *console) (*stateFile, error) {
 	writes := !f.dryRun && (f.hasSource() || f.editsState())
@@ -36,9 +41,14 @@ func (f *historyFlags) openState(console *console) (*stateFile, error) {
 	if s.path == "" {
 		return s, nil
 	}
+	if databaseAddress.MatchString(s.path) {
+		// It is not repeated, as it may hold a password.
+		return nil, errors.New("--state takes the path of a file, such as history.db, and not the address of a database")
+	}
 	switch info, err := os.Stat(s.path); {
 	case err == nil && info.Size() > 0:
-		return s, s.open()
+		s.store, err = bolt.Open(s.path, bolt.Options{ReadOnly: s.readOnly})
+		return s, err
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return nil, err
 	case !f.hasSource():
@@ -53,11 +63,6 @@ func (f *historyFlags) openState(console *console) (*stateFile, error) {
 	return s, nil
 }
 
-func (s *stateFile) open() (err error) {
-	s.store, err = bolt.Open(s.path, bolt.Options{ReadOnly: s.readOnly})
-	return err
-}
-
 func (s *stateFile) close() error {
 	if s.store == nil {
 		return nil
@@ -66,11 +71,8 @@ func (s *stateFile) close() error {
 }
 
 // load warns of each record that cannot be read, since the rest still answer.
-func (s *stateFile) load(ctx context.Context, h *history) (err error) {
-	if h.notes, err = s.loadNotes(ctx); err != nil {
-		return fmt.Errorf("%s: %w", s.path, err)
-	}
-	err = h.Load(ctx)
+func (s *stateFile) load(ctx context.Context, h *history) error {
+	err := h.Load(ctx)
 	unreadable, partial := errors.AsType[recommender.RecordErrors](err)
 	if err != nil && !partial {
 		return fmt.Errorf("%s: %w", s.path, err)
@@ -81,9 +83,16 @@ func (s *stateFile) load(ctx context.Context, h *history) (err error) {
 		}
 	}
 	for _, record := range unreadable {
-		if !slices.Contains(s.forget, record.Key) {
+		switch {
+		case slices.Contains(s.forget, record.Key):
+		case strings.HasPrefix(record.Key, "history/"):
 			s.console.warn("%s: %v; it is left as it is and takes no new history, until --forget '%s' deletes it", s.path, record, record.Key)
+		default:
+			s.console.warn("%s: %v; it is ignored until its source has been read again, or --forget '%s' deletes it", s.path, record, record.Key)
 		}
+	}
+	if err := s.loadNotes(ctx, h); err != nil {
+		return fmt.Errorf("%s: %w", s.path, err)
 	}
 	return nil
 }
@@ -92,14 +101,17 @@ func (s *stateFile) save(ctx context.Context, h *history) error {
 	if s.path == "" || s.readOnly {
 		return nil
 	}
+	if err := s.create(ctx); err != nil {
+		return fmt.Errorf("%s: %w", s.path, err)
+	}
 	for _, key := range slices.Compact(slices.Sorted(slices.Values(s.forget))) {
 		if err := h.Forget(ctx, key); err != nil {
 			return fmt.Errorf("%s: %w", s.path, err)
 		}
 	}
 	err := h.Save(ctx)
-	if failed, partial := errors.AsType[recommender.RecordErrors](err); err == nil || partial && !slices.ContainsFunc(failed, isNews) {
-		err = errors.Join(s.saveNotes(ctx, h.notes), s.saveWatermarks(ctx))
+	if failed, partial := errors.AsType[recommender.RecordErrors](err); err == nil || (partial && !slices.ContainsFunc(failed, isNews)) {
+		err = errors.Join(s.saveNotes(ctx, h.notes), s.deleteOldWatermarks(ctx))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.path, err)
@@ -119,23 +131,39 @@ func (s *stateFile) Scan(ctx context.Context, visit func(storage.Record) error) 
 	return s.store.Scan(ctx, visit)
 }
 
+// Get and Write come only during save, which has made the file.
 func (s *stateFile) Get(ctx context.Context, keys []string) ([]storage.Record, error) {
-	if err := s.create(); err != nil {
-		return nil, err
-	}
 	return s.store.Get(ctx, keys)
 }
 
 func (s *stateFile) Write(ctx context.Context, changes []storage.Change) ([]storage.Result, error) {
-	if err := s.create(); err != nil {
-		return nil, err
-	}
 	return s.store.Write(ctx, changes)
 }
 
-func (s *stateFile) create() error {
+// writeAll makes changes of the command's own.
+func (s *stateFile) writeAll(ctx context.Context, changes []storage.Change) error {
+	results, err := s.Write(ctx, changes)
+	for _, result := range results {
+		err = errors.Join(err, result.Err)
+	}
+	return err
+}
+
+// create takes a file that was missing at the start, unless another run has filled it since.
+func (s *stateFile) create(ctx context.Context) error {
 	if s.store != nil {
 		return nil
 	}
-	return s.open()
+	store, err := bolt.Open(s.path, bolt.Options{})
+	if err != nil {
+		return err
+	}
+	err = store.Scan(ctx, func(storage.Record) error {
+		return errors.New("another run has created the file meanwhile, so this one has changed nothing; run it again")
+	})
+	if err != nil {
+		return errors.Join(err, store.Close())
+	}
+	s.store = store
+	return nil
 }

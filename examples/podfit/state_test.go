@@ -6,6 +6,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -174,4 +176,147 @@ func TestAPolicyThatTheStateWasNotObservedUnderGetsAWarning(t *testing.T) {
 		assert.Empty(t, succeed(t, trace, "recommend", "--state", fresh, "--policy", policy, "--trace", "-").stderr, text)
 		assert.Empty(t, succeed(t, "", "recommend", "--state", fresh, "--policy", policy).stderr, text)
 	}
+}
+
+func recordsUnder(t *testing.T, state, prefix string) (found []storage.Record) {
+	t.Helper()
+	store, err := bolt.Open(state, bolt.Options{ReadOnly: true})
+	require.NoError(t, err)
+	defer store.Close()
+	require.NoError(t, store.Scan(t.Context(), func(r storage.Record) error {
+		if strings.HasPrefix(r.Key, prefix) {
+			found = append(found, storage.Record{Key: r.Key, Value: bytes.Clone(r.Value), Version: r.Version})
+		}
+		return nil
+	}))
+	return found
+}
+
+// flipBit damages the one record under a prefix: the last byte of the text after turns from 2 to 3, for instance.
+func flipBit(t *testing.T, state, prefix, after string) {
+	t.Helper()
+	record := recordsUnder(t, state, prefix)[0]
+	require.Contains(t, string(record.Value), after)
+	record.Value[bytes.Index(record.Value, []byte(after))+len(after)-1] ^= 1
+	store, err := bolt.Open(state, bolt.Options{})
+	require.NoError(t, err)
+	defer store.Close()
+	results, err := store.Write(t.Context(), []storage.Change{{Key: record.Key, Value: record.Value, Expect: record.Version}})
+	require.NoError(t, err)
+	require.NoError(t, results[0].Err)
+}
+
+func TestADamagedDateInTheNotesIsReportedAndPrunesNothing(t *testing.T) {
+	for _, date := range []string{`"confirmed":"202`, `"newest":"202`} {
+		own := newState(t, fleet(24))
+		for _, state := range []string{own, releasedState(t, "8552142")} {
+			before := recordsUnder(t, state, "history/")
+			flipBit(t, state, "notes/", date)
+			got := succeed(t, "", "recommend", "--state", state, "--prune")
+			// Without a checksum, a newest sample that the history lacks may be one that was reset.
+			if state == own || strings.Contains(date, "confirmed") {
+				assert.Contains(t, got.stderr, "the stored notes are damaged")
+			}
+			assert.Empty(t, succeed(t, "", "recommend", "--state", state, "--prune").stderr)
+			assert.Equal(t, before, recordsUnder(t, state, "history/"))
+		}
+	}
+}
+
+// podRows is one pod's synthetic usage over some days since monday.
+func podRows(pod string, fromDay, toDay int, cores float64) string {
+	var rows strings.Builder
+	for step := 48 * fromDay; step < 48*toDay; step++ {
+		fmt.Fprintf(&rows, "%d,shop,Deployment,web,%s,app,,,,,%g,300Mi,\n", monday+1800*step, pod, cores)
+	}
+	return rows.String()
+}
+
+func TestUsageThatComesOutOfOrderIsRefusedWithNothingChanged(t *testing.T) {
+	stored := fleetHeader + podRows("a", 5, 10, 0.2) + podRows("c", 10, 15, 0.2)
+	for name, older := range map[string]string{
+		"earlier days":                  podRows("a", 0, 5, 2),
+		"a pod beside a pruned one":     podRows("b", 5, 10, 2),
+		"all of it again, and that pod": podRows("a", 5, 10, 0.2) + podRows("b", 5, 10, 2) + podRows("c", 10, 16, 0.2),
+	} {
+		t.Run(name, func(t *testing.T) {
+			state := newState(t, stored)
+			args := []string{"recommend", "--state", state, "--trace", "-", "--prune", "-o", "json"}
+			succeed(t, stored, args...)
+			succeed(t, stored, args...) // Repeats are in order, of pruned pods too.
+			before := contentOf(t, state)
+			podfit(t, fleetHeader+older, args...).requireFailure(t, "is new, but older than what has been imported")
+			assertHolds(t, state, before)
+
+			got := succeed(t, fleetHeader+older, append(args, "--allow-older")...)
+			assert.Greater(t, got.rows(t).find(t, "web", "").CPU.HistorySeconds, 14*86400)
+		})
+	}
+}
+
+func TestAnotherWorkloadsUsageMayBeOlder(t *testing.T) {
+	state := newState(t, fleetHeader+podRows("a", 5, 10, 0.2))
+	older := strings.ReplaceAll(podRows("a", 0, 5, 0.2), "web", "api")
+	assert.Empty(t, succeed(t, fleetHeader+older, "recommend", "--state", state, "--trace", "-").stderr)
+}
+
+// onFirstRead is an input that lets something happen while a run is under way.
+type onFirstRead struct {
+	io.Reader
+	happen func()
+}
+
+func (r *onFirstRead) Read(p []byte) (int, error) {
+	if r.happen != nil {
+		r.happen()
+		r.happen = nil
+	}
+	return r.Reader.Read(p)
+}
+
+func TestOfTwoRunsThatCreateOneStateTheLaterIsRefusedWhole(t *testing.T) {
+	state := filepath.Join(t.TempDir(), "state.db")
+	args := []string{"recommend", "--trace", "-", "--state", state}
+	var first string
+	input := &onFirstRead{strings.NewReader(fleet(3)), func() {
+		succeed(t, "time,workload,cpu,cpu_request\n1767571200,api,1,2\n", args...)
+		first = contentOf(t, state)
+	}}
+	var stdout, stderr strings.Builder
+	code := run(t.Context(), args, input, &stdout, &stderr)
+	outcome{code, stdout.String(), stderr.String()}.requireFailure(t, "another run has created the file")
+	assertHolds(t, state, first)
+}
+
+func TestAKillThatNothingGivesASizeIsNamed(t *testing.T) {
+	got := succeed(t, "time,workload,cpu,oom_limit\n60,web,1,\n120,web,1,0\n", "recommend", "--trace", "-")
+	assert.Contains(t, got.stderr, "dropped the OOM kills that have no limit")
+}
+
+func TestNoErrorRepeatsAPassword(t *testing.T) {
+	t.Chdir(t.TempDir())
+	refused := func(cause string, args ...string) {
+		t.Helper()
+		got := podfit(t, fleet(1), append([]string{"recommend", "--trace", "-"}, args...)...)
+		got.requireFailure(t, cause)
+		assert.NotContains(t, got.stderr, "s3cret")
+	}
+	for _, address := range []string{"postgres://u:s3cret@db/podfit", "postgresql://db/x?password=s3cret", "postgres://u:a s3cret@db", "host=db password = s3cret"} {
+		refused("takes the path of a file", "--state", address)
+	}
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	for text, cause := range map[string]string{
+		"basic_auth: {username: u, password:s3cret}":         "line 1 is misspelt",
+		"basic_auth:\n  username: u\n  password = s3cret: x": "line 3 is misspelt",
+		"password = s3cret":                                     "line 1 is misspelt",
+		"basic_auth:\n  pasword: s3cret":                        "line 2 is misspelt",
+		"proxy_url: http://u:s3cret^@proxy":                     "is misspelt",
+		"tls_config: {min_version: s3cret}":                     "is misspelt",
+		"basic_auth: {username: u, password_file: s3cret}":      "cannot read a file",
+		"basic_auth: {password: s3cret, password_file: s3cret}": "at most one of",
+	} {
+		refused(cause, "--prometheus", server.URL, "--http-config", tempFile(t, "http.yaml", text))
+	}
+	refused("takes the path of a YAML file", "--prometheus", server.URL, "--http-config", "{bearer_token: s3cret}")
 }

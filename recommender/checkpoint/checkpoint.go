@@ -7,7 +7,8 @@
 //
 // A checkpoint names its VerticalPodAutoscaler, not its workload, which is why
 // the dump should hold both. It has no record of nodes or of the time of day,
-// so it starts the workload's history only.
+// so it starts the workload's history only. Where a target is an operator's resource,
+// add statefulsets,deployments,daemonsets to the kinds, since pods are keyed by those.
 //
 // Checkpoints must be of version v3, with VPA's default bucket layout. A dump
 // is read object by object. It may be up to 1 GiB, one object 4 MiB, and the two
@@ -33,6 +34,9 @@ type Checkpoint struct {
 	// Workload is that object's target. It is zero if the dump does not tell,
 	// and the caller may then set it.
 	Workload recommender.Workload
+	// MayBeOperator is set where Workload is of a custom kind, and the dump has no workloads
+	// to show whether it owns one. If it does, no pod has this key, and the history is not used.
+	MayBeOperator bool
 	// Container is the container's name in the pod's spec.
 	Container string
 	// Summary has each of VPA's buckets at its upper edge, as VPA reads them.

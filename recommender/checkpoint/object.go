@@ -20,6 +20,7 @@ const (
 type object struct {
 	checkpoint *Checkpoint
 	target     *target
+	owned      *owned
 }
 
 func decodeObject(from *document.Object) (o object, err error) {
@@ -28,6 +29,8 @@ func decodeObject(from *document.Object) (o object, err error) {
 		o.checkpoint, err = decodeCheckpoint(from)
 	case from.Kind == kindVPA:
 		o.target, err = decodeTarget(from)
+	case hasPods(from.Kind):
+		o.owned, err = decodeOwned(from)
 	case strings.EqualFold(from.Kind, kindCheckpoint) || strings.EqualFold(from.Kind, kindVPA):
 		err = fmt.Errorf("the kinds are written %s and %s", kindVPA, kindCheckpoint)
 	}
@@ -49,11 +52,7 @@ type target struct {
 func decodeTarget(from *document.Object) (*target, error) {
 	var vpa struct {
 		Spec struct {
-			TargetRef struct {
-				APIVersion string `json:"apiVersion"`
-				Kind       string `json:"kind"`
-				Name       string `json:"name"`
-			} `json:"targetRef"`
+			TargetRef reference `json:"targetRef"`
 		} `json:"spec"`
 	}
 	if err := json.Unmarshal(from.JSON, &vpa); err != nil {
@@ -66,16 +65,24 @@ func decodeTarget(from *document.Object) (*target, error) {
 	if err := cmp.Or(checkNames(from), checkName("spec.targetRef.kind", ref.Kind), checkName("spec.targetRef.name", ref.Name)); err != nil {
 		return nil, err
 	}
+	return &target{vpa: vpaName{from.Metadata.Namespace, from.Metadata.Name}, workload: ref.in(from.Metadata.Namespace)}, nil
+}
+
+// reference is a targetRef or an owner reference.
+type reference struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Name       string `json:"name"`
+}
+
+func (r *reference) in(namespace string) recommender.Workload {
 	// A custom group has a dot. VPA finds a built-in kind whichever group is
 	// named, so references such as extensions/v1beta1 are still in use.
-	group, _, _ := strings.Cut(fmt.Sprintf("%.253s", ref.APIVersion), "/")
+	group, _, _ := strings.Cut(fmt.Sprintf("%.253s", r.APIVersion), "/")
 	if !strings.Contains(group, ".") {
 		group = ""
 	}
-	return &target{
-		vpa:      vpaName{from.Metadata.Namespace, from.Metadata.Name},
-		workload: recommender.NewWorkload(from.Metadata.Namespace, group, ref.Kind, ref.Name),
-	}, nil
+	return recommender.NewWorkload(namespace, group, r.Kind, r.Name)
 }
 
 func checkNames(from *document.Object) error {

@@ -14,7 +14,9 @@ import (
 const maxKept = 256 << 20
 
 // Read returns the checkpoints in a dump, in its order, less those without any
-// history. The dump is one or more objects or lists; other kinds are ignored.
+// history. The dump is one or more objects or lists; other kinds are ignored,
+// but for the workloads that an operator's resource owns. A checkpoint of such a
+// resource is returned once for each of them that has its container.
 // It is an error if it holds no checkpoint, or one that makes no sense.
 func Read(dump io.Reader) ([]Checkpoint, error) {
 	objects, err := readObjects(dump)
@@ -26,15 +28,14 @@ func Read(dump io.Reader) ([]Checkpoint, error) {
 		return nil, err
 	}
 	var checkpoints []Checkpoint
-	found := false
+	owners, found := ownersOf(objects), false
 	for _, o := range objects {
 		if o.checkpoint == nil {
 			continue
 		}
 		found = true
 		if c := *o.checkpoint; len(c.Summary.CPU)+len(c.Summary.MemoryPeaks) > 0 {
-			c.Workload = targets[vpaName{c.Namespace, c.VPA}]
-			checkpoints = append(checkpoints, c)
+			checkpoints = append(checkpoints, owners.place(c, targets[vpaName{c.Namespace, c.VPA}])...)
 		}
 	}
 	if !found {
@@ -70,7 +71,9 @@ func readObjects(dump io.Reader) ([]object, error) {
 		if o == (object{}) {
 			return err
 		}
-		kept += len(from.JSON)
+		if o.owned == nil || len(o.owned.owners) > 0 {
+			kept += len(from.JSON)
+		}
 		if kept > maxKept {
 			return fmt.Errorf("the checkpoints are over %d MiB; dump fewer namespaces at a time", maxKept>>20)
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -27,6 +28,9 @@ const (
 	maxRetryTime = 10 * time.Minute
 )
 
+// endpoint matches the end of an address that was copied from a request, or from the server's web page.
+var endpoint = regexp.MustCompile(`/(api/v1(/(query|query_range|labels|series|read|write))?|graph|query)/?$`)
+
 // client is the HTTP API, with retries.
 type client struct {
 	api v1.API
@@ -42,9 +46,13 @@ type client struct {
 
 func newClient(c Config) (*client, error) {
 	address, err := url.Parse(c.URL)
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
 		// The URL is not repeated, as it may hold a password.
 		return nil, errors.New("the URL of Prometheus must look like http://localhost:9090")
+	}
+	shown := address.Scheme + "://" + address.Host + address.Path
+	if end := endpoint.FindString(address.Path); end != "" {
+		return nil, fmt.Errorf("the URL of Prometheus must be the server's own, without %s: give %s", end, strings.TrimSuffix(shown, end))
 	}
 	settings := config.DefaultHTTPClientConfig
 	if c.HTTP != nil {
@@ -55,9 +63,8 @@ func newClient(c Config) (*client, error) {
 	}
 	httpClient, err := config.NewClientFromConfig(settings, "podfit")
 	if err != nil {
-		return nil, fmt.Errorf("HTTP settings: %w", err)
+		return nil, fmt.Errorf("HTTP settings: %w", withoutFileName(err))
 	}
-	shown := address.Scheme + "://" + address.Host + address.Path
 	wrapped := *httpClient
 	if c.WrapTransport != nil {
 		if wrapped.Transport, err = c.WrapTransport(httpClient.Transport); err != nil {
@@ -125,7 +132,7 @@ func (c *client) try(ctx context.Context, send request) (o outcome) {
 	// Remarks on the expression share the field with reports of missing data.
 	warnings = slices.DeleteFunc(warnings, func(w string) bool { return strings.HasPrefix(w, "PromQL ") })
 	o.warning = cmp.Or(strings.Join(warnings, "; "), o.warning)
-	o.err = err
+	o.err = withoutFileName(err)
 	return o
 }
 

@@ -3,7 +3,8 @@
 //
 // A [Source] reads one cluster. [Source.Check] says what the server lacks and
 // how to get it. [Source.Sync] backfills on its first call and catches up on
-// later ones. [Source.Running] lists the current requests.
+// later ones. [Source.CatchUp] does so across restarts, from a watermark that
+// the recommender keeps. [Source.Running] lists the current requests.
 //
 // The labels of kube-prometheus-stack and of the prometheus chart are found
 // without configuration. Series are joined here and not in PromQL, so that

@@ -2,12 +2,14 @@ package prometheus_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"time"
 
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/recommender/prometheus"
+	"github.com/podfit/podfit/storage/bolt"
 )
 
 // This example needs a Prometheus, so go test only compiles it.
@@ -38,13 +40,26 @@ func Example() {
 	}
 }
 
-// A watermark that was saved with the recommender's state spares the backfill after a restart.
-func ExampleSource_SetWatermark() {
+// The recommender saves the watermark with its history, so a restart costs no backfill.
+func ExampleSource_CatchUp() {
+	ctx := context.Background()
+	store, err := bolt.Open("state.db", bolt.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	r, err := recommender.New(recommender.Config{Store: store})
+	if err != nil {
+		log.Fatal(err)
+	}
 	source, err := prometheus.New(prometheus.Config{URL: "http://localhost:9090", Matcher: `cluster="eu-1"`})
 	if err != nil {
 		log.Fatal(err)
 	}
-	source.SetWatermark(time.Date(2026, 3, 2, 9, 7, 0, 0, time.UTC))
-	fmt.Println("the next Sync starts at", source.Watermark())
-	// Output: the next Sync starts at 2026-03-02 09:05:00 +0000 UTC
+	if err := r.Load(ctx); err != nil {
+		log.Fatal(err)
+	}
+	_, err = source.CatchUp(ctx, time.Now(), r)
+	if err := errors.Join(err, r.Save(ctx), store.Close()); err != nil {
+		log.Fatal(err)
+	}
 }

@@ -50,7 +50,7 @@ func detail(o outcome) string {
 		// The body may repeat what was sent.
 		return " (check the credentials, and any tenant header)"
 	case refusal.Type == v1.ErrBadResponse, refusedWith(refusal, "404", "405"):
-		return " (is this the address of a Prometheus API?)"
+		return " (is this the address of a Prometheus API? It is the part before /api/v1, such as http://host:9090, http://mimir/prometheus or http://vmselect:8481/select/0/prometheus)"
 	case refusal.Detail == "":
 		return ""
 	}

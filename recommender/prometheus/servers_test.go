@@ -177,6 +177,6 @@ func TestHabitsOfOtherServers(t *testing.T) {
 		require.Len(t, result.Downsampled, 1)
 		assert.Equal(t, start.Truncate(day), result.Downsampled[0].From)
 		assert.Equal(t, start.Truncate(day).Add(day), result.Downsampled[0].To)
-		assert.True(t, source.Watermark().After(result.Downsampled[0].To))
+		assert.Equal(t, result.Downsampled[0].To, source.Watermark())
 	})
 }

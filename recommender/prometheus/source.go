@@ -75,6 +75,7 @@ type Source struct {
 	matchers []matcher
 	step     model.Time
 
+	// syncing guards the cursor.
 	syncing sync.Mutex
 	cursor  cursor
 }

@@ -25,14 +25,19 @@ const settling = 3 * minute
 func (s *Source) Sync(ctx context.Context, now time.Time, to recommender.Observer) (Result, error) {
 	s.syncing.Lock()
 	defer s.syncing.Unlock()
+	return s.sync(ctx, now, to, 0)
+}
+
+// sync waits for no silence before vouched.
+func (s *Source) sync(ctx context.Context, now time.Time, to recommender.Observer, vouched model.Time) (Result, error) {
 	defer s.client.rest()
 	history, err := s.history(now)
 	if err != nil {
 		return Result{}, err
 	}
-	run := &syncer{Source: s, observer: to, settled: floorTo(model.Time(now.UnixMilli())-settling, s.step)}
+	run, settled := &syncer{Source: s, observer: to}, floorTo(model.Time(now.UnixMilli())-settling, s.step)
 	if !s.config.IncludeLatest {
-		history.to = run.settled
+		history.to = settled
 	}
 	pending := s.cursor.pending(history)
 	if len(pending) == 0 {
@@ -41,11 +46,14 @@ func (s *Source) Sync(ctx context.Context, now time.Time, to recommender.Observe
 	if run.layout, err = s.usableLayout(ctx, span{pending[0].from, history.to}, history); err != nil {
 		return Result{}, err
 	}
-	s.cursor.finish(span{0, min(history.from, run.settled)})
+	from := pending[0].from
+	run.silence = silence{cursor: &s.cursor, step: s.step, settled: settled, heard: from, reached: from, vouched: vouched, leading: from == history.from}
+	s.cursor.finish(span{0, min(history.from, settled)})
+	s.cursor.publish()
 	for _, during := range pending {
 		run.total += during.length()
 	}
-	err = run.sync(ctx, pending)
+	err = run.run(ctx, pending)
 	return run.result, err
 }
 
@@ -71,14 +79,14 @@ type syncer struct {
 	*Source
 	observer    recommender.Observer
 	layout      layout
-	settled     model.Time
+	silence     silence
 	done, total model.Time
 	result      Result
 }
 
-// sync works in waves of just enough chunks to keep Concurrency queries in
+// run works in waves of just enough chunks to keep Concurrency queries in
 // flight. One wave is all that it holds, however long the history is.
-func (s *syncer) sync(ctx context.Context, pending []span) error {
+func (s *syncer) run(ctx context.Context, pending []span) error {
 	var wave []chunk
 	parts := 0
 	for _, during := range pending {
@@ -136,7 +144,7 @@ func (s *syncer) runWave(ctx context.Context, wave []chunk) error {
 			}
 			whole.add(some)
 		}
-		if err := s.finishChunk(c.span, whole); err != nil {
+		if err := s.finishChunk(c, whole); err != nil {
 			return err
 		}
 	}
@@ -145,18 +153,16 @@ func (s *syncer) runWave(ctx context.Context, wave []chunk) error {
 
 // finishChunk holds incomplete data back unless told otherwise: once a time is
 // covered, say without its node, the recommender takes no better data for it.
-func (s *syncer) finishChunk(during span, b batch) error {
+func (s *syncer) finishChunk(c chunk, b batch) error {
 	if b.warning == "" || s.config.AllowPartial {
 		if err := s.deliver(b); err != nil {
 			return err
 		}
 	}
-	if b.warning == "" {
-		s.cursor.finish(span{during.from, min(during.to, s.settled)})
-	} else {
-		s.result.Partial = withGap(s.result.Partial, during, b.warning)
+	if s.silence.pass(c, b); b.warning != "" {
+		s.result.Partial = withGap(s.result.Partial, c.span, b.warning)
 	}
-	s.done += during.length()
+	s.done += c.length()
 	if s.config.OnProgress != nil {
 		s.config.OnProgress(float64(s.done) / float64(s.total))
 	}

@@ -93,17 +93,20 @@ func TestSync(t *testing.T) {
 			_, err := source.Sync(t.Context(), until, &seen)
 			require.NoError(t, err)
 			watermark = source.Watermark()
-			assert.WithinRange(t, watermark, until.Add(-8*time.Minute), until.Add(-3*time.Minute))
+			if until != now {
+				assert.WithinRange(t, watermark, until.Add(-8*time.Minute), until.Add(-3*time.Minute))
+			}
 		}
+		assert.Equal(t, start.Add(2*day), watermark, "where the usage ends")
 		assertSame(t, whole.samples, seen.samples)
 	})
-	t.Run("gets past a time without any series", func(t *testing.T) {
+	t.Run("waits at a time without any series", func(t *testing.T) {
 		source := newSource(t, config(url))
 		source.SetWatermark(now.Add(day))
 		result, err := source.Sync(t.Context(), now.Add(2*day), &recorder{})
 		require.NoError(t, err)
 		assert.Zero(t, result.Samples)
-		assert.True(t, source.Watermark().After(now.Add(day)))
+		assert.Equal(t, now.Add(day), source.Watermark())
 	})
 	t.Run("keeps the watermark behind the latest minutes", func(t *testing.T) {
 		c := config(url)

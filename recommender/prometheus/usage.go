@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/prometheus/common/model"
 )
@@ -73,7 +74,10 @@ type usage map[topic][]*series
 type seriesSet map[model.Fingerprint]*series
 
 func (s seriesSet) of(labels model.Metric) *series {
-	delete(labels, model.MetricNameLabel)
+	// These, such as __name__ and Prometheus 3's __type__ and __unit__, describe the metric.
+	maps.DeleteFunc(labels, func(name model.LabelName, _ model.LabelValue) bool {
+		return strings.HasPrefix(string(name), model.ReservedLabelPrefix) && strings.HasSuffix(string(name), model.ReservedLabelPrefix)
+	})
 	delete(labels, "cpu")
 	key := labels.Fingerprint()
 	if s[key] == nil {
