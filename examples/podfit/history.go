@@ -115,7 +115,7 @@ func (f *historyFlags) sources(env *environment) ([]source, error) {
 	var sources []source
 	if f.checkpoints != "" {
 		sources = append(sources, func(_ context.Context, h *history) error {
-			return env.readCheckpoints(f.checkpoints, h.Recommender)
+			return env.readCheckpoints(f.checkpoints, h)
 		})
 	}
 	if f.trace != "" {
@@ -184,6 +184,7 @@ func (f *historyFlags) load(ctx context.Context, env *environment) (_ *history, 
 	}
 	h.all = h.Series()
 	h.notes.Clock.catchUp(newest(h.all))
+	h.followBounds(env.console)
 	warnOfDropped(env.console, h.Dropped())
 	warnOfUnobservedPolicies(env.console, h)
 	if c := &h.notes.Clock; c.asOf().Before(c.Newest) && len(h.Workloads()) > 1 {

@@ -101,7 +101,7 @@ func (env *environment) readPolicy(path fileFlag) (policy *policyfile.File, err 
 }
 
 // readCheckpoints warns of the checkpoints without a workload, unless that is all of them.
-func (env *environment) readCheckpoints(path fileFlag, into *recommender.Recommender) error {
+func (env *environment) readCheckpoints(path fileFlag, h *history) error {
 	return env.read(path, func(r io.Reader) error {
 		all, err := checkpoint.Read(r)
 		if err != nil {
@@ -131,7 +131,8 @@ func (env *environment) readCheckpoints(path fileFlag, into *recommender.Recomme
 			env.console.warn("if %s owns a StatefulSet, Deployment or DaemonSet, its pods are keyed by that and will not get this history; "+
 				"give --vpa-checkpoints what this prints: %s", someOf(slices.Compact(operators)), dumpCheckpoints)
 		}
-		_, err = checkpoint.Import(into, usable)
+		h.notes.noteBounds(usable)
+		_, err = checkpoint.Import(h.Recommender, usable)
 		return err
 	})
 }

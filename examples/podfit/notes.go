@@ -14,15 +14,18 @@ import (
 
 	"github.com/podfit/podfit/examples/podfit/internal/report"
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/recommender/prometheus"
 	"github.com/podfit/podfit/storage"
 )
 
 // notes is what the state keeps beside the history. It is stored as JSON, cut
 // into as many records as that takes: notes/0, notes/1 and so on.
 type notes struct {
-	Clock    clock             `json:"clock"`
-	Requests report.RequestLog `json:"requests"`
-	Usage    report.UsageLog   `json:"usage"`
+	Clock       clock                   `json:"clock"`
+	Requests    report.RequestLog       `json:"requests"`
+	Usage       report.UsageLog         `json:"usage"`
+	Autoscalers []prometheus.Autoscaler `json:"autoscalers,omitempty"`
+	Bounds      vpaBounds               `json:"bounds,omitempty"`
 	// Reset tells a workload that has been reset from a misspelt one.
 	Reset []recommender.Workload `json:"reset,omitempty"`
 }

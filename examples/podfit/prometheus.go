@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/podfit/podfit/examples/podfit/internal/report"
 	"github.com/podfit/podfit/recommender/prometheus"
 )
 
@@ -104,10 +103,7 @@ func (s *server) readRequests(ctx context.Context, h *history) error {
 	if err != nil {
 		s.console.warn("the current requests are unknown: %v", err)
 	}
-	var requests report.RequestLog
-	for _, c := range running {
-		requests.Observe(c.Container, s.newest, c.CPURequest, c.MemoryRequest)
-	}
-	h.notes.Requests.Replace(&requests)
+	h.notes.Requests.Replace(running, s.newest)
+	s.readAutoscalers(ctx, h, running)
 	return nil
 }

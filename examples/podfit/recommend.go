@@ -55,6 +55,7 @@ func newRecommendCommand(env *environment) *cobra.Command {
 			options.ForNodes[i].ClassLabels = classLabels(flags.classifier)
 		}
 		options.AsOf, options.Current = h.notes.Clock.asOf(), h.notes.Requests.Current(h.all, h.notes.Clock.present())
+		h.addAutoscalers(cmd.Context(), &options.Objects.Snapshot)
 		options.Usage = h.notes.Usage
 		recommendations, err := report.NewRecommendations(cmd.Context(), h, options)
 		if err != nil {

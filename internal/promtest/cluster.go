@@ -18,6 +18,14 @@ type Cluster struct {
 	Scrape, StateScrape time.Duration
 	Nodes               []Node
 	Pods                []Pod
+	Autoscalers         []Autoscaler
+}
+
+// Autoscaler is an HPA with one metric, which exists throughout.
+type Autoscaler struct {
+	// Scales is "Kind/name", and Type that of the target, such as "utilization".
+	Namespace, Name, Scales, Metric, Type string
+	Target, Replicas, Min, Max            float64
 }
 
 // Node is a node that exists throughout.
@@ -45,6 +53,9 @@ type Container struct {
 	CPURequest, MemoryRequest Values
 	CPULimit, MemoryLimit     Values
 	Image                     string
+	RSS, ActiveFiles          Values
+	// Init adds the series that shows it to be an init container.
+	Init bool
 	// Throttled is the share of CFS periods, of which there are ten a second.
 	Throttled Values
 }
@@ -56,6 +67,9 @@ func (c Cluster) Series() []Series {
 	s := scraper{Cluster: c, listed: map[string]int{}}
 	for _, node := range c.Nodes {
 		s.node(node)
+	}
+	for _, a := range c.Autoscalers {
+		s.autoscaler(a)
 	}
 	for _, pod := range c.Pods {
 		s.From, s.To = cmp.Or(pod.From, c.From), cmp.Or(pod.To, c.To)
@@ -100,6 +114,17 @@ func (s *scraper) node(node Node) {
 	}
 }
 
+func (s *scraper) autoscaler(a Autoscaler) {
+	const prefix = "kube_horizontalpodautoscaler_"
+	own := Labels{"namespace": a.Namespace, "horizontalpodautoscaler": a.Name}
+	kind, name, _ := strings.Cut(a.Scales, "/")
+	s.state(prefix+"info", own.With(Labels{"scaletargetref_kind": kind, "scaletargetref_name": name}), Constant(1))
+	s.state(prefix+"spec_target_metric", own.With(Labels{"metric_name": a.Metric, "metric_target_type": a.Type}), Constant(a.Target))
+	s.state(prefix+"status_current_replicas", own, Constant(a.Replicas))
+	s.state(prefix+"spec_min_replicas", own, Constant(a.Min))
+	s.state(prefix+"spec_max_replicas", own, Constant(a.Max))
+}
+
 func (s *scraper) pod(pod Pod) {
 	uid := fmt.Sprintf("%s-%d", pod.Name, s.From.Unix())
 	own := Labels{"namespace": pod.Namespace, "pod": pod.Name, "uid": uid}
@@ -119,6 +144,8 @@ func (s *scraper) pod(pod Pod) {
 		labels := s.Chart.KubeletLabels(node, Labels{"namespace": pod.Namespace, "pod": pod.Name, "container": c.Name, "id": "/kubepods/" + uid + "/" + c.Name})
 		s.usage("container_cpu_usage_seconds_total", labels.With(Labels{"cpu": "total"}), c.CPU)
 		s.usage("container_memory_working_set_bytes", labels, c.Memory)
+		s.usage("container_memory_rss", labels, c.RSS)
+		s.usage("container_memory_total_active_file_bytes", labels, c.ActiveFiles)
 		if c.Throttled != nil {
 			s.usage("container_cpu_cfs_periods_total", labels, Constant(10))
 			s.usage("container_cpu_cfs_throttled_periods_total", labels, func(t time.Time) float64 { return 10 * c.Throttled(t) })
@@ -127,6 +154,9 @@ func (s *scraper) pod(pod Pod) {
 		container := own.With(Labels{"container": c.Name})
 		s.state("kube_pod_container_state_started", container, Constant(float64(s.From.Unix())))
 		s.state("kube_pod_container_status_restarts_total", container, Constant(0))
+		if c.Init {
+			s.state("kube_pod_init_container_info", container, Constant(1))
+		}
 		if c.Image != "" {
 			s.state("kube_pod_container_info", container.With(Labels{"image_spec": c.Image, "image": "docker.io/" + c.Image}), Constant(1))
 		}

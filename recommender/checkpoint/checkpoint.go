@@ -39,6 +39,8 @@ type Checkpoint struct {
 	MayBeOperator bool
 	// Container is the container's name in the pod's spec.
 	Container string
+	// Bounds is those of its VerticalPodAutoscaler, for all containers. [Import] sets no policy.
+	Bounds Bounds
 	// Summary has each of VPA's buckets at its upper edge, as VPA reads them.
 	Summary recommender.Summary
 }

@@ -46,13 +46,17 @@ type vpaName struct{ namespace, name string }
 type target struct {
 	vpa      vpaName
 	workload recommender.Workload
+	bounds   Bounds
 }
 
 // decodeTarget returns nil for an object that names no workload.
 func decodeTarget(from *document.Object) (*target, error) {
 	var vpa struct {
 		Spec struct {
-			TargetRef reference `json:"targetRef"`
+			TargetRef      reference `json:"targetRef"`
+			ResourcePolicy struct {
+				ContainerPolicies []containerPolicy `json:"containerPolicies"`
+			} `json:"resourcePolicy"`
 		} `json:"spec"`
 	}
 	if err := json.Unmarshal(from.JSON, &vpa); err != nil {
@@ -65,7 +69,7 @@ func decodeTarget(from *document.Object) (*target, error) {
 	if err := cmp.Or(checkNames(from), checkName("spec.targetRef.kind", ref.Kind), checkName("spec.targetRef.name", ref.Name)); err != nil {
 		return nil, err
 	}
-	return &target{vpa: vpaName{from.Metadata.Namespace, from.Metadata.Name}, workload: ref.in(from.Metadata.Namespace)}, nil
+	return &target{vpaName{from.Metadata.Namespace, from.Metadata.Name}, ref.in(from.Metadata.Namespace), boundsOf(vpa.Spec.ResourcePolicy.ContainerPolicies)}, nil
 }
 
 // reference is a targetRef or an owner reference.

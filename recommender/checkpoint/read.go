@@ -7,7 +7,6 @@ import (
 
 	"github.com/podfit/podfit/internal/document"
 	"github.com/podfit/podfit/internal/textfile"
-	"github.com/podfit/podfit/recommender"
 )
 
 // maxKept is the most JSON of VerticalPodAutoscalers and checkpoints, in bytes.
@@ -35,7 +34,9 @@ func Read(dump io.Reader) ([]Checkpoint, error) {
 		}
 		found = true
 		if c := *o.checkpoint; len(c.Summary.CPU)+len(c.Summary.MemoryPeaks) > 0 {
-			checkpoints = append(checkpoints, owners.place(c, targets[vpaName{c.Namespace, c.VPA}])...)
+			vpa := targets[vpaName{c.Namespace, c.VPA}]
+			c.Bounds = vpa.bounds
+			checkpoints = append(checkpoints, owners.place(c, vpa.workload)...)
 		}
 	}
 	if !found {
@@ -44,17 +45,17 @@ func Read(dump io.Reader) ([]Checkpoint, error) {
 	return checkpoints, nil
 }
 
-func targetsOf(objects []object) (map[vpaName]recommender.Workload, error) {
-	targets := map[vpaName]recommender.Workload{}
+func targetsOf(objects []object) (map[vpaName]target, error) {
+	targets := map[vpaName]target{}
 	for _, o := range objects {
 		if o.target == nil {
 			continue
 		}
 		vpa, workload := o.target.vpa, o.target.workload
-		if earlier, seen := targets[vpa]; seen && earlier != workload {
-			return nil, fmt.Errorf("%s %s/%s appears with two targets, %s and %s", kindVPA, vpa.namespace, vpa.name, earlier, workload)
+		if earlier, seen := targets[vpa]; seen && earlier.workload != workload {
+			return nil, fmt.Errorf("%s %s/%s appears with two targets, %s and %s", kindVPA, vpa.namespace, vpa.name, earlier.workload, workload)
 		}
-		targets[vpa] = workload
+		targets[vpa] = *o.target
 	}
 	return targets, nil
 }

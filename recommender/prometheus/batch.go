@@ -127,7 +127,7 @@ func (b *batch) addSamples(c *cluster, about topic, s sampler) {
 			continue
 		}
 		events[i] = event{container: p.where, sample: recommender.Sample{
-			Time: utc(p.to), Window: duration(p.length()), CPU: p.cpu(), Memory: p.memory,
+			Time: utc(p.to), Window: duration(p.length()), CPU: p.cpu(), Memory: p.memory, RSS: p.resident(),
 			CPURequest: cpuRequest.at(p.to), MemoryRequest: memoryRequest.at(p.to),
 			CPULimit: cpuLimit.at(p.to), MemoryLimit: memoryLimit.at(p.to),
 			CPUThrottled: p.throttledShare(), Revision: c.image(about, p.span),

@@ -29,7 +29,7 @@ type schema struct {
 
 // surveyed is the metrics whose labels are looked up.
 var surveyed = []*metric{
-	cpuUsage, memoryUsage, cpuThrottled, podOwner, replicaSetOwner, jobOwner, podInfo, podLabels,
+	cpuUsage, memoryUsage, memoryRSS, activeFiles, cpuThrottled, podOwner, replicaSetOwner, jobOwner, podInfo, podLabels,
 	nodeLabels, nodeCapacity, nodeAllocatable, machineCores,
 	containerRequests, containerLimits, containerRestarts,
 }

@@ -40,6 +40,8 @@ var (
 
 	cpuUsage     = &metric{name: "container_cpu_usage_seconds_total", filter: `cpu=~"total|"`, subject: podLabel, cAdvisor: true}
 	memoryUsage  = &metric{name: "container_memory_working_set_bytes", subject: podLabel, cAdvisor: true}
+	memoryRSS    = &metric{name: "container_memory_rss", subject: podLabel, cAdvisor: true}
+	activeFiles  = &metric{name: "container_memory_total_active_file_bytes", subject: podLabel, cAdvisor: true}
 	cpuPeriods   = &metric{name: "container_cpu_cfs_periods_total", subject: podLabel, cAdvisor: true}
 	cpuThrottled = &metric{name: "container_cpu_cfs_throttled_periods_total", subject: podLabel, cAdvisor: true}
 

@@ -20,6 +20,10 @@ type RunningContainer struct {
 	// CPURequest, in cores, and MemoryRequest, in bytes, are zero where the
 	// container has none, and missing where the server exports no requests.
 	CPURequest, MemoryRequest recommender.Reading
+	// CPULimit and MemoryLimit are zero where it has none, or they are not known.
+	CPULimit, MemoryLimit float64
+	// Init means that it is among the pod's init containers, as a native sidecar is.
+	Init bool
 }
 
 // Running returns the containers that were running at a time, sorted by
@@ -73,6 +77,14 @@ func (r *reader) running(ctx context.Context) ([]RunningContainer, error) {
 	if err != nil {
 		return nil, err
 	}
+	limits, err := r.facts(ctx, containerLimits, pods)
+	if err != nil {
+		return nil, err
+	}
+	inits, err := r.initContainers(ctx)
+	if err != nil {
+		return nil, err
+	}
 	finished, err := r.facts(ctx, podFinished, pods)
 	if err != nil {
 		return nil, err
@@ -86,14 +98,27 @@ func (r *reader) running(ctx context.Context) ([]RunningContainer, error) {
 			continue
 		}
 		cpu, memory := requests.resources(about)
+		cpuLimit, memoryLimit := limits.resources(about)
 		known := r.layout[containerRequests].exists()
 		running = append(running, RunningContainer{
 			Container:     *where,
 			CPURequest:    recommender.Reading{Value: cpu.at(r.to), Valid: known},
 			MemoryRequest: recommender.Reading{Value: memory.at(r.to), Valid: known},
+			CPULimit:      cpuLimit.at(r.to), MemoryLimit: memoryLimit.at(r.to), Init: inits[about],
 		})
 	}
 	return running, nil
+}
+
+func (r *reader) initContainers(ctx context.Context) (set[topic], error) {
+	sc := r.layout[containerInfo]
+	ofInits := sc.selectors(r.namespaces)[1]
+	rows, err := instant[model.Vector](ctx, r, "count"+sc.by(namespaceLabel, podLabel, containerLabel)+"(count_over_time("+over(ofInits, r.length())+"))", r.to)
+	inits := set[topic]{}
+	for _, row := range rows {
+		inits.add(sc.topic(row.Metric))
+	}
+	return inits, err
 }
 
 // reporting returns the series that have not fallen silent by the part's end.

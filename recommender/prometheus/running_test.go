@@ -36,6 +36,7 @@ func TestRunning(t *testing.T) {
 			assert.Equal(t, []string{"m.small", "m.large"}, []string{got[0].Container.Node.Class, got[1].Container.Node.Class})
 			assert.Equal(t, recommender.Measured(0.25), got[0].CPURequest)
 			assert.Equal(t, recommender.Measured(256*mi), got[0].MemoryRequest)
+			assert.Equal(t, []float64{2, 512 * mi}, []float64{got[0].CPULimit, got[0].MemoryLimit})
 			assert.Equal(t, recommender.Measured(0), got[1].CPURequest)
 		}},
 		{"tells unknown requests from none", promtest.Without(series, "kube_pod_container_resource_requests"), func(t *testing.T, c prometheus.Config) {

@@ -34,6 +34,9 @@ type piece struct {
 
 	work
 	memory recommender.Reading
+	// rss is the most in the piece and activeFiles the least, which is missing where it is not exported.
+	rss         float64
+	activeFiles recommender.Reading
 }
 
 // work is how far a series' CPU counters rose.
@@ -102,6 +105,25 @@ func (p *piece) cpu() recommender.Reading {
 	return recommender.Measured(p.cpuSeconds / seconds(p.cpuWindow))
 }
 
+// resident is the memory that is no page cache. The RSS lacks shared memory, which only the active
+// files tell from page cache. A runtime that does not measure the RSS reports zero.
+func (p *piece) resident() recommender.Reading {
+	switch {
+	case p.rss == 0:
+		return recommender.Reading{}
+	case p.activeFiles.Valid:
+		return recommender.Measured(max(p.rss, p.memory.Value-p.activeFiles.Value))
+	}
+	return recommender.Measured(p.rss)
+}
+
+func (p *piece) addMemory(workingSet, rss float64, activeFiles recommender.Reading) {
+	p.memory, p.rss = recommender.Measured(max(p.memory.Value, workingSet)), max(p.rss, rss)
+	if !p.activeFiles.Valid || (activeFiles.Valid && activeFiles.Value < p.activeFiles.Value) {
+		p.activeFiles = activeFiles
+	}
+}
+
 func (p *piece) throttledShare() float64 {
 	if p.periods == 0 {
 		return 0
@@ -115,7 +137,7 @@ func (p *piece) absorb(other piece) {
 		p.work = other.work
 	}
 	if other.memory.Valid {
-		p.memory = recommender.Measured(max(p.memory.Value, other.memory.Value))
+		p.addMemory(other.memory.Value, other.rss, other.activeFiles)
 	}
 }
 
@@ -175,7 +197,7 @@ func (s *sampler) cutMemory(one *series) {
 			before = point.Timestamp - firstPointWindow
 		}
 		p := s.extend(first, s.place(one, point.Timestamp), span{before, point.Timestamp})
-		p.memory = recommender.Measured(max(p.memory.Value, float64(point.Value)))
+		p.addMemory(float64(point.Value), one.rss.at(point.Timestamp), recommender.Reading{Value: one.activeFiles.at(point.Timestamp), Valid: len(one.activeFiles) > 0})
 		before = point.Timestamp
 	}
 }

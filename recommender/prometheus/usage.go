@@ -24,6 +24,8 @@ const (
 type series struct {
 	labels      model.Metric
 	cpu, memory points
+	// rss and activeFiles are parts of memory, the working set.
+	rss, activeFiles points
 	// periods and throttled count CFS periods. Only a container with a CPU limit has them.
 	periods, throttled points
 }
@@ -32,20 +34,20 @@ type series struct {
 type measure struct {
 	*metric
 	in func(*series) *points
+	// extreme is what is kept of a gauge in each step. Of a counter it is the last point.
+	extreme string
 }
 
 // measures returns those that the server has.
 func (l layout) measures() []measure {
-	all := []measure{
-		{cpuUsage, func(s *series) *points { return &s.cpu }},
-		{memoryUsage, func(s *series) *points { return &s.memory }},
-	}
-	if !l[cpuThrottled].exists() {
-		return all
-	}
-	return append(all,
-		measure{cpuPeriods, func(s *series) *points { return &s.periods }},
-		measure{cpuThrottled, func(s *series) *points { return &s.throttled }})
+	return slices.DeleteFunc([]measure{
+		{cpuUsage, func(s *series) *points { return &s.cpu }, ""},
+		{memoryUsage, func(s *series) *points { return &s.memory }, "max"},
+		{memoryRSS, func(s *series) *points { return &s.rss }, "max"},
+		{activeFiles, func(s *series) *points { return &s.activeFiles }, "min"},
+		{cpuPeriods, func(s *series) *points { return &s.periods }, ""},
+		{cpuThrottled, func(s *series) *points { return &s.throttled }, ""},
+	}, func(m measure) bool { return !l[m.metric].exists() })
 }
 
 // id tells one run of a container from the next. It may be empty.
@@ -111,9 +113,9 @@ func (r *reader) thinned(ctx context.Context) (seriesSet, set[object], error) {
 	all, scraped := seriesSet{}, map[*series]points{}
 	for _, m := range r.layout.measures() {
 		expr := r.layout[m.metric].selector(r.namespaces)
-		if m.metric == memoryUsage {
+		if m.extreme != "" {
 			// Before version 3, a range of a whole step takes in both its ends.
-			expr = "max_over_time(" + over(expr, r.step-1) + ")"
+			expr = m.extreme + "_over_time(" + over(expr, r.step-1) + ")"
 		}
 		answer, err := r.stepped(ctx, expr, during)
 		if err != nil {
@@ -150,8 +152,8 @@ func (s *series) restamp(scraped points, steps int, step model.Time) bool {
 	if len(scraped) != steps || len(s.cpu) != steps || len(s.memory) != steps {
 		return false
 	}
-	limited := len(s.periods)+len(s.throttled) > 0
-	if limited && (len(s.periods) != steps || len(s.throttled) != steps) {
+	optional := slices.DeleteFunc([]points{s.rss, s.activeFiles, s.periods, s.throttled}, func(p points) bool { return len(p) == 0 })
+	if len(s.periods) != len(s.throttled) || slices.ContainsFunc(optional, func(p points) bool { return len(p) != steps }) {
 		return false
 	}
 	for i, stamp := range scraped {
@@ -161,8 +163,8 @@ func (s *series) restamp(scraped points, steps int, step model.Time) bool {
 			return false
 		}
 		s.cpu[i].Timestamp, s.memory[i].Timestamp = at, at
-		if limited {
-			s.periods[i].Timestamp, s.throttled[i].Timestamp = at, at
+		for _, p := range optional {
+			p[i].Timestamp = at
 		}
 	}
 	return true

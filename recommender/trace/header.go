@@ -23,6 +23,7 @@ const (
 	colMemoryRequest
 	colCPULimit
 	colMemoryLimit
+	colRSS
 	colNodeCPU
 	colNodeMemory
 	colUptime
@@ -44,7 +45,7 @@ const (
 
 func (c column) String() string {
 	return [columnCount]string{
-		"memory", "cpu", "oom_limit", "cpu_request", "memory_request", "cpu_limit", "memory_limit",
+		"memory", "cpu", "oom_limit", "cpu_request", "memory_request", "cpu_limit", "memory_limit", "memory_rss",
 		"node_cpu", "node_memory", "uptime", "whole_run",
 		"namespace", "kind", "workload", "pod", "container", "node", "node_class", "node_family", "revision", "time",
 	}[c]

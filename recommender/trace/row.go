@@ -74,7 +74,7 @@ func (r *row) reading(col column) recommender.Reading {
 
 func (r *row) sample() recommender.Sample {
 	return recommender.Sample{
-		Time: r.at(), CPU: r.reading(colCPU), Memory: r.reading(colMemory),
+		Time: r.at(), CPU: r.reading(colCPU), Memory: r.reading(colMemory), RSS: r.reading(colRSS),
 		CPURequest: r.reading(colCPURequest).Value, MemoryRequest: r.reading(colMemoryRequest).Value,
 		CPULimit: r.reading(colCPULimit).Value, MemoryLimit: r.reading(colMemoryLimit).Value,
 		Uptime:   time.Duration(r.reading(colUptime).Value * float64(time.Second)),

@@ -3,7 +3,7 @@
 // A trace is CSV with a header, plain or gzip. The columns time and workload
 // are required, with at least one of cpu, memory and oom_limit. The columns
 // namespace, kind, pod, container, node, node_class, node_family, node_cpu,
-// node_memory, cpu_request, memory_request, cpu_limit, memory_limit, uptime,
+// node_memory, cpu_request, memory_request, cpu_limit, memory_limit, memory_rss, uptime,
 // revision and whole_run are optional, and any other is ignored.
 //
 // Files are taken as people save them, with rows in any order. What could mean

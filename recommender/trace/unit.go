@@ -77,6 +77,7 @@ var judgedBy = [colUptime]yardsticks{
 	colCPULimit:      {scale: &containerCores},
 	colNodeCPU:       {scale: &nodeCores},
 	colMemory:        {&containerBytes, []column{colMemoryRequest, colMemoryLimit}, []column{colNodeMemory}},
+	colRSS:           {&containerBytes, []column{colMemoryRequest, colMemoryLimit}, []column{colNodeMemory}},
 	colOOMLimit:      {scale: &containerBytes, declared: []column{colMemoryRequest, colMemoryLimit}},
 	colMemoryRequest: {scale: &containerBytes, node: []column{colNodeMemory}},
 	colMemoryLimit:   {scale: &containerBytes},

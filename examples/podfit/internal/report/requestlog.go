@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/recommender/prometheus"
 )
 
 const (
@@ -95,7 +96,12 @@ func (l *RequestLog) put(r *lastRequest) {
 }
 
 // Replace takes a list of all running pods in place of what was known earlier of their containers.
-func (l *RequestLog) Replace(running *RequestLog) {
+func (l *RequestLog) Replace(containers []prometheus.RunningContainer, at time.Time) {
+	running := new(RequestLog)
+	for _, c := range containers {
+		last := running.advance(c.Container, at)
+		last.CPU, last.Memory, last.CPULimit, last.MemoryLimit, last.Sidecar = valueOf(c.CPURequest), valueOf(c.MemoryRequest), c.CPULimit, c.MemoryLimit, c.Init
+	}
 	listed, known := running.newest(), l.newest()
 	maps.DeleteFunc(l.pods, func(key podContainer, _ *lastRequest) bool { return !listed[key.name].Before(known[key.name]) })
 	for key, last := range running.pods {
