@@ -56,11 +56,7 @@ func (s *save) writeDueWatermarks(ctx context.Context) error {
 	if len(s.due.bodies) == 0 || s.waitsFor(s.due.since) {
 		return nil
 	}
-	err := s.placeNotes(ctx, s.due.bodies)
-	if err == nil {
-		s.due = watermarksDue{}
-	}
-	return err
+	return s.placeNotes(ctx, s.due.bodies)
 }
 
 // withdrawWatermarks goes back to the stored ones, after history that was not saved has been lost.
