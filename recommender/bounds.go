@@ -15,6 +15,9 @@ import (
 const (
 	lowerShare = 0.92
 	upperShare = 1.15
+	// A target that is already far above all usage leaves less room: Upper is at most overHighest
+	// times the highest, though always leastUpperShare of the target.
+	overHighest, leastUpperShare = 1.2, 1.05
 )
 
 // leastCPU, in cores, is enough for an idle service to start on a busy node before its probes give up.
@@ -58,13 +61,17 @@ func (a *answerer) applyBounds(e *Estimate) {
 	atMost(BoundMax, a.rule.max)
 	atMost(BoundNode, a.path.Node.Capacity()[a.res]*a.rule.nodeShare)
 
-	doubt := 1.0
+	upper := e.Target * (upperShare + 1)
 	if c := &a.chosen; c.source != nil && !e.Basis.predicted() {
 		track := &c.source.Tracks[a.res]
-		doubt, least = track.WarmUp(), max(least, track.RecentPeak(p))
+		upper = min(e.Target*upperShare, max(e.Target*leastUpperShare, overHighest*track.Days.Highest(estimate.KeptDays)))
+		upper, least = upper+e.Target*track.WarmUp(), max(least, track.RecentPeak(p))
+	}
+	if e.AtCeiling {
+		upper = e.Target
 	}
 	e.Lower = min(e.Target, p.RoundUp(max(e.Target*lowerShare, least)))
-	e.Upper = min(most, p.RoundUp(e.Target*(upperShare+doubt)))
+	e.Upper = min(most, p.RoundUp(upper))
 }
 
 // leastRequest is higher for the CPU of a container whose size is known, as its answers may be applied.

@@ -91,6 +91,9 @@ func TestPageCacheIsNotChased(t *testing.T) {
 				}
 				w.run(3 * week)
 				assert.Equal(t, most, w.has().MemoryRequest)
+				if fillsIn < day && fillsIn > tick && limit > 0 {
+					assert.Equal(t, 4.0*gi, w.most.MemoryRequest, "on the way")
+				}
 				assert.Equal(t, limit, w.has().MemoryLimit)
 				assert.True(t, w.answer().Memory.FollowsBound)
 			})

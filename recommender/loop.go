@@ -51,6 +51,9 @@ func (a *answerer) reportSigns(e *Estimate) {
 	if own := a.recall.Peak; own > 0 && a.profile.ByPeaks {
 		e.StartupPeak = min(e.StartupPeak, own)
 	}
+	if a.change.Cap > 0 && a.change.Unseen {
+		e.StartupPeak = 0 // those starts had more than the owner now gives
+	}
 	e.StartUnseen = e.StartupPeak == 0
 
 	level := cmp.Or(a.member, a.class, &a.history.Workload)
@@ -173,12 +176,15 @@ func (a *answerer) findLimit(e *Estimate) {
 	if e.FollowsBound || a.change.Cap > 0 {
 		return
 	}
-	// A start without enough CPU is only slower, which is no reason to pass the owner's limit.
-	needed := min(e.StartupPeak, cmp.Or(a.declared.Limit, estimate.MaxValue))
+	// A start that fitted the owner's limit is no reason to pass it, and one that is short of CPU is only slower.
+	limit := cmp.Or(a.declared.Limit, estimate.MaxValue)
+	needed := min(e.StartupPeak, limit)
 	if c := &a.chosen; a.profile.ByPeaks {
-		needed = e.StartupPeak * startHeadroom
+		if needed = e.StartupPeak * startHeadroom; e.StartupPeak <= limit {
+			needed = min(needed, limit)
+		}
 		if c.source != nil && !c.basis.predicted() && a.declared.Limit > 0 {
-			if ahead := a.forRevision(c.source.Tracks[a.res].AheadOfGrowth(a.profile), &estimate.Rule{}); ahead > a.declared.Limit {
+			if ahead := a.forRevision(c.source.Tracks[a.res].AheadOfGrowth(a.profile), &estimate.Rule{}); ahead > limit && !a.limitWillDo(ahead) {
 				needed = max(needed, ahead)
 			}
 		}
@@ -190,34 +196,53 @@ func (a *answerer) findLimit(e *Estimate) {
 	e.Limit = max(e.Limit, a.profile.RoundUp(min(needed, estimate.MaxValue)))
 }
 
+// limitWillDo reports whether the template's memory limit is near enough below a need. To pass it for
+// the margin's sake alone would only have a heap grow.
+func (a *answerer) limitWillDo(need float64) bool {
+	c, limit := &a.chosen, a.declared.Limit
+	if !a.profile.ByPeaks || need <= limit || need*lowerShare > limit || c.source == nil || c.basis.predicted() {
+		return false
+	}
+	return c.source.Tracks[a.res].RecentPeak(a.profile)*a.profile.RiseMargin <= limit
+}
+
 // applyCeiling bounds the request, as far as it does not rest on proof that the template is too small.
 func (a *answerer) applyCeiling(e *Estimate) {
-	if e.Ceiling == 0 || e.Target <= e.Ceiling {
-		return
+	if e.OOMFloor <= a.declared.Limit && a.limitWillDo(e.Target) {
+		e.adjust(BoundTemplate, a.declared.Limit)
 	}
 	if a.rule.max > 0 {
 		// The policy's own maximum is applied with its other bounds.
-		e.AtCeiling = true
-	} else if most := max(e.Ceiling, a.proven(e)); e.Target > most {
+		e.AtCeiling = e.AtCeiling || e.Target > e.Ceiling
+		return
+	}
+	most := max(a.declared.RequestCeiling(), e.OOMFloor)
+	if e.Ceiling == 0 || e.Target <= most {
+		return
+	}
+	if most = max(most, a.proven(e)); a.declared.Limit > 0 && !a.usagePasses(e.Ceiling) {
+		most = min(most, e.Ceiling)
+	}
+	if e.Target > most {
+		e.AtCeiling = e.AtCeiling || e.Target > e.Ceiling
 		e.adjust(BoundCeiling, most)
-		e.AtCeiling = true
 	}
 }
 
-// proven is how far usage justifies a request above the ceiling.
-func (a *answerer) proven(e *Estimate) float64 {
-	c := &a.chosen
+// proven is the most that the history calls for without an episode or a leak.
+func (a *answerer) proven(e *Estimate) (most float64) {
 	switch {
-	case c.source == nil:
-		return 0
-	case a.declared.Limit > 0 && !a.usagePasses(e.Ceiling):
-		return 0
-	case e.Leaking:
+	case e.Leaking && a.declared.Limit == 0:
 		return e.StartupPeak * startHeadroom
-	case c.basis.predicted():
+	case a.chosen.basis.predicted() || e.Driver == DriverRelease:
 		return math.Inf(1)
 	}
-	return c.source.Tracks[a.res].WithoutEpisodes()
+	// What is new to a young level may be usual in the one above.
+	for level, young := a.chosen.source, true; level != nil && young; level = level.Parent {
+		track := &level.Tracks[a.res]
+		most, young = max(most, track.WithoutEpisodes(a.profile)), track.Young()
+	}
+	return most
 }
 
 // usagePasses reports whether the last two days show that no such limit is in force, as when a person has raised it.
@@ -226,5 +251,5 @@ func (a *answerer) usagePasses(limit float64) bool {
 	if !a.profile.ByPeaks {
 		limit *= pinnedNeed
 	}
-	return a.chosen.source.Tracks[a.res].Days.Highest(2) > limit*rounding
+	return a.chosen.source != nil && a.chosen.source.Tracks[a.res].Days.Highest(2) > limit*rounding
 }

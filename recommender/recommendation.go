@@ -198,7 +198,7 @@ const (
 	BoundNode
 	// BoundCeiling is [Estimate.Ceiling].
 	BoundCeiling
-	// BoundTemplate is a template that has changed; see [Estimate.NewTemplate].
+	// BoundTemplate is a template that has changed, as in [Estimate.NewTemplate], or its memory limit where that is near enough.
 	BoundTemplate
 	// BoundSetback is the template, after a failure; see [Estimate.Setback].
 	BoundSetback

@@ -22,7 +22,7 @@ func (p *problem) applyLoopRules(r *podResource, c *containerResource) {
 	if r.name == corev1.ResourceMemory {
 		ceiling := cmp.Or(wholeByte.fromFloat(c.estimate.Ceiling), c.policyMax.or(largest))
 		p.boundMemoryGrowth(c, ceiling)
-		if c.atCeiling && c.current[request] > ceiling && c.policyMax == absent {
+		if c.atCeiling && c.current[request] > ceiling && c.policyMax == absent && !c.estimate.FollowsBound {
 			// A person has given it more, and a capped target does not show that to be too much.
 			c.requestFloor = bound{c.current[request], CauseCeiling}
 		}
@@ -163,9 +163,6 @@ func (p *problem) neededLimit(c *containerResource) bound {
 		needed = bound{withHeadroom(start), CauseStartup}
 	}
 	needed.raiseTo(wholeByte.fromFloat(e.Limit), CauseGrowth)
-	if needed.cause == CauseGrowth && p.runs(c) {
-		needed.amount = withHeadroom(needed.amount) // or each half hour of growth would cost a resize
-	}
 	if needed.cause == "" {
 		return bound{}
 	}

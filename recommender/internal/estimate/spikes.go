@@ -133,9 +133,14 @@ func (t *Track) RarePeak() float64 { return max(t.Days.Highest(KeptDays), highes
 
 // WithoutEpisodes is the most that the track could call for without the days that were far
 // above the rest and have not recurred. It is infinite if there were none.
-func (t *Track) WithoutEpisodes() float64 {
-	if usual := distinct * max(float64(t.Days.Median()), t.recurring()); t.Days.Highest(KeptDays) > usual {
-		return usual
+func (t *Track) WithoutEpisodes(p *Profile) float64 {
+	usual := max(float64(t.Days.Median()), t.recurring())
+	if first := t.Days.Entries[max(1, t.Days.Count)-1].Low; p.ByPeaks && t.Periods < dayPeriods && first > 0 {
+		// A first day has no other to be compared with, so memory goes by where it began.
+		usual = float64(first)
+	}
+	if t.Days.Highest(KeptDays) > distinct*usual {
+		return distinct * usual
 	}
 	return math.Inf(1)
 }

@@ -20,12 +20,12 @@ func TestAnEditIsAFloorIfRaisedAndACapIfLowered(t *testing.T) {
 	seen.Note(start, Size{2, 4}, hour)
 	for edited, want := range map[Size]Change{
 		{2, 4}: {},
-		{3, 4}: {New: true, Floor: 3},
-		{1, 4}: {New: true, Cap: 1},
-		{2, 8}: {New: true, Floor: 2},
-		{2, 0}: {New: true, Floor: 2},
-		{2, 3}: {New: true, Cap: 3},
-		{3, 3}: {New: true, Floor: 3, Cap: 3},
+		{3, 4}: {New: true, Unseen: true, Floor: 3},
+		{1, 4}: {New: true, Unseen: true, Cap: 1},
+		{2, 8}: {New: true, Unseen: true, Floor: 2},
+		{2, 0}: {New: true, Unseen: true, Floor: 2},
+		{2, 3}: {New: true, Unseen: true, Cap: 3},
+		{3, 3}: {New: true, Unseen: true, Floor: 3, Cap: 3},
 	} {
 		assert.Equal(t, want, seen.Change(edited), "%v", edited)
 	}

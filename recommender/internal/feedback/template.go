@@ -26,6 +26,9 @@ func (s Size) Bound() float64 { return cmp.Or(s.Limit, s.Request) }
 // Ceiling is the most that a container of this template may be raised to.
 func (s Size) Ceiling() float64 { return growthFactor * s.Bound() }
 
+// RequestCeiling is the most that usage which has not lasted may raise its request to.
+func (s Size) RequestCeiling() float64 { return growthFactor * cmp.Or(s.Request, s.Limit) }
+
 // under reports whether the request or the limit is lower than the other's.
 func (s Size) under(other Size) bool {
 	return s.Request < other.Request || (s.Limit > 0 && s.Limit < cmp.Or(other.Limit, math.Inf(1)))
@@ -107,21 +110,26 @@ func (t Templates) Latest() (size Size, known bool) {
 
 // Change is what an owner's edit demands of the request.
 type Change struct {
-	New bool
+	// New is true for an edit, and Unseen if no pod has run under it yet.
+	New, Unseen bool
 	// Floor and Cap are zero for none.
 	Floor, Cap float64
 }
 
 // Change compares a template with those before it, until it has been seen for long enough.
 func (t Templates) Change(size Size) (c Change) {
-	if i := t.running(size); i >= 0 && t[i].settled() {
-		return c
-	} else if i >= 0 {
-		t = t[:i]
+	own := t.running(size)
+	if own >= 0 {
+		if t[own].settled() {
+			return c
+		}
+		t = t[:own]
 	}
 	for i := range t {
 		before := t[i].Size
-		c.New = c.New || before != size
+		if before != size {
+			c.New, c.Unseen = true, own < 0
+		}
 		if before.under(size) {
 			c.Floor = size.Request
 		}
