@@ -26,7 +26,7 @@ func TestAPodGetsTheRoomThatItsNodeHas(t *testing.T) {
 
 func TestNothingIsCutBeforeAWeekHasBeenSeen(t *testing.T) {
 	p := playBuiltIn(t, "saturday")
-	assert.Equal(t, size{CPURequest: 2, MemoryRequest: gi}, p.steps.least())
+	assert.Equal(t, size{CPURequest: 2, MemoryRequest: gi}, p.steps.until(12*day-time.Hour).least(), "it opts in after five days")
 	assert.Zero(t, p.CPUUnserved)
 }
 
@@ -173,7 +173,7 @@ func TestOneEpisodeAtTheLimitHasACeilingAndAWayDown(t *testing.T) {
 
 func TestUsageThatFallsByItselfIsNotSaidToFollowItsBound(t *testing.T) {
 	p := playBuiltIn(t, "falling")
-	assert.False(t, p.decidedFrom(0, func(d *sizer.Decision) bool { return d.Advice.Containers[0].Memory.FollowsBound }))
+	assert.False(t, p.decidedFrom(0, followsBound))
 	assert.Less(t, p.steps.last().Size.MemoryRequest, 1300.0*mi)
 }
 
@@ -239,4 +239,40 @@ func TestAResizeThatDoesNotTakeEndsWithANewPod(t *testing.T) {
 	p := playBuiltIn(t, "stuck-resize")
 	assert.Equal(t, 1, p.NewPods)
 	assert.Empty(t, p.steps.after(day+time.Hour).where(func(s *simulate.PodStep) bool { return s.Kills > 0 }))
+}
+
+func TestALoweredTemplateIsACap(t *testing.T) {
+	p := playBuiltIn(t, "lowered-template")
+	assert.Equal(t, guaranteed(1, gi), p.steps.of("v2").most())
+	assert.Zero(t, p.Kills)
+}
+
+func TestAHeapDoesNotRatchetAcrossReleases(t *testing.T) {
+	p := playBuiltIn(t, "heap-releases")
+	assert.InEpsilon(t, 2.0*gi, p.Memory.HighestLimit, 0.1)
+	assert.Zero(t, p.Kills)
+}
+
+func followsBound(d *sizer.Decision) bool { return d.Advice.Containers[0].Memory.FollowsBound }
+
+func TestPageCacheIsNotChasedToItsLimit(t *testing.T) {
+	p := playBuiltIn(t, "page-cache")
+	assert.LessOrEqual(t, p.steps.most().MemoryRequest, 4.0*gi, "in the week in which nothing is lowered")
+	assert.Equal(t, size{MemoryRequest: gi, MemoryLimit: 8 * gi}, memoryOf(p.steps.after(7*day).most()))
+	assert.True(t, p.decidedFrom(20*day, followsBound))
+}
+
+func TestPageCacheWithoutALimitStopsAtTheCeiling(t *testing.T) {
+	p := playBuiltIn(t, "page-cache-no-limit")
+	assert.LessOrEqual(t, p.steps.most().MemoryRequest, 4.0*gi)
+	assert.True(t, p.decidedFrom(20*day, followsBound))
+}
+
+func memoryOf(s size) size { return size{MemoryRequest: s.MemoryRequest, MemoryLimit: s.MemoryLimit} }
+
+func TestASteadyWorkloadIsLeftNoMoreThan30PercentAboveItsUsage(t *testing.T) {
+	p := playBuiltIn(t, "steady")
+	last := p.decisions[len(p.decisions)-1].Advice.Containers[0]
+	assert.LessOrEqual(t, last.CPU.Upper, 1.3*0.2)
+	assert.LessOrEqual(t, last.Memory.Upper, 1.3*400*mi)
 }
