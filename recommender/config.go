@@ -16,7 +16,7 @@ const DefaultRetention = 30 * 24 * time.Hour
 type Config struct {
 	// Store is where Save and Load keep history. Nil means nowhere.
 	Store storage.Store
-	// Policy is for workloads that [Recommender.SetPolicy] does not match.
+	// Policy is for every workload. Those of [Recommender.SetPolicy] are laid over it.
 	Policy Policy
 	// Now is the caller's clock, used only to refuse times over an hour ahead
 	// of it. Nil means that any time is taken.

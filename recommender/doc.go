@@ -26,6 +26,7 @@
 //
 //	recommend.go  lists the stages, and says whether the answer is ready
 //	levels.go     chooses among the levels and a prediction
+//	runs.go       sizes a job from its runs
 //	loop.go       applies what revisions, kills and the ceiling call for
 //	bounds.go     applies the template's and the policy's bounds
 package recommender

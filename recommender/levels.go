@@ -1,6 +1,7 @@
 package recommender
 
 import (
+	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/recommender/internal/estimate"
 	"github.com/podfit/podfit/recommender/internal/history"
 	"github.com/podfit/podfit/recommender/internal/trend"
@@ -80,4 +81,11 @@ func (a *answerer) blend(c *candidate, level *history.Level, trust float64) {
 		*c = candidate{Need: own, basis: Basis(levelAt(level.Depth)), source: level}
 	}
 	c.Value = own.Value + (1-trust)*max(0, above-own.Value)
+}
+
+// reportUnlikePods looks for replicas that are far under the others on most days. A node's agent has a size for each node.
+func (a *answerer) reportUnlikePods(e *Estimate) {
+	if c := &a.chosen; a.profile.ByPeaks && c.source != nil && !a.job && !kinds.Is(a.history.Key.Workload.Kind, kinds.PerNode) {
+		e.Unlike = c.source.Tracks[a.res].HasUnlikePods()
+	}
 }

@@ -106,7 +106,7 @@ func (a *answerer) forRevision(need float64, rule *estimate.Rule) float64 {
 // not shown it yet goes no higher than a level above that has.
 func (a *answerer) keepFilledSize(e *Estimate) {
 	c := &a.chosen
-	if !a.profile.ByPeaks || e.Leaking {
+	if !a.profile.ByPeaks || e.Leaking || a.hasExactPeaks() {
 		return
 	}
 	for level := c.source; level != nil; level = level.Parent {
@@ -129,6 +129,7 @@ func (a *answerer) applyKills(e *Estimate) {
 		return
 	}
 	subject := a.history.KillSubject(a.chosen.source, a.revision, a.declared)
+	subject.Job = a.jobForKills(e)
 	floor, basis := a.killFloor(&subject)
 	ceiling := cmp.Or(e.Ceiling, estimate.MaxValue)
 	e.Limit = math.Ceil(min(floor.Step, ceiling))
@@ -179,7 +180,9 @@ func (a *answerer) findLimit(e *Estimate) {
 	// A start that fitted the owner's limit is no reason to pass it, and one that is short of CPU is only slower.
 	limit := cmp.Or(a.declared.Limit, estimate.MaxValue)
 	needed := min(e.StartupPeak, limit)
-	if c := &a.chosen; a.profile.ByPeaks {
+	if c := &a.chosen; a.hasExactPeaks() {
+		needed = min(e.Target, cmp.Or(e.Ceiling, estimate.MaxValue))
+	} else if a.profile.ByPeaks {
 		if needed = e.StartupPeak * startHeadroom; e.StartupPeak <= limit {
 			needed = min(needed, limit)
 		}

@@ -11,7 +11,7 @@ import (
 type Node struct {
 	// Name is empty for a node that is not chosen yet, or does not exist.
 	Name string
-	// Class is shared by nodes on which a container needs the same.
+	// Class is shared by nodes on which a container needs the same. Without one, a node with both sizes is classed by them.
 	Class string
 	// ClassLabels is the label keys that defined Class, joined by commas, and
 	// empty for the default ones. The same name from other labels is another class.

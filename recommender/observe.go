@@ -39,6 +39,9 @@ func (r *Recommender) observe(c *Container, s *Sample, pod *history.Pod) (*histo
 		return nil, err
 	}
 	defer h.Unlock()
+	if s.CPU.lacksValid() || s.Memory.lacksValid() || s.RSS.lacksValid() {
+		r.notValid.Add(1)
+	}
 	var sample history.Sample
 	s.convert(&sample)
 	path := c.path(keyBy)
@@ -47,12 +50,13 @@ func (r *Recommender) observe(c *Container, s *Sample, pod *history.Pod) (*histo
 	return pod, r.explainCap(c, err)
 }
 
-// historyToKeep reads the given policy or, for nil, the workload's.
+// historyToKeep reads the two fields that it needs of the given policy, which may be nil, over the workload's.
 func (r *Recommender) historyToKeep(c *Container, given *Policy) (keyBy history.Depth, followClock bool, err error) {
 	if given != nil {
-		return depthOf(given.KeyBy), isTrue(given.ForContainer(c.Name).CPU.FollowClock), invalidPolicy(checkKeyBy(given.KeyBy))
+		merged := given.Over(r.policies.match(&c.Workload).policy)
+		return depthOf(merged.KeyBy), isTrue(merged.ForContainer(c.Name).CPU.FollowClock), invalidPolicy(checkKeyBy(given.KeyBy))
 	}
-	rules := r.policies.match(&c.Workload).rulesFor(c.Name)
+	rules := r.policies.rulesFor(c, nil)
 	return rules.keyBy, rules.resources[estimate.CPU].FollowClock, nil
 }
 

@@ -1,6 +1,7 @@
 package recommender
 
 import (
+	"cmp"
 	"reflect"
 	"strings"
 	"sync"
@@ -8,9 +9,9 @@ import (
 )
 
 // SetPolicy sets the policy of the workloads that scope matches, or removes it if
-// p is nil. An empty field of scope matches anything. Where several scopes match,
-// one applies whole: a name counts for most, then a namespace, then a kind. A name
-// also matches its roles, as "train" does "train:worker".
+// p is nil. An empty field of scope matches anything, and a name also matches its roles,
+// as "train" does "train:worker". All that match are laid over [Config.Policy] by
+// [Policy.Over]. A name counts for most, then a namespace, then a kind.
 //
 // The policy is copied, and applies at once to the history that is there. It is
 // not saved. Setting the same policy again is cheap.
@@ -31,13 +32,21 @@ func (r *Recommender) Policy(w Workload) *Policy {
 
 // policies holds the policies by scope.
 type policies struct {
-	// fallback is Config.Policy, which no call removes.
+	// fallback is Config.Policy, which lies under all others.
 	fallback *compiledPolicy
 	// shapes has a bit for each shape that a scope has had, so that match tries no other.
 	shapes atomic.Uint32
 
 	mu      sync.RWMutex
-	byScope map[Workload]*compiledPolicy
+	byScope map[Workload]*Policy
+	// layered keeps what match has worked out since the last change.
+	layered map[layering]*compiledPolicy
+}
+
+// layering is one scope's policy over those of the wider scopes.
+type layering struct {
+	own  *Policy
+	base *compiledPolicy
 }
 
 // shape is the fields that a scope states. The higher one wins.
@@ -73,37 +82,61 @@ func shapeOf(scope *Workload) (s shape) {
 func (ps *policies) set(scope Workload, p *Policy) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	switch old := ps.byScope[scope]; {
+	switch {
+	case reflect.DeepEqual(ps.byScope[scope], p):
+		return
 	case p == nil:
 		delete(ps.byScope, scope)
-	case old == nil || !reflect.DeepEqual(old.policy, p):
-		ps.byScope[scope] = compile(p)
+	default:
+		if ps.byScope == nil {
+			ps.byScope = map[Workload]*Policy{}
+		}
+		ps.byScope[scope] = p.DeepCopy()
 		ps.shapes.Or(1 << shapeOf(&scope))
 	}
+	ps.layered = map[layering]*compiledPolicy{}
 }
 
 func (ps *policies) match(w *Workload) *compiledPolicy {
-	shapes := ps.shapes.Load()
-	if shapes == 0 {
+	if ps.shapes.Load() == 0 {
 		return ps.fallback
 	}
 	ps.mu.RLock()
-	defer ps.mu.RUnlock()
-	for s := hasName | hasNamespace | hasKind; s >= 0; s-- {
+	matched, missing := ps.find(w)
+	ps.mu.RUnlock()
+	if matched != nil {
+		return matched
+	}
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	for matched, missing = ps.find(w); matched == nil; matched, missing = ps.find(w) {
+		ps.layered[missing] = compile(new(missing.own.Over(missing.base.policy)))
+	}
+	return matched
+}
+
+// find goes from the widest scope that matches w to the narrowest, or stops at a layering that is yet to be made.
+func (ps *policies) find(w *Workload) (matched *compiledPolicy, missing layering) {
+	matched, shapes := ps.fallback, ps.shapes.Load()
+	owner, _, isRole := strings.Cut(w.Name, ":")
+	for s := range (hasName | hasNamespace | hasKind) + 1 {
 		if shapes>>s&1 == 0 {
 			continue
 		}
 		scope := s.scopeOf(w)
-		if p := ps.byScope[scope]; p != nil {
-			return p
+		layers := [2]*Policy{1: ps.byScope[scope]}
+		if s&hasName != 0 && isRole && owner != "" {
+			layers[0] = ps.byScope[Workload{scope.Namespace, scope.Kind, owner}]
 		}
-		if owner, _, isRole := strings.Cut(scope.Name, ":"); isRole && owner != "" {
-			if p := ps.byScope[Workload{scope.Namespace, scope.Kind, owner}]; p != nil {
-				return p
+		for _, own := range layers {
+			if next := (layering{own, matched}); own != nil {
+				if matched = ps.layered[next]; matched == nil {
+					return nil, next
+				}
 			}
 		}
 	}
-	return ps.fallback
+	return matched, missing
 }
 
 // compiledPolicy never changes once it is made.
@@ -111,6 +144,16 @@ type compiledPolicy struct {
 	policy      *Policy
 	common      rules
 	byContainer map[string]*rules
+}
+
+// rulesFor returns a container's rules, under a call's own policy if that is not nil.
+func (ps *policies) rulesFor(c *Container, own *Policy) *rules {
+	matched := ps.match(&c.Workload)
+	if own != nil {
+		merged := own.Over(matched.policy)
+		return new(newRules(&merged, c.Name))
+	}
+	return cmp.Or(matched.byContainer[c.Name], &matched.common)
 }
 
 func compile(p *Policy) *compiledPolicy {
@@ -121,11 +164,4 @@ func compile(p *Policy) *compiledPolicy {
 		compiled.byContainer[name] = new(newRules(p, name))
 	}
 	return compiled
-}
-
-func (p *compiledPolicy) rulesFor(container string) *rules {
-	if own := p.byContainer[container]; own != nil {
-		return own
-	}
-	return &p.common
 }

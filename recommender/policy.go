@@ -1,14 +1,14 @@
 package recommender
 
 import (
-	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // Policy says how to size a workload. The zero value is the default. It holds
-// no floats and has a deep copy, so it can sit in a custom resource.
+// no floats and has a deep copy, so it can sit in a custom resource. Where
+// several apply, they combine by [Policy.Over].
 type Policy struct {
 	// KeyBy is the most specific level at which history is kept and used.
 	// Empty means LevelNode.
@@ -131,36 +131,6 @@ const (
 	// LimitRequest sets the limit to the request.
 	LimitRequest LimitMode = "request"
 )
-
-// ForContainer returns what holds for the named container, with its overrides
-// applied. The result shares pointers with p.
-func (p *Policy) ForContainer(name string) ContainerPolicy {
-	merged := ContainerPolicy{Name: name, CPU: p.CPU, Memory: p.Memory}
-	for i := range p.Containers {
-		if own := &p.Containers[i]; own.Name == name {
-			merged.CPU, merged.Memory = own.CPU.over(&p.CPU), own.Memory.over(&p.Memory)
-		}
-	}
-	return merged
-}
-
-func (p *ResourcePolicy) over(base *ResourcePolicy) ResourcePolicy {
-	return ResourcePolicy{
-		Controlled:       cmp.Or(p.Controlled, base.Controlled),
-		Min:              cmp.Or(p.Min, base.Min),
-		Max:              cmp.Or(p.Max, base.Max),
-		MaxNodePercent:   cmp.Or(p.MaxNodePercent, base.MaxNodePercent),
-		MaxTemplate:      cmp.Or(p.MaxTemplate, base.MaxTemplate),
-		Risk:             cmp.Or(p.Risk, base.Risk),
-		Percentile:       cmp.Or(p.Percentile, base.Percentile),
-		MarginPercent:    cmp.Or(p.MarginPercent, base.MarginPercent),
-		HPATargetPercent: cmp.Or(p.HPATargetPercent, base.HPATargetPercent),
-		Limit:            cmp.Or(p.Limit, base.Limit),
-		LowerLimit:       cmp.Or(p.LowerLimit, base.LowerLimit),
-		FollowClock:      cmp.Or(p.FollowClock, base.FollowClock),
-		StartupBoost:     cmp.Or(p.StartupBoost, base.StartupBoost),
-	}
-}
 
 // DeepCopy returns a copy that shares no memory with p.
 func (p *Policy) DeepCopy() *Policy {

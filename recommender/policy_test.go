@@ -59,10 +59,10 @@ func TestTheMostSpecificScopeWins(t *testing.T) {
 	r := newRecommender(t, recommender.Config{Policy: policy{MinHistorySeconds: 100}})
 	scopes := []recommender.Workload{{}, {Kind: "Deployment"}, {Namespace: "shop"}, {Name: "web"}, web.Workload}
 	for i, scope := range scopes {
-		require.NoError(t, r.SetPolicy(scope, &policy{MinHistorySeconds: int32(i)}))
+		require.NoError(t, r.SetPolicy(scope, &policy{MinHistorySeconds: int32(i + 1)}))
 	}
 	for i, scope := range slices.Backward(scopes) {
-		assert.EqualValues(t, i, r.Policy(web.Workload).MinHistorySeconds)
+		assert.EqualValues(t, i+1, r.Policy(web.Workload).MinHistorySeconds)
 		require.NoError(t, r.SetPolicy(scope, nil))
 	}
 	assert.EqualValues(t, 100, r.Policy(web.Workload).MinHistorySeconds)

@@ -91,7 +91,7 @@ func (p *ResourcePolicy) validate(checkSize func(field string, q *resource.Quant
 		return err
 	case p.Max.IsZero():
 		return errors.New("max is zero; leave it out for no maximum")
-	case p.Min != nil && p.Min.AsApproximateFloat64() > p.Max.AsApproximateFloat64():
+	case isAbove(p.Min, p.Max):
 		return fmt.Errorf("min %s is above max %s", copyQuantity(p.Min), copyQuantity(p.Max))
 	}
 	return nil
@@ -107,7 +107,7 @@ func checkCPU(field string, q *resource.Quantity) error {
 
 // checkMemory refuses so few bytes that the unit must be wrong: 512m is half a byte.
 func checkMemory(field string, q *resource.Quantity) error {
-	if err := checkQuantity(field, q); err != nil || q == nil || q.IsZero() || q.AsApproximateFloat64() >= 1e6 {
+	if err := checkQuantity(field, q); err != nil || q == nil || q.IsZero() || q.AsApproximateFloat64() >= leastPlausibleBytes {
 		return err
 	}
 	text := copyQuantity(q).String()

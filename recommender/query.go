@@ -10,7 +10,7 @@ import (
 // Query is a question for [Recommender.Ask]. Only Container is required.
 type Query struct {
 	Container Container
-	// Policy replaces the workload's policy for this answer. Nil means no change.
+	// Policy is laid over the workload's for this answer. Nil means no change.
 	// Its KeyBy chooses among the levels that have been kept, and adds none.
 	Policy *Policy
 	// Template is what the container's pod template gives it. Zero means the latest
@@ -18,6 +18,9 @@ type Query struct {
 	Template Resources
 	// Revision is the release to size, as in [Sample.Revision]. Empty means the latest observed.
 	Revision string
+	// RestartPolicy is the pod's. "Never" and "OnFailure" make it a job, which counts runs and takes larger
+	// steps after a kill. Empty leaves that to its kind, and to whether a [Sample.WholeRun] has been observed.
+	RestartPolicy string
 	// Time is when the request would take effect, for a policy that follows the
 	// clock. Leave it zero for a pod that cannot be resized, to get one size for all hours.
 	Time time.Time

@@ -3,7 +3,6 @@ package recommender
 import (
 	"cmp"
 
-	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/recommender/internal/estimate"
 	"github.com/podfit/podfit/recommender/internal/feedback"
 	"github.com/podfit/podfit/recommender/internal/history"
@@ -21,9 +20,9 @@ func (r *Recommender) Recommend(c Container) (answer Recommendation) {
 }
 
 // Ask is [Recommender.Recommend] for a caller that knows more. It fails only for an
-// invalid policy, template or time.
+// invalid policy, template, node or time.
 func (r *Recommender) Ask(q Query) (answer Recommendation, err error) {
-	err = checkResources(&q.Template)
+	err = cmp.Or(checkResources(&q.Template), checkNode(&q.Container.Node))
 	if err == nil && !q.Time.IsZero() {
 		err = checkCalendar(q.Time)
 	}
@@ -49,6 +48,8 @@ type answerer struct {
 	at timeline.Instant
 	// now is the history's present.
 	now timeline.Instant
+	// job is true for pods that run to completion.
+	job bool
 	// byClass is true if the answer is for one class rather than for the whole workload.
 	byClass bool
 	// class, and member for the node or the pod, are nil where that level does not exist.
@@ -71,15 +72,11 @@ func (r *Recommender) answer(query *Query, pod *history.Pod, answer *Recommendat
 	if !query.Time.IsZero() {
 		a.at = timeline.At(query.Time)
 	}
-	if query.Policy != nil {
-		a.rules = new(newRules(query.Policy, c.Name))
-	} else {
-		a.rules = r.policies.match(&c.Workload).rulesFor(c.Name)
+	a.rules = r.policies.rulesFor(c, query.Policy)
+	if checkNode(&c.Node) != nil {
+		c.Node.CPU, c.Node.Memory = 0, 0
 	}
 	a.path = c.path(a.rules.keyBy)
-	if checkNode(&c.Node) != nil {
-		a.path.Node.CPU, a.path.Node.Memory = 0, 0
-	}
 	if pod != nil && pod.History.Lock() {
 		a.history = pod.History
 	} else {
@@ -88,7 +85,7 @@ func (r *Recommender) answer(query *Query, pod *history.Pod, answer *Recommendat
 	if a.history != nil {
 		defer a.history.Unlock()
 		a.findLevels(pod)
-		a.now = a.history.Now()
+		a.now, a.job = a.history.Now(), a.isJob(query.RestartPolicy)
 		a.recall = a.history.Releases.Recall(a.revision, a.now)
 	}
 	for res, e := range [...]*Estimate{estimate.CPU: &answer.CPU, estimate.Memory: &answer.Memory} {
@@ -109,6 +106,8 @@ func (a *answerer) estimate(e *Estimate) {
 	}
 	a.startFromNeed(e)
 	a.reportSigns(e)
+	a.reportUnlikePods(e)
+	a.sizeRun(e)
 	a.keepFilledSize(e)
 	a.recallRevision(e)
 	a.applyKills(e)
@@ -138,7 +137,8 @@ func (a *answerer) judgeReadiness(e *Estimate) {
 	h, c := a.history, &a.chosen
 	seen, needed := h.Seen(a.res), cmp.Or(a.rules.minHistory, defaultMinHistory)
 	e.Observed = seen.Duration()
-	if h.Runs.Enough() {
+	enoughRuns := a.job && h.Runs.Enough()
+	if enoughRuns {
 		// A job is watched for little of the time. It counts runs, and towards a stated minimum the gaps too.
 		seen, needed = h.Span(), a.rules.minHistory
 	}
@@ -149,8 +149,8 @@ func (a *answerer) judgeReadiness(e *Estimate) {
 	switch {
 	case c.source == nil:
 	case e.ReadyIn > 0 && a.rules.minHistory > 0,
-		!h.Runs.Enough() && c.source.Tracks[a.res].Undersampled(),
-		h.Runs.Ended == 0 && kinds.Is(h.Key.Workload.Kind, kinds.Job):
+		!enoughRuns && c.source.Tracks[a.res].Undersampled(),
+		a.job && h.Runs.Ended == 0:
 		e.Status = StatusInsufficient
 	default:
 		e.Status, e.RaiseOnly = StatusReady, e.ReadyIn > 0 || c.tentative

@@ -10,76 +10,89 @@ import (
 // Recommendation is what one container should request.
 type Recommendation struct {
 	// CPU is in cores, rounded up to whole millicores.
-	CPU Estimate
+	CPU Estimate `json:"cpu"`
 	// Memory is in whole bytes.
-	Memory Estimate
+	Memory Estimate `json:"memory"`
 }
 
-// Estimate is the answer for one resource, with its explanation.
+// Estimate is the answer for one resource, with its explanation. To act on it, call [Estimate.Request].
 type Estimate struct {
-	Status Status
-	// Target is the value to request. A request from Lower to Upper is near
+	Status Status `json:"status"`
+	// Target is the value that history calls for. A request from Lower to Upper is near
 	// enough to leave alone. 0 < Lower <= Target <= Upper where [Estimate.Known].
-	Lower, Target, Upper float64
+	Lower  float64 `json:"lower,omitzero"`
+	Target float64 `json:"target,omitzero"`
+	Upper  float64 `json:"upper,omitzero"`
 	// Basis is whose history the answer comes from.
-	Basis Basis
+	Basis Basis `json:"basis,omitzero"`
 	// Driver is what in that history set the level.
-	Driver Driver
+	Driver Driver `json:"driver,omitzero"`
 	// History is how much data stands behind the answer: the time that its
 	// samples cover, summed over pods.
-	History time.Duration
+	History time.Duration `json:"-"`
 	// Observed is for how long the container has been seen in any pod, to within half an hour.
-	Observed time.Duration
+	Observed time.Duration `json:"-"`
 	// ReadyIn is how much more must be observed before Target may lower a request; zero if
 	// nothing. A job is ready sooner if enough of its runs end.
-	ReadyIn time.Duration
+	ReadyIn time.Duration `json:"-"`
 	// Limit is the least limit that the container should have, for its kills, its starts and its
 	// growth; zero for none. Raise a limit to it. One that was raised may fall to it, or to the template's.
-	Limit float64
+	Limit float64 `json:"limit,omitzero"`
 	// Trend is the curve that a prediction was read from; zero for other bases.
 	// A young one counts only in part, so Target may lie below it, and is then RaiseOnly.
-	Trend Trend
+	Trend Trend `json:"trend,omitzero"`
 	// OOMFloor is the least memory request that recent OOM kills call for, in
 	// bytes, whether or not it raised Target; zero without any.
-	OOMFloor float64
+	OOMFloor float64 `json:"oomFloor,omitzero"`
 	// OOMLimit is the least memory limit that they call for: a step above the
 	// limit that was hit. It is OOMFloor or more.
-	OOMLimit float64
+	OOMLimit float64 `json:"oomLimit,omitzero"`
 	// StartupPeak is the most that the latest starts took; zero if none was seen.
 	// No limit should go under it. CPU's Target weighs it only by the little time that it lasts.
-	StartupPeak float64
+	StartupPeak float64 `json:"startupPeak,omitzero"`
 	// Ceiling is the most that a limit or a request is raised to; zero if it is not known. Only the
 	// request of a container without a limit passes it, for usage that it has on most days or on a schedule.
-	Ceiling float64
+	Ceiling float64 `json:"ceiling,omitzero"`
 	// PageCache is the bytes of the latest working set that were left out of the need
 	// as page cache; zero if none were, or no sample had a [Sample.RSS].
-	PageCache float64
+	PageCache float64 `json:"pageCache,omitzero"`
 	// Adjustments lists the bounds that changed Target.
-	Adjustments Adjustments
+	Adjustments Adjustments `json:"adjustments,omitzero"`
 
 	// RaiseOnly means that Target may raise a request or a limit but must not lower
 	// one: it rests on too short a history, on a young trend, or on a kill alone.
-	RaiseOnly bool
+	RaiseOnly bool `json:"raiseOnly,omitzero"`
 	// NewTemplate means that the template has changed, and a week has yet to be seen under it. It is a floor
 	// for Lower, Target and Upper if it was raised, and a cap if it was lowered. Give the container its limit too.
-	NewTemplate bool
+	NewTemplate bool `json:"newTemplate,omitzero"`
 	// Setback means that a pod has failed with less than its template, which is for now the
 	// floor of Lower and Target. Give the container at least its limit too.
-	Setback bool
+	Setback bool `json:"setback,omitzero"`
 	// StartUnseen means that no start of the container has been observed, so no limit should be lowered.
-	StartUnseen bool
+	StartUnseen bool `json:"startUnseen,omitzero"`
 	// Throttled means that CPU has lately been held back by its limit.
-	Throttled bool
+	Throttled bool `json:"throttled,omitzero"`
 	// FollowsBound means that memory fills whatever it is given, as a heap or a
 	// cache does. Target then goes back towards the template, since usage says nothing of need.
-	FollowsBound bool
+	FollowsBound bool `json:"followsBound,omitzero"`
 	// Leaking means that memory climbs with uptime, as a leak does.
-	Leaking bool
+	Leaking bool `json:"leaking,omitzero"`
+	// Unlike means that the memory of the pods behind the answer differs many times over, so that one size suits few of them.
+	Unlike bool `json:"unlike,omitzero"`
 	// AtCeiling means that the container needs more than Ceiling, which a person should look at.
-	AtCeiling bool
+	AtCeiling bool `json:"atCeiling,omitzero"`
 	// NoClockHistory means that the policy has CPU follow the clock, but no usage has been
 	// observed under such a policy. Target is then one size for all hours.
-	NoClockHistory bool
+	NoClockHistory bool `json:"noClockHistory,omitzero"`
+}
+
+// Request returns what a container that requests current may request, in cores or bytes. That is current
+// while the estimate is not ready, may only raise, or has current in its range. Otherwise it is Target.
+func (e Estimate) Request(current float64) float64 {
+	if e.Status != StatusReady || (current >= e.Lower && (current <= e.Upper || e.RaiseOnly)) {
+		return current
+	}
+	return e.Target
 }
 
 // Known reports whether Lower, Target and Upper hold values.
@@ -99,7 +112,7 @@ const (
 	// less than the policy's minimum history, a job of which no run has ended, or pods
 	// that were mostly seen only once, whose peaks were probably missed. Keep the current request.
 	StatusInsufficient
-	// StatusReady means that Target can be requested.
+	// StatusReady means that Target can be requested, unless it is [Estimate.RaiseOnly] and lower.
 	StatusReady
 )
 
@@ -158,6 +171,8 @@ const (
 	DriverPercentile Driver = "percentile"
 	// DriverHPA is a pod's usage in the busy hours, divided by the policy's HPA target.
 	DriverHPA Driver = "hpa"
+	// DriverRuns is the highest peak of a job's latest runs.
+	DriverRuns Driver = "runs"
 	// DriverOOM is an OOM kill.
 	DriverOOM Driver = "oom"
 	// DriverClock is what the coming hours have needed on past days.
@@ -171,9 +186,10 @@ const (
 // Trend is need as a function of node size, which is in cores or in bytes as the
 // [Basis] says: Intercept + Slope × size^Exponent.
 type Trend struct {
-	Intercept, Slope float64
+	Intercept float64 `json:"intercept,omitzero"`
+	Slope     float64 `json:"slope,omitzero"`
 	// Exponent is 1 for a straight line, and less where need grows ever more slowly.
-	Exponent float64
+	Exponent float64 `json:"exponent,omitzero"`
 }
 
 // At returns the need on a node of the given size, without a margin for doubt.

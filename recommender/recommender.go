@@ -18,6 +18,7 @@ type Recommender struct {
 	index    *history.Index
 	// notOwned counts the input that Config.Owns turned away.
 	notOwned atomic.Uint64
+	notValid atomic.Uint64
 
 	keeper *persist.Keeper
 	// loaded is closed after the first whole load.
@@ -36,7 +37,6 @@ func New(config Config) (*Recommender, error) {
 	}
 	r := &Recommender{config: config, loaded: make(chan struct{})}
 	r.policies.fallback = compile(&config.Policy)
-	r.policies.byScope = map[Workload]*compiledPolicy{}
 	r.index = history.NewIndex(history.Config{
 		Profiles:   config.profiles(),
 		MaxLevels:  int64(config.MaxSeries),
@@ -84,6 +84,11 @@ type Dropped struct {
 	NotOwned uint64
 	// KillsWithoutSize is the OOM kills that had neither a limit nor a memory sample to step up from.
 	KillsWithoutSize uint64
+	// NotValid is the samples with a [Reading] that has a Value but is not Valid. [Measured] sets both.
+	NotValid uint64
+	// Unnamed is the samples without a [Container.Pod] that lay mostly in time which was covered already.
+	// Unless they were repeats, they are those of other replicas, and the answer is that of one.
+	Unnamed uint64
 	// Folded is the samples that lost weight because they lay in time that ended pods
 	// had covered, and FoldedTime how much. They are nearly always repeats, but only the
 	// latest few hundred of a level's ended pods can be told from a pod that is new.
@@ -99,6 +104,8 @@ func (r *Recommender) Dropped() Dropped {
 		BeforeReset:      d.BeforeReset.Load(),
 		NotOwned:         r.notOwned.Load(),
 		KillsWithoutSize: d.KillsWithoutSize.Load(),
+		NotValid:         r.notValid.Load(),
+		Unnamed:          d.Unnamed.Load(),
 		Folded:           d.Folded.Load(),
 		FoldedTime:       duration(float64(d.FoldedTime.Load()) / 1000),
 	}

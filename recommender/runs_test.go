@@ -78,5 +78,5 @@ func TestAMonthlyJobFindsItsIncreaseAfterAKill(t *testing.T) {
 	observeRun(t, r, 0, time.Hour, step)
 	kill(t, r, named(report, "0s"), time.Hour, 4*gi)
 	observeRun(t, r, 31*day, 2*step, step)
-	assert.Equal(t, 5.0*gi, r.Recommend(report).Memory.OOMLimit)
+	assert.Equal(t, 8.0*gi, r.Recommend(report).Memory.OOMLimit)
 }

@@ -10,7 +10,7 @@ type Observer interface {
 }
 
 // Reading is a value that may be missing. The zero Reading is missing, which
-// is not the same as a measured zero.
+// is not the same as a measured zero. See also [Dropped.NotValid].
 type Reading struct {
 	Value float64
 	Valid bool
@@ -20,6 +20,8 @@ type Reading struct {
 func Measured(value float64) Reading {
 	return Reading{Value: value, Valid: true}
 }
+
+func (r Reading) lacksValid() bool { return !r.Valid && r.Value != 0 }
 
 // Sample is one container's usage over a stretch of time that ends at Time.
 type Sample struct {
@@ -65,7 +67,7 @@ type Sample struct {
 	// WholeRun marks a whole run of a job, which ended at Time: CPU is its mean,
 	// and Memory its exact peak.
 	WholeRun bool
-	// Policy replaces the workload's policy for this sample. Nil means no change. Only
+	// Policy is laid over the workload's for this sample. Nil means no change. Only
 	// KeyBy and FollowClock are read, since they decide what history is kept.
 	Policy *Policy
 }

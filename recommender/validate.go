@@ -12,6 +12,9 @@ import (
 	"github.com/podfit/podfit/storage"
 )
 
+// leastPlausibleBytes is less than any size of memory that is meant in bytes, and more than any number of cores.
+const leastPlausibleBytes = 1e6
+
 func validAmount(x float64) bool { return x >= 0 && x <= estimate.MaxValue }
 
 func checkAmount(name string, x float64) error {
@@ -75,6 +78,9 @@ func (r *Recommender) checkTime(t time.Time) error {
 }
 
 func checkNode(n *Node) error {
+	if n.Memory > 0 && n.Memory < leastPlausibleBytes {
+		return fmt.Errorf("%w: the node's memory is %v, which means bytes; for GiB, multiply by 1<<30", ErrInvalidValue, n.Memory)
+	}
 	if validAmount(n.CPU) && validAmount(n.Memory) {
 		return nil
 	}

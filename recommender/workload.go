@@ -45,7 +45,7 @@ type Container struct {
 	Workload Workload
 	// Name is the container's name in the pod's spec.
 	Name string
-	// Pod tells replicas apart when observing. Recommending reads it only under keyBy: pod.
+	// Pod tells replicas apart when observing; see [Dropped.Unnamed]. Recommending reads it only under keyBy: pod.
 	Pod  string
 	Node Node
 }
@@ -62,12 +62,15 @@ func (c *Container) key() history.Key {
 // path leads to the most specific level, down to keyBy, that c names.
 func (c *Container) path(keyBy history.Depth) history.Path {
 	path := history.Path{Node: history.Node(c.Node), Pod: c.Pod}
+	if node := &path.Node; node.Class == "" && node.CPU > 0 && node.Memory > 0 {
+		node.Class, node.ClassLabels = classBySize(node.CPU, node.Memory), ""
+	}
 	switch {
 	case keyBy == history.PodDepth && c.Pod != "" && kinds.Is(c.Workload.Kind, kinds.NamedPods):
 		path.Depth = history.PodDepth
 	case keyBy >= history.NodeDepth && c.Node.Name != "" && kinds.Is(c.Workload.Kind, kinds.PerNode):
 		path.Depth = history.NodeDepth
-	case keyBy >= history.ClassDepth && c.Node.Class != "":
+	case keyBy >= history.ClassDepth && path.Node.Class != "":
 		path.Depth = history.ClassDepth
 	}
 	return path

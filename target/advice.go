@@ -1,8 +1,6 @@
 package target
 
 import (
-	"fmt"
-	"math"
 	"strings"
 
 	"github.com/podfit/podfit/recommender"
@@ -31,23 +29,14 @@ func (a Advice) String() string {
 	var parts []string
 	for _, c := range a.InitContainers {
 		if c.CPU.Known() || c.Memory.Known() {
-			parts = append(parts, c.explain())
+			parts = append(parts, c.String())
 		}
 	}
 	for _, c := range a.Containers {
-		parts = append(parts, c.explain())
+		parts = append(parts, c.String())
 	}
 	return strings.Join(parts, "; ")
 }
 
-func (c *ContainerAdvice) explain() string {
-	return fmt.Sprintf("%s: cpu %s, memory %s", c.Name, explain(&c.CPU, 0.001, "m"), explain(&c.Memory, 1<<20, "Mi"))
-}
-
-func explain(e *recommender.Estimate, unit float64, suffix string) string {
-	if e.Status != recommender.StatusReady {
-		return "(" + e.Status.String() + ")"
-	}
-	const slack = 1e-6 // a float holds 70m as a little more or less
-	return fmt.Sprintf("%.0f%s (%s, %s)", math.Ceil(e.Target/unit-slack), suffix, e.Basis, e.Driver)
-}
+// String gives the container's name and its targets.
+func (c ContainerAdvice) String() string { return c.Name + ": " + c.Recommendation.String() }

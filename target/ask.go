@@ -22,7 +22,7 @@ type Recommender interface {
 
 // Query is what a caller of [Target.Ask] knows beyond the pod. All of it is optional.
 type Query struct {
-	// Policy replaces the workload's policy. Nil means no change.
+	// Policy is laid over the workload's. Nil means no change.
 	Policy *recommender.Policy
 	// Template is the pod's spec before any sizing, from which the ceiling is
 	// worked out. Nil means the first sizes that were sampled.
@@ -46,17 +46,18 @@ func (t *Target) Ask(rec Recommender, pod *corev1.Pod, query Query) (Advice, err
 	if t.Workload.Name == "" {
 		return advice, nil
 	}
-	if advice.Policy == nil {
-		advice.Policy = rec.Policy(t.Workload)
+	if advice.Policy = rec.Policy(t.Workload); query.Policy != nil {
+		advice.Policy = new(query.Policy.Over(advice.Policy))
 	}
 	advice.Containers = make([]ContainerAdvice, 0, len(pod.Spec.InitContainers)+len(pod.Spec.Containers))
 	for container, role := range podspec.Containers(&pod.Spec) {
 		answer, err := t.mostDemanding(rec, recommender.Query{
-			Container: t.Container(pod, container.Name),
-			Policy:    query.Policy,
-			Template:  query.templateOf(container),
-			Revision:  revision(container),
-			Time:      query.Time,
+			Container:     t.Container(pod, container.Name),
+			Policy:        query.Policy,
+			Template:      query.templateOf(container),
+			Revision:      revision(container),
+			Time:          query.Time,
+			RestartPolicy: string(pod.Spec.RestartPolicy),
 		})
 		switch {
 		case err != nil:
@@ -132,5 +133,6 @@ func (t *Target) keepHigher(most, next *recommender.Estimate) {
 	most.NewTemplate = most.NewTemplate || next.NewTemplate
 	most.Throttled = most.Throttled || next.Throttled
 	most.Leaking = most.Leaking || next.Leaking
+	most.Unlike = most.Unlike || next.Unlike
 	most.AtCeiling = most.AtCeiling || next.AtCeiling
 }

@@ -28,7 +28,7 @@ func TestAskPassesOnWhatTheCallerAndThePodKnow(t *testing.T) {
 	resolved, policy := resolve(t, new(target.Resolver), pod), &recommender.Policy{KeyBy: recommender.LevelPod}
 	advice, err := resolved.Ask(log, pod, target.Query{Policy: policy, Template: &limitedTo("memory=1Gi").Spec, Time: start})
 	require.NoError(t, err)
-	assert.Same(t, policy, advice.Policy)
+	assert.Equal(t, policy, advice.Policy)
 	assert.Equal(t, []recommender.Query{{
 		Container: recommender.Container{Workload: resolved.Workload, Name: "app", Pod: pod.Name, Node: resolved.Node()},
 		Policy:    policy,

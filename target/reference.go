@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/internal/podkey"
 	"github.com/podfit/podfit/recommender"
 )
 
@@ -30,7 +31,7 @@ func (r *Resolver) CheckReference(ctx context.Context, namespace string, ref aut
 			return ownerWorkload(pods[i].Namespace, &owner) == workload
 		})
 		switch {
-		case err == nil && t.Workload == workload:
+		case err == nil && (t.Workload == workload || (len(r.RoleBy) > 0 && podkey.WithoutRole(t.Workload) == workload)):
 			return workload, nil
 		case err == nil && (owns || t.Workload.Name == workload.Name):
 			hint = fmt.Sprintf("; did you mean %s?", t.Workload)

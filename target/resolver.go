@@ -28,11 +28,15 @@ type Resolver struct {
 	NodeLabels func(pod *corev1.Pod) map[string]string
 	// Classifier says which node labels make a class.
 	Classifier recommender.Classifier
-	// GroupBy is pod labels that group bare pods, and the pods of one-off owners
-	// such as Jobs and workflows. The first that a pod has names its workload,
-	// as in "Group/task=etl". It never regroups a static pod, or the pods of a
-	// Deployment, Rollout, StatefulSet, DaemonSet or CronJob.
+	// GroupBy is pod labels that name a workload, as bare pods and one-off owners need. The first
+	// that a pod has does, as in "Group/task=etl", whatever its owner. A static pod is never regrouped.
 	GroupBy []string
+	// RoleBy is pod labels that name a role within a workload, which then has a history
+	// of its own. The first that a pod has does, as in "StatefulSet/db:primary".
+	RoleBy []string
+	// Rename, if not nil, has the last word on the workload of any but a static pod. It is
+	// given what the owners and the labels say, which has no name for a nameless bare pod.
+	Rename func(pod *corev1.Pod, found recommender.Workload) recommender.Workload
 }
 
 // Target is a pod's place in the recommender's history.

@@ -37,7 +37,10 @@ func (r *Resolver) findWorkload(ctx context.Context, pod *corev1.Pod, t *Target)
 	if owner != nil {
 		key.Owner, key.Controller = ownerWorkload(pod.Namespace, &t.Owners[len(t.Owners)-1]), owner.Name
 	}
-	workload := podkey.Workload(key, r.GroupBy)
+	workload := podkey.Workload(key, podkey.Labels{GroupBy: r.GroupBy, RoleBy: r.RoleBy})
+	if r.Rename != nil {
+		workload = r.Rename(pod, workload)
+	}
 	if workload.Name == "" {
 		return ErrNoWorkload
 	}

@@ -100,7 +100,6 @@ func TestLookalikesKeepTheirOwnHistoryInEitherOrder(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			for first, labels := range []map[string]string{nil, {"app": "same"}} {
 				rec, resolver := newRecommender(t), newResolver(shop)
-				resolver.GroupBy = []string{"app"}
 				for _, i := range []int{first, 1 - first} {
 					pods[i].Labels = labels
 					observe(t, rec, resolver, pods[i], []string{"cpu=100m", "cpu=2"}[i])

@@ -12,7 +12,7 @@ type Traits uint8
 const (
 	// Service pods end only to be replaced, so their ends are not counted as runs.
 	Service Traits = 1 << iota
-	// Job pods run to completion, and may peak at their very end.
+	// Job pods run to completion, and may peak at their very end. See [IsJob] for a pod that can say so itself.
 	Job
 	// PerNode workloads have one pod on each node.
 	PerNode
@@ -29,6 +29,14 @@ const (
 // Is reports whether a kind has any of the traits. A custom kind that shares a built-in
 // kind's name has its group after a dot, as in "Job.batch.volcano.sh".
 func Is(kind string, traits Traits) bool { return lookUp(kind).traits&traits != 0 }
+
+// IsJob reports whether a pod runs to completion. Its restart policy says so or, where that is not known, its kind.
+func IsJob(kind, restartPolicy string) bool {
+	if restartPolicy == "" {
+		return Is(kind, Job)
+	}
+	return restartPolicy != "Always" && !Is(kind, Service)
+}
 
 // Group returns the API group of a built-in kind.
 func Group(kind string) (group string, builtIn bool) {
@@ -65,12 +73,14 @@ func lookUp(kind string) row {
 		return row{Service | Lasting | PerNode | Unscalable, true, ""}
 	case "Rollout":
 		return row{traits: Service | Lasting}
+	case "JobSet", "SparkApplication", "TaskRun":
+		return row{traits: Job}
 	case "DeploymentConfig":
 		return row{traits: Service}
 	}
 	// Other custom kinds go by their names.
 	switch name, _, _ := strings.Cut(kind, "."); {
-	case strings.HasSuffix(name, "Job"), strings.HasSuffix(name, "Workflow"), name == "JobSet":
+	case strings.HasSuffix(name, "Job"), strings.HasSuffix(name, "Workflow"):
 		return row{traits: Job}
 	case strings.HasPrefix(name, "StatefulSet"):
 		return row{traits: NamedPods}

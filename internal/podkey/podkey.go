@@ -4,6 +4,7 @@ package podkey
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/podfit/podfit/internal/kinds"
@@ -30,33 +31,71 @@ const (
 	sparkScheduledAppLabel = "sparkoperator.k8s.io/scheduled-app-name"
 )
 
-// RoleLabels returns the labels that [Workload] reads, apart from those of groupBy.
-func RoleLabels() []string {
-	return []string{
+// Labels is the pod labels that a user has chosen to name workloads, and roles within them.
+type Labels struct{ GroupBy, RoleBy []string }
+
+// Keys returns all the labels that [Workload] reads.
+func (l Labels) Keys() []string {
+	return slices.Concat([]string{
 		leaderWorkerSetLabel, replicatedJobLabel, deploymentConfigLabel,
 		sparkRoleLabel, sparkAppLabel, sparkOperatorAppLabel, sparkScheduledAppLabel,
-	}
+	}, l.GroupBy, l.RoleBy)
 }
 
-// Workload returns the key that a pod shares with the others of its role. The first
-// label of groupBy that it has names the key, unless its owner outlives its pods.
-func Workload(pod Pod, groupBy []string) recommender.Workload {
-	if kinds.Is(pod.Owner.Kind, kinds.Lasting) {
-		if !kinds.Is(pod.Owner.Kind, kinds.NamedPods) {
-			return pod.Owner
-		}
-		// The leaders share the StatefulSet of the set's name. Each group's workers have their own.
-		if set := pod.Label(leaderWorkerSetLabel); set != "" && set != pod.Owner.Name {
-			return pod.key("LeaderWorkerSet", set, "worker")
-		}
+// GroupKind is the kind of a workload that a label or a caller has named.
+const GroupKind = "Group"
+
+// Workload returns the key that a pod shares with the others of its role. The first label of
+// GroupBy that it has names the workload, whatever its owner, and the first of RoleBy its role there.
+func Workload(pod Pod, labels Labels) recommender.Workload {
+	if pod.Owner.Kind == kinds.StaticPod {
 		return pod.Owner
 	}
-	for _, label := range groupBy {
-		if value := pod.Label(label); value != "" {
-			return pod.key("Group", label+"="+value, "")
+	workload := pod.byOwner()
+	if label, value := first(labels.GroupBy, pod.Label); value != "" {
+		workload = pod.key(GroupKind, label+"="+value, "")
+	}
+	return labels.Role(workload, pod.Label)
+}
+
+// Role adds the role that a pod's labels name, if any.
+func (l Labels) Role(w recommender.Workload, label func(key string) string) recommender.Workload {
+	_, role := first(l.RoleBy, label)
+	return WithRole(w, role)
+}
+
+// WithRole adds a role, unless it is empty, after a colon, which no object's name has.
+func WithRole(w recommender.Workload, role string) recommender.Workload {
+	if role != "" && w.Name != "" {
+		w.Name += ":" + role
+	}
+	return w
+}
+
+// WithoutRole returns the workload that a role is part of.
+func WithoutRole(w recommender.Workload) recommender.Workload {
+	w.Name, _, _ = strings.Cut(w.Name, ":")
+	return w
+}
+
+func first(keys []string, label func(key string) string) (key, value string) {
+	for _, key := range keys {
+		if value := label(key); value != "" {
+			return key, value
 		}
 	}
-	return pod.byRole()
+	return "", ""
+}
+
+func (p *Pod) byOwner() recommender.Workload {
+	if !kinds.Is(p.Owner.Kind, kinds.Lasting) {
+		return p.byRole()
+	}
+	// The leaders share the StatefulSet of the set's name. Each group's workers have their own.
+	if set := p.Label(leaderWorkerSetLabel); kinds.Is(p.Owner.Kind, kinds.NamedPods) && set != "" && set != p.Owner.Name {
+		return p.key("LeaderWorkerSet", set, "worker")
+	}
+	return p.Owner
 }
 
 // byRole is for owners that hold several roles, or are replaced at each rollout or run.
@@ -90,10 +129,6 @@ func (p *Pod) replicatedJob() string {
 	return ""
 }
 
-// key joins a role to a name with a colon, which no object's name has.
 func (p *Pod) key(kind, name, role string) recommender.Workload {
-	if role != "" {
-		name += ":" + role
-	}
-	return recommender.Workload{Namespace: p.Owner.Namespace, Kind: kind, Name: name}
+	return WithRole(recommender.Workload{Namespace: p.Owner.Namespace, Kind: kind, Name: name}, role)
 }

@@ -22,7 +22,7 @@ const MaxSize = 1 << 20
 
 // File is the content of a policy file.
 type File struct {
-	// Policy holds for the workloads that no entry matches.
+	// Policy holds for every workload, under the entries that match it.
 	recommender.Policy
 	Workloads []Entry `json:"workloads"`
 }
@@ -51,25 +51,22 @@ func Parse(content []byte) (*File, error) {
 	return file, nil
 }
 
-// Overlay sets the fields of a policy that the content names, and leaves the others.
-func Overlay(content []byte, policy *recommender.Policy) error {
+// ParsePolicy is Parse for one policy, which may be empty.
+func ParsePolicy(content []byte) (*recommender.Policy, error) {
+	policy := new(recommender.Policy)
 	doc, err := parseDocument(content)
 	if errors.Is(err, document.ErrEmpty) {
-		return nil
+		return policy, nil
 	} else if err != nil {
-		return err
-	}
-	// Decoding into a list that has entries would mix the old with the new by position.
-	if _, named := doc.lines["containers"]; named {
-		policy.Containers = nil
+		return nil, err
 	}
 	if err := decode(doc, policy); err != nil {
-		return err
+		return nil, err
 	}
 	if err := policy.Validate(); err != nil {
-		return doc.blame(fieldOf(err), err)
+		return nil, doc.blame(fieldOf(err), err)
 	}
-	return nil
+	return policy, nil
 }
 
 func decode[T File | recommender.Policy](doc *parsed, into *T) error {
@@ -154,7 +151,7 @@ func (f *File) Unmatched(series []recommender.Series) []string {
 		return slices.ContainsFunc(series, func(s recommender.Series) bool {
 			w := s.Container.Workload
 			return cmp.Or(scope.Namespace, w.Namespace) == w.Namespace && cmp.Or(scope.Kind, w.Kind) == w.Kind &&
-				cmp.Or(scope.Name, w.Name) == w.Name && cmp.Or(container, s.Container.Name) == s.Container.Name
+				(cmp.Or(scope.Name, w.Name) == w.Name || strings.HasPrefix(w.Name, scope.Name+":")) && cmp.Or(container, s.Container.Name) == s.Container.Name
 		})
 	}
 	var unmatched []string

@@ -177,12 +177,13 @@ func (s *Source) checkClasses(found layout) []Finding {
 }
 
 func (s *Source) checkGroups(found layout) []Finding {
-	for _, label := range found[podLabels].stateLabelNames(s.config.GroupBy) {
+	keys := slices.Concat(s.config.GroupBy, s.config.RoleBy)
+	for _, label := range found[podLabels].stateLabelNames(keys) {
 		if !found[podLabels].has(label) {
 			return []Finding{{
 				Metric: podLabels.name, Label: label,
 				Problem: fmt.Sprintf("%s has no %s label, so no pods are grouped by it", podLabels.name, label),
-				Remedy:  exportLabels("pods", s.config.GroupBy),
+				Remedy:  exportLabels("pods", keys),
 			}}
 		}
 	}

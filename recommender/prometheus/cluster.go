@@ -54,14 +54,15 @@ func (c *cluster) container(about topic, usage model.Metric, life span) *recomme
 
 // placer returns a function that gives a series' key at a time. One run of a
 // container stays where it is, but a series without an id may outlive its pod
-// and go on with the next of that name.
+// and go on with the next of that name, and a pod may take on another role.
 func (c *cluster) placer(about topic) func(*series, model.Time) *recommender.Container {
 	pod := topic{object: about.object}
 	recreated := len(c.owners.pods[pod]) > 1 || len(c.nodes.pods[pod]) > 1
+	relabelled := len(c.owners.labels[pod]) > 1
 	var last *series
 	var where *recommender.Container
 	return func(s *series, t model.Time) *recommender.Container {
-		if recreated && s.id() == "" {
+		if relabelled || (recreated && s.id() == "") {
 			return c.container(about, s.labels, span{t, t})
 		}
 		if s != last {

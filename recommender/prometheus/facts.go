@@ -150,6 +150,13 @@ func holding(candidates []*fact, life span) *fact {
 	})
 }
 
+// distanceTo returns how far a time is from the fact's nearest point.
+func (f *fact) distanceTo(t model.Time) model.Time {
+	i, _ := slices.BinarySearchFunc(f.points, t, func(p model.SamplePair, t model.Time) int { return cmp.Compare(p.Timestamp, t) })
+	before, after := t-f.points[max(i-1, 0)].Timestamp, f.points[min(i, len(f.points)-1)].Timestamp-t
+	return min(max(before, -before), max(after, -after))
+}
+
 // values returns the points of a metric whose value holds the information.
 func (f facts) values(about topic) points {
 	if all := f[about]; len(all) > 0 {

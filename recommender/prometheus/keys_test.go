@@ -53,10 +53,10 @@ func TestWorkloads(t *testing.T) {
 		labelled(owned("d", "Job/nightly-1", "CronJob/nightly"), task),
 	).Series()
 	runScenarios(t, []scenario{
-		{"a label groups bare pods and one-off owners", tasks, func(t *testing.T, c prometheus.Config) {
+		{"a label groups pods whatever their owner", tasks, func(t *testing.T, c prometheus.Config) {
 			c.GroupBy = []string{"team", "example.com/task"}
 			const group = "shop/Group/example.com/task=etl"
-			workloads(map[string]string{"a": group, "b": group, "c": "shop/Pod/c", "d": "shop/CronJob/nightly"}, false)(t, c)
+			workloads(map[string]string{"a": group, "b": group, "c": "shop/Pod/c", "d": group}, false)(t, c)
 			findings, err := newSource(t, c).Check(t.Context(), later)
 			require.NoError(t, err)
 			assert.Contains(t, fmt.Sprint(findings), "no label_team label, so no pods are grouped by it; run kube-state-metrics with --metric-labels-allowlist=pods=[team,example.com/task]")

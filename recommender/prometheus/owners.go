@@ -1,6 +1,7 @@
 package prometheus
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -22,8 +23,9 @@ type owners struct {
 	pods   facts
 	byKind map[string]facts // for the intermediaries
 	// labels says the values of a pod's labelKeys, where the server has any.
-	labels             facts
-	labelKeys, groupBy []string
+	labels    facts
+	labelKeys []string
+	chosen    podkey.Labels
 }
 
 func (r *reader) owners(ctx context.Context, pods set[object]) (owners, error) {
@@ -31,9 +33,9 @@ func (r *reader) owners(ctx context.Context, pods set[object]) (owners, error) {
 	if err != nil {
 		return owners{}, err
 	}
-	found := owners{pods: ofPods, byKind: map[string]facts{}, groupBy: r.config.GroupBy}
+	found := owners{pods: ofPods, byKind: map[string]facts{}, chosen: podkey.Labels{GroupBy: r.config.GroupBy, RoleBy: r.config.RoleBy}}
 	sc := r.layout[podLabels]
-	found.labelKeys = slices.DeleteFunc(append(podkey.RoleLabels(), r.config.GroupBy...), func(key string) bool { return !sc.has(sc.stateLabelName(key)) })
+	found.labelKeys = slices.DeleteFunc(found.chosen.Keys(), func(key string) bool { return !sc.has(sc.stateLabelName(key)) })
 	if len(found.labelKeys) > 0 {
 		if found.labels, err = r.soughtFacts(ctx, sc, sc.stateLabelNames(found.labelKeys), pods); err != nil {
 			return owners{}, err
@@ -110,7 +112,7 @@ func (o owners) workload(pod object, life span) (_ recommender.Workload, known b
 	default:
 		key.Owner, known = o.lastOwner(kind, object{pod.namespace, name}, life)
 	}
-	return podkey.Workload(key, o.groupBy), known
+	return podkey.Workload(key, o.chosen), known
 }
 
 func (o owners) lastOwner(kind string, owner object, life span) (_ recommender.Workload, known bool) {
@@ -132,7 +134,12 @@ func (o owners) lastOwner(kind string, owner object, life span) (_ recommender.W
 }
 
 func (o owners) labelsOf(pod object, life span) func(key string) string {
-	listed := holding(o.labels[topic{object: pod}], life)
+	all := o.labels[topic{object: pod}]
+	listed := holding(all, life)
+	if len(all) > 1 && life.from == life.to {
+		// A role may come and go several times, so the nearest scrape decides.
+		listed = slices.MinFunc(all, func(a, b *fact) int { return cmp.Compare(a.distanceTo(life.to), b.distanceTo(life.to)) })
+	}
 	return func(key string) string {
 		if i := slices.Index(o.labelKeys, key); i >= 0 && listed != nil {
 			return listed.says[i]

@@ -50,9 +50,11 @@ type Config struct {
 	// NamespaceLabel, PodLabel and ContainerLabel name those labels of the
 	// usage series. Empty means whichever of the usual names the server has.
 	NamespaceLabel, PodLabel, ContainerLabel string
-	// GroupBy is the pod labels that group bare pods and one-off owners, as in
+	// GroupBy is the pod labels that name a workload, as in
 	// target.Resolver. kube-state-metrics must export them.
 	GroupBy []string
+	// RoleBy is the pod labels that name a role within a workload, in the same way.
+	RoleBy []string
 	// Classifier sorts nodes into classes.
 	Classifier recommender.Classifier
 	// LiveNode, if set, supplies the class, size or family of a node where
@@ -87,7 +89,7 @@ func New(c Config) (*Source, error) {
 	c.Concurrency = cmp.Or(c.Concurrency, 4)
 	c.Timeout = cmp.Or(c.Timeout, time.Minute)
 	c.Namespaces = slices.Clone(c.Namespaces)
-	c.GroupBy = slices.Clone(c.GroupBy)
+	c.GroupBy, c.RoleBy = slices.Clone(c.GroupBy), slices.Clone(c.RoleBy)
 	c.Classifier.Labels = slices.Clone(c.Classifier.Labels)
 	if err := c.validate(); err != nil {
 		return nil, err

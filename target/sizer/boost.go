@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podfit/podfit/internal/podkey"
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
@@ -61,7 +62,7 @@ func (a *admission) boost(sized *sizedPod) {
 func (a *admission) canTakeBoostBack(c *container) bool {
 	p := a.subject
 	exclusive := c.has[cpu].Request%podspec.Core == 0 && podspec.QoSClass(podspec.Sizes(&a.pod.Spec)...) == corev1.PodQOSGuaranteed
-	return p.canResizeCPU(c.spec, c.role) && !exclusive && !p.sizer.notes.get(p.Target.Workload).noBoost
+	return p.canResizeCPU(c.spec, c.role) && !exclusive && !p.sizer.notes.get(podkey.WithoutRole(p.Target.Workload)).noBoost
 }
 
 // startingCPU returns the request in cores for a start, or zero, and what the limit is to do.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/podfit/podfit/internal/podkey"
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/target/sizer/internal/pending"
 )
@@ -83,7 +84,7 @@ func (f *facts) newPodFitsItsNode() bool {
 // evictionWait keeps replacements from being replaced in their turn, without end.
 // A pod that would only save by it, and is not failing, must also have run for a day.
 func (f *facts) evictionWait() (left time.Duration) {
-	created, rounds := f.pod.CreationTimestamp.Time, f.subject.sizer.notes.get(f.advice.Target.Workload).evictions
+	created, rounds := f.pod.CreationTimestamp.Time, f.subject.sizer.notes.get(podkey.WithoutRole(f.advice.Target.Workload)).evictions
 	if isReplacement(created, &rounds) {
 		left = rounds.remaining(f.now, f.brakes.CoolDown)
 	}

@@ -20,6 +20,9 @@ type Usage struct {
 	CPU, Memory recommender.Reading
 	// CPUThrottled is the share of CFS periods that were throttled, from 0 to 1; zero if unknown.
 	CPUThrottled float64
+	// WholeRun marks a run of a job that has ended: CPU is its mean, and Memory its exact
+	// peak. If the pod's status shows the run's end, that dates it, so that it counts once.
+	WholeRun bool
 }
 
 // NewUsage takes a container's usage as the metrics API reports it.
@@ -88,10 +91,31 @@ func (p *Subject) observe(at time.Time, window time.Duration, usage *Usage) erro
 	unready := unreadyFor(p.pod, sampler.status, sampler.role, at)
 	sample.Failing = unready >= shortRun || inCrashLoop(sampler.status, at)
 	sample.Failed = unready >= longestStart
+	if usage.WholeRun {
+		markWholeRun(&sample, sampler.status)
+	}
 	if sampler.handle != nil {
 		return sampler.handle.Observe(sample)
 	}
 	return p.sizer.config.Recommender.Observe(sampler.key, sample)
+}
+
+// markWholeRun counts only a run that has done its work. One that failed shows the least that it needs, and its kill more than its peak.
+func markWholeRun(sample *recommender.Sample, status *corev1.ContainerStatus) {
+	sample.WholeRun, sample.Failing, sample.Failed = true, false, false
+	if status == nil || status.State.Terminated == nil {
+		return
+	}
+	run := status.State.Terminated
+	if run.FinishedAt.Unix() > 0 {
+		sample.Time = run.FinishedAt.Add(time.Second) // a status has whole seconds, and samples may reach to the very end
+	}
+	if podspec.OOMKilled(run) {
+		sample.Memory = recommender.Reading{}
+	}
+	if run.ExitCode != 0 || podspec.OOMKilled(run) {
+		sample.WholeRun, sample.Failing = false, true
+	}
 }
 
 // policyToObserveUnder returns nil for the recommender's own.

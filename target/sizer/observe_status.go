@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
@@ -51,7 +52,8 @@ func (o statusObserver) ObserveOOM(c recommender.Container, kill recommender.OOM
 	}
 	kill.Template, kill.Policy = plain(own.Template), o.policyToObserveUnder()
 	err := o.sizer.config.Recommender.ObserveOOM(c, kill)
-	if kill.Suspected {
+	// A job's kill takes it back to the template by itself, and only until a run has shown the need.
+	if kill.Suspected || kinds.IsJob(c.Workload.Kind, string(o.pod.Spec.RestartPolicy)) {
 		return err
 	}
 	return errors.Join(err, o.observeFailure(c, kill.Time, memory))

@@ -1,9 +1,7 @@
 package sizer
 
 import (
-	"cmp"
 	"fmt"
-	"reflect"
 	"sync"
 
 	"github.com/podfit/podfit/internal/policyfile"
@@ -13,18 +11,17 @@ import (
 // maxPolicySize is in bytes. No policy comes near it.
 const maxPolicySize = 16 << 10
 
-// ParsePolicy reads a policy in YAML or JSON, of up to 16 KiB. The fields that it
-// does not name are those of base, which may be nil and is not changed. An unknown
-// field or an invalid value is an error that names the line.
+// ParsePolicy reads a policy in YAML or JSON, of up to 16 KiB, and lays it over base by [recommender.Policy.Over].
+// base may be nil, and is not changed. An unknown field or an invalid value is an error that names the line.
 func ParsePolicy(text string, base *recommender.Policy) (*recommender.Policy, error) {
 	if len(text) > maxPolicySize {
 		return nil, fmt.Errorf("it is over %d bytes", maxPolicySize)
 	}
-	policy := cmp.Or(base.DeepCopy(), new(recommender.Policy))
-	if err := policyfile.Overlay([]byte(text), policy); err != nil {
+	own, err := policyfile.ParsePolicy([]byte(text))
+	if err != nil {
 		return nil, err
 	}
-	return policy, nil
+	return new(own.Over(base.DeepCopy())), nil
 }
 
 // maxParsed bounds the cache of annotations. A full one starts again.
@@ -37,21 +34,20 @@ type parsedPolicies struct {
 }
 
 type parsedPolicy struct {
-	base, policy *recommender.Policy
-	err          error
+	policy *recommender.Policy
+	err    error
 }
 
-// parse is [ParsePolicy], but what it returns is shared.
-func (ps *parsedPolicies) parse(text string, base *recommender.Policy) (*recommender.Policy, error) {
+// parse is [ParsePolicy] without a base, but what it returns is shared.
+func (ps *parsedPolicies) parse(text string) (*recommender.Policy, error) {
 	ps.mu.Lock()
-	known := ps.byText[text]
+	parsed, known := ps.byText[text]
 	ps.mu.Unlock()
-	if !reflect.DeepEqual(known.base, base) {
-		known.base = base
-		known.policy, known.err = ParsePolicy(text, base)
-		ps.remember(text, known)
+	if !known {
+		parsed.policy, parsed.err = ParsePolicy(text, nil)
+		ps.remember(text, parsed)
 	}
-	return known.policy, known.err
+	return parsed.policy, parsed.err
 }
 
 func (ps *parsedPolicies) remember(text string, parsed parsedPolicy) {

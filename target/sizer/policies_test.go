@@ -47,7 +47,7 @@ func TestAnAnnotationChangesOnlyTheFieldsThatItNames(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, &recommender.Policy{
 		MinHistorySeconds: 60, CPU: recommender.ResourcePolicy{Risk: recommender.RiskLow, Controlled: new(false)},
-		Containers: []recommender.ContainerPolicy{{Name: "new"}},
+		Containers: []recommender.ContainerPolicy{base.Containers[0], {Name: "new"}},
 	}, policy)
 	assert.Equal(t, before, base)
 

@@ -45,9 +45,10 @@ type Config struct {
 	// Partial says that Cluster lacks objects that exist, as a dump may. A pod
 	// is then sized without its node, or without its workload's own object.
 	Partial bool
-	// Classifier and GroupBy are those of a [target.Resolver].
+	// Classifier, GroupBy and RoleBy are those of a [target.Resolver].
 	Classifier recommender.Classifier
 	GroupBy    []string
+	RoleBy     []string
 	Brakes     Brakes
 	// LastGood, if not nil, returns the settings that a workload had before its annotations became
 	// invalid, for a caller that keeps them across restarts. Without a Policy, those that this sizer saw count.
@@ -124,7 +125,7 @@ func New(config Config) (*Sizer, error) {
 	}
 	brakes := &config.Brakes
 	s := &Sizer{config: config, own: own, pending: pending.Set{MaxPerWorkload: brakes.MaxPerWorkload, MaxPerCluster: brakes.MaxPerCluster, Patience: brakes.CoolDown}}
-	s.resolver = target.Resolver{Owner: s.ownerMeta, Node: s.node, Nodes: s.nodes, Classifier: config.Classifier, GroupBy: config.GroupBy}
+	s.resolver = target.Resolver{Owner: s.ownerMeta, Node: s.node, Nodes: s.nodes, Classifier: config.Classifier, GroupBy: config.GroupBy, RoleBy: config.RoleBy}
 	return s, nil
 }
 

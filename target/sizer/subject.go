@@ -6,11 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
@@ -52,11 +49,15 @@ const (
 func (m Mode) sizes() bool   { return m == ModeCreate || m.resizes() }
 func (m Mode) resizes() bool { return m == ModeInPlace || m == ModeAuto }
 
-// Settings takes the place of the annotations. A zero field leaves its annotation in force.
+// Settings is what the caller knows of a pod. A zero field leaves its annotation in force.
 type Settings struct {
 	Mode Mode
-	// Policy replaces the recommender's too. It must not be changed afterwards.
+	// Policy is laid over the annotation's, and that over the recommender's. It must not be changed afterwards.
 	Policy *recommender.Policy
+	// Group names the pod's workload, as "Group/NAME" in its namespace, in place of its owner and of [Config.GroupBy].
+	Group string
+	// Role names the pod's role within its workload, in place of [Config.RoleBy]. Each role has its own history.
+	Role string
 	// Replicas is for an operator that makes an evicted pod again. Without it, mode auto evicts no pod of a custom kind.
 	Replicas *Replicas
 }
@@ -74,6 +75,8 @@ type Subject struct {
 	Target target.Target
 
 	sizer *Sizer
+	// given is the settings as the caller stated them.
+	given Settings
 	pod   *corev1.Pod
 	owner owner
 	// ownPolicy is false where the policy is the recommender's, which is cheaper to work under.
@@ -99,10 +102,11 @@ func (s *Sizer) Resolve(ctx context.Context, pod *corev1.Pod) (*Subject, error) 
 // ResolveWith is [Sizer.Resolve] for a caller that has the settings from
 // elsewhere, such as its own custom resource.
 func (s *Sizer) ResolveWith(ctx context.Context, pod *corev1.Pod, settings Settings) (*Subject, error) {
-	p := &Subject{Settings: settings, sizer: s, pod: pod}
+	p := &Subject{Settings: settings, given: settings, sizer: s, pod: pod}
+	resolver := s.resolverFor(settings)
 	var err error
-	p.Target, err = s.resolver.ResolveIf(ctx, pod, func(workload recommender.Workload) (err error) {
-		if p.owner, err = s.workloadOwner(ctx, objectOf(workload, pod)); err != nil {
+	p.Target, err = resolver.ResolveIf(ctx, pod, func(workload recommender.Workload) (err error) {
+		if p.owner, err = s.ownerOf(ctx, pod, workload); err != nil {
 			return err
 		}
 		if r := settings.Replicas; r != nil {
@@ -117,9 +121,14 @@ func (s *Sizer) ResolveWith(ctx context.Context, pod *corev1.Pod, settings Setti
 }
 
 // Update tells a subject that was kept of a newer version of its pod, or that
-// the pod was changed in place.
+// the pod was changed in place. A pod whose labels name another role moves to that.
 func (p *Subject) Update(pod *corev1.Pod) {
 	p.pod, p.samplers, p.past = pod, p.samplers[:0], nil
+	if config := &p.sizer.config; len(config.RoleBy)+len(config.GroupBy) > 0 && !p.isTemplate {
+		if moved, err := p.sizer.ResolveWith(context.Background(), pod, p.given); err == nil { // the cluster is a cache
+			*p = *moved
+		}
+	}
 }
 
 func namelessIsNotOptedIn(err error) error {
@@ -129,30 +138,6 @@ func namelessIsNotOptedIn(err error) error {
 	return err
 }
 
-// objectOf returns the object that holds a workload's annotations and template. For
-// a group or a role, that is the pod's own StatefulSet or Job, and for a custom kind its ReplicaSet.
-func objectOf(workload recommender.Workload, pod *corev1.Pod) recommender.Workload {
-	ref := metav1.GetControllerOfNoCopy(pod)
-	if ref == nil || workload.Kind == "CronJob" || workload.Kind == "Deployment" || (ref.Kind != "StatefulSet" && ref.Kind != "Job" && ref.Kind != "ReplicaSet") {
-		return workload
-	}
-	group, _, _ := strings.Cut(ref.APIVersion, "/")
-	return recommender.NewWorkload(pod.Namespace, group, ref.Kind, ref.Name)
-}
-
-func (s *Sizer) workloadOwner(ctx context.Context, workload recommender.Workload) (owner, error) {
-	o, err := s.owner(ctx, workload)
-	switch {
-	case err == nil:
-		return o, nil
-	case !apierrors.IsNotFound(err):
-		return o, fmt.Errorf("%s: %w", workload, err)
-	case s.config.Partial:
-		return unknownOwner(), nil
-	}
-	return o, fmt.Errorf("%s: %w", workload, ErrOwnerNotFound)
-}
-
 func (p *Subject) annotation(key string) string {
 	return cmp.Or(p.owner.meta.Annotations[key], p.pod.Annotations[key])
 }
@@ -160,8 +145,14 @@ func (p *Subject) annotation(key string) string {
 // readSettings falls back on the last good ones, so that a typo does not take away what a workload has been given.
 func (p *Subject) readSettings(ctx context.Context, workload recommender.Workload) error {
 	given, notes := p.Policy, &p.sizer.notes
+	if given != nil {
+		if err := given.Validate(); err != nil {
+			return err
+		}
+	}
 	err := p.readAnnotations(workload)
 	if err == nil {
+		p.layPolicy(given)
 		notes.update(workload, func(n *note) { n.settings = p.Settings })
 	}
 	if !errors.Is(err, ErrInvalidAnnotation) {
@@ -184,7 +175,8 @@ func (p *Subject) readSettings(ctx context.Context, workload recommender.Workloa
 	if slices.Index(byReach, p.Mode) > slices.Index(byReach, last.Mode) {
 		p.Mode = last.Mode
 	}
-	p.Policy, p.ownPolicy, p.invalidSettings = cmp.Or(given, last.Policy), true, err
+	p.Policy, p.ownPolicy, p.invalidSettings = last.Policy, true, err
+	p.layPolicy(given)
 	return nil
 }
 
@@ -200,24 +192,26 @@ func (p *Subject) readAnnotations(workload recommender.Workload) error {
 	case !p.Mode.valid():
 		return fmt.Errorf("%w: %s is %.40q, want report, create, in-place, auto, restore or off", ErrInvalidAnnotation, ModeAnnotation, p.Mode)
 	}
-	if p.Policy != nil {
-		p.ownPolicy = true
-		return p.Policy.Validate()
-	}
-	if p.Policy = p.sizer.config.Recommender.Policy(workload); p.Policy == nil {
-		p.Policy = new(recommender.Policy)
-	}
+	p.Policy = cmp.Or(p.sizer.config.Recommender.Policy(workload), new(recommender.Policy))
 	if text := p.annotation(PolicyAnnotation); text != "" {
-		own, err := p.sizer.policies.parse(text, p.Policy)
+		own, err := p.sizer.policies.parse(text)
 		if err != nil {
 			return fmt.Errorf("%w: %s: %w", ErrInvalidAnnotation, PolicyAnnotation, err)
 		}
-		p.Policy, p.ownPolicy = own, true
+		p.layPolicy(own)
 	}
 	return nil
 }
 
+// layPolicy lays a policy, which may be nil, over the subject's.
+func (p *Subject) layPolicy(own *recommender.Policy) {
+	if own != nil {
+		p.Policy, p.ownPolicy = new(own.Over(p.Policy)), true
+	}
+}
+
 // isPinned reports whether the pod's successor would have to run on the same node.
 func (p *Subject) isPinned() bool {
-	return p.Target.Workload.Kind == "DaemonSet" || (p.owner.template != nil && p.owner.template.Spec.NodeName != "")
+	owners := p.Target.Owners
+	return (len(owners) > 0 && ownerKey(p.pod, &owners[0]).Kind == "DaemonSet") || (p.owner.template != nil && p.owner.template.Spec.NodeName != "")
 }

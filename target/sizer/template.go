@@ -69,7 +69,7 @@ func (s *Sizer) ResolveTemplate(ctx context.Context, t Template) (*Subject, erro
 
 // resolveTemplate returns a subject that knows its owner and workload, and a resolver that knows the template.
 func (s *Sizer) resolveTemplate(ctx context.Context, t *Template) (*Subject, target.Resolver, error) {
-	resolver := s.resolver
+	resolver := s.resolverFor(t.Settings)
 	if t.Pod == nil || t.Kind == "" {
 		return nil, resolver, fmt.Errorf("%w: a template needs a Kind and a Pod", recommender.ErrInvalidValue)
 	}
@@ -86,11 +86,8 @@ func (s *Sizer) resolveTemplate(ctx context.Context, t *Template) (*Subject, tar
 	if err != nil {
 		return nil, resolver, namelessIsNotOptedIn(err)
 	}
-	p := &Subject{Settings: t.Settings, Target: target.Target{Workload: workload}, sizer: s, pod: pod}
-	p.owner = owner{meta: &t.Object, template: t.Pod}
-	if above := metav1.GetControllerOfNoCopy(&t.Object); above != nil && above.Name == workload.Name && (workload.Kind == "CronJob" || workload.Kind == "Deployment") {
-		p.owner, err = s.workloadOwner(ctx, workload)
-	}
+	p := &Subject{Settings: t.Settings, Target: target.Target{Workload: workload, Owners: pod.OwnerReferences}, sizer: s, pod: pod}
+	p.owner, err = s.ownerAbove(ctx, pod, owner{meta: &t.Object, template: t.Pod})
 	p.owner.want = max(1, t.Replicas)
 	return p, resolver, err
 }

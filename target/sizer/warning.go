@@ -47,6 +47,8 @@ const (
 	WarningInvalidAnnotation WarningKind = "InvalidAnnotation"
 	// WarningLeak means memory that climbs with uptime.
 	WarningLeak WarningKind = "MemoryLeak"
+	// WarningUnlikePods means that one size is given to pods whose usage differs many times over.
+	WarningUnlikePods WarningKind = "UnlikePods"
 	// WarningOOMLoop means kills that follow each other within minutes.
 	WarningOOMLoop WarningKind = "OOMLoop"
 	// WarningThrottled means that a CPU limit holds a container back.
@@ -74,6 +76,8 @@ func (all *warnings) ofAdvice(c *container) {
 	all.add(advice.Memory.AtCeiling, WarningCeiling, name, "it needs more memory than it may be given; raise the template's limit or the policy's memory.max")
 	all.add(advice.CPU.AtCeiling, WarningCeiling, name, "it needs more CPU than it may be given; raise the template's or the policy's cpu.max")
 	all.add(advice.Memory.Leaking, WarningLeak, name, "its memory climbs with its uptime, as a leak does")
+	all.add(advice.Memory.Unlike, WarningUnlikePods, name,
+		"pods that differ many times over in memory share one size; tell them apart by a label, with GroupBy or RoleBy")
 	all.add(advice.CPU.Throttled || throttling.Heavy(c.usage.CPUThrottled),
 		WarningThrottled, name, "its CPU limit holds it back; raise or remove the limit, or let the policy's cpu.limit move it")
 	// The least limit has a tenth of headroom.

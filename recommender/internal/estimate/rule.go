@@ -78,3 +78,11 @@ func (r *Rule) atRisk(p *Profile, t *Track, value float64) float64 {
 		return value
 	}
 }
+
+// OfRuns applies the rule's risk and margin to what a job's whole runs call for.
+func (r *Rule) OfRuns(p *Profile, t *Track, value float64) float64 {
+	return r.atRisk(p, t, value) * (1 + r.Margin)
+}
+
+// HighestRun is the highest peak of the latest days, or of a load that is expected back.
+func (t *Track) HighestRun() float64 { return max(t.Days.Highest(KeptDays), t.recurring()) }

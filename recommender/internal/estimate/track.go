@@ -190,6 +190,16 @@ func (t *Track) Undersampled() bool {
 	return t.Samples < 2*t.Pods || t.Samples < 3*t.Pods && t.Seconds < moments*float64(t.Pods)
 }
 
+// HasUnlikePods reports whether several pods run at once, and some peak far under the highest of a usual day.
+func (t *Track) HasUnlikePods() bool {
+	const farUnder, leastGap, someShare = 8, 256 << 20, 0.05
+	if t.Seconds < 1.5*t.Observed() || t.Days.Count == 0 {
+		return false
+	}
+	usual := float64(t.Days.Median())
+	return usual > leastGap && usual > farUnder*t.Quantile(someShare)
+}
+
 // Quantile returns zero for a track without history.
 func (t *Track) Quantile(q float64) float64 {
 	value, _ := t.Values.Quantile(q)

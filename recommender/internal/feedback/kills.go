@@ -94,6 +94,8 @@ type Subject struct {
 	Template       float64
 	Revision       RevisionID
 	Releases       *Releases
+	// Job is nil for a service.
+	Job *Job
 }
 
 func (s *Subject) concerns(kill *Kill) bool {
@@ -106,26 +108,29 @@ func (s *Subject) concerns(kill *Kill) bool {
 func (k Kills) Floor(s *Subject) (floor Floor) {
 	for i := range k {
 		kill := &k[i]
-		if !s.concerns(kill) {
+		if !s.concerns(kill) || s.settles(kill) {
 			continue
 		}
 		// While usage passes the limit that was hit, going back to that would kill again.
 		passes := func(peak float64) bool { return peak > 0 && StepAbove(peak) > kill.Bytes }
 		age, borneOut := s.Now-kill.At, passes(s.Peak)
+		limit, request := kill.Bytes, kill.Bytes
+		if s.Job != nil {
+			limit = s.retryAfter(kill)
+			request = limit
+		} else if s.Peak > 0 && request > StepAbove(3*s.Peak) {
+			request = min(max(2*s.Peak, kill.Before), request)
+		}
 		if borneOut || passes(s.RarePeak) || age < stepLifetime {
-			floor.Step = max(floor.Step, kill.Bytes)
+			floor.Step = max(floor.Step, limit)
 		}
 		if borneOut {
-			floor.Limit = max(floor.Limit, kill.Bytes)
+			floor.Limit = max(floor.Limit, limit)
 		} else if age >= killLifetime {
 			continue
 		}
-		request := kill.Bytes
-		if s.Peak > 0 && request > StepAbove(3*s.Peak) {
-			request = min(max(2*s.Peak, kill.Before), request)
-		}
 		share := math.Exp2(-float64(min(max(0, age-killInFull), killLifetime)) / float64(killHalfLife))
-		floor = floor.Max(Floor{Request: request * share, Limit: kill.Bytes * share})
+		floor = floor.Max(Floor{Request: request * share, Limit: limit * share})
 	}
 	return floor
 }

@@ -18,7 +18,20 @@ const (
 type Runs struct {
 	Ended, SeenWell uint8
 	Watched         [EnoughRuns]Run
+	Whole           WholeRuns
 }
+
+// WholeRuns is what is known of the runs that were observed whole.
+type WholeRuns struct {
+	// Count is about how many there were in the latest countedDays days that had any. Day is the last of those.
+	Count float32
+	Day   int32
+	// Limit is the highest memory limit that one of them had.
+	Limit float32
+}
+
+// countedDays is for how many days with samples a history keeps the highest peak.
+const countedDays = 15
 
 // Run is a pod that is being watched. One without Samples is a free place.
 type Run struct {
@@ -37,6 +50,7 @@ type Run struct {
 type RunSample struct {
 	Pod                 uint64
 	At, Covered, Uptime timeline.Instant
+	MemoryLimit         float64
 }
 
 // Enough reports whether EnoughRuns have been seen well.
@@ -44,10 +58,21 @@ func (r *Runs) Enough() bool { return r.SeenWell >= EnoughRuns }
 
 // NoteWhole counts a run that was observed whole, once though its resources come apart.
 func (r *Runs) NoteWhole(s RunSample) {
-	if run := (Run{Pod: s.Pod, Last: s.At}); run != r.Watched[0] {
-		r.end(true)
-		r.Watched[0] = run
+	run, whole := Run{Pod: s.Pod, Last: s.At}, &r.Whole
+	if run == r.Watched[0] {
+		return
 	}
+	for i := range r.Watched {
+		if r.Watched[i].Pod == s.Pod {
+			r.Watched[i] = Run{} // or its silence would end it again
+		}
+	}
+	r.end(true)
+	r.Watched[0] = run
+	if s.At.Day() > whole.Day {
+		whole.Count -= whole.Count / countedDays
+	}
+	whole.Count, whole.Day, whole.Limit = whole.Count+1, s.At.Day(), max(whole.Limit, float32(s.MemoryLimit))
 }
 
 // Note takes a sample of any pod.
@@ -115,4 +140,34 @@ func (r *Runs) end(well bool) {
 	if well {
 		r.SeenWell = min(r.SeenWell+1, EnoughRuns)
 	}
+}
+
+// Job is what the kills of a job are judged by, beside their [Subject].
+type Job struct {
+	// Exact is true if the subject's peaks are those of whole runs, and Sampled if they may have missed the true ones.
+	Exact, Sampled bool
+	Ceiling        float64
+}
+
+// retryAfter returns the memory for a run's next attempt. A kill loses all of a run's work, so the steps are long:
+// to twice the limit or back to the template, and to four times a limit that was such a step already.
+func (s *Subject) retryAfter(kill *Kill) float64 {
+	hit, usual := kill.limitHit(), s.Template
+	if s.Job.Exact || s.Job.Sampled {
+		usual = s.Peak
+	}
+	step := 2 * hit
+	if usual > 0 && hit >= 2*usual {
+		step = 4 * hit
+	}
+	return max(kill.Bytes, min(max(step, s.Template), s.Job.Ceiling))
+}
+
+// limitHit undoes [StepAbove].
+func (k *Kill) limitHit() float64 { return min(k.Bytes/killStep, k.Bytes-leastKillStep) }
+
+// settles reports whether a whole run has since shown what a killed one needed.
+func (s *Subject) settles(kill *Kill) bool {
+	const overshoot = 1.001 // of a killed run's own peak
+	return s.Job != nil && s.Job.Exact && max(s.Peak, s.RarePeak) > kill.limitHit()*overshoot
 }

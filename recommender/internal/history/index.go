@@ -44,7 +44,7 @@ type Index struct {
 
 // Dropped counts the input that was ignored.
 type Dropped struct {
-	AboveNode, BeforeReset, Folded, KillsWithoutSize atomic.Uint64
+	AboveNode, BeforeReset, Unnamed, Folded, KillsWithoutSize atomic.Uint64
 	// FoldedTime is the milliseconds that the Folded samples lost.
 	FoldedTime atomic.Int64
 }

@@ -71,6 +71,9 @@ func (h *History) Observe(path *Path, known *Pod, s *Sample) (*Pod, error) {
 			fresh, folded = max(fresh, shares[res].fresh), max(folded, shares[res].folded)
 		}
 	}
+	if path.Pod == "" && (s.Usage[estimate.CPU].Valid || s.Usage[estimate.Memory].Valid) && 2*fresh <= min(s.Window, MaxWindow) {
+		h.index.Dropped.Unnamed.Add(1)
+	}
 	if folded > 0 {
 		h.index.Dropped.Folded.Add(1)
 		h.index.Dropped.FoldedTime.Add(int64(folded))

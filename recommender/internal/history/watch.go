@@ -9,7 +9,7 @@ import (
 // watch looks in a sample for what tells of more than usage. fresh is the time that it adds.
 func (h *History) watch(p *Pod, s *Sample, fresh timeline.Instant) {
 	h.noteStart(s.At - fresh)
-	if run := (feedback.RunSample{Pod: uint64(p.ID), At: s.At, Covered: fresh, Uptime: s.Uptime}); s.WholeRun {
+	if run := (feedback.RunSample{Pod: uint64(p.ID), At: s.At, Covered: fresh, Uptime: s.Uptime, MemoryLimit: s.Usage[estimate.Memory].Had.Limit}); s.WholeRun {
 		h.Runs.NoteWhole(run)
 	} else if !h.service {
 		h.Runs.Note(run)

@@ -38,6 +38,7 @@ var sections = [...]section{
 	19: {write: encoder.sizeDetails, read: (*decoder).sizeDetails},
 	20: {write: encoder.dayDetails, read: (*decoder).dayDetails},
 	21: {write: encoder.foldedNames, read: (*decoder).foldedNames},
+	22: {write: encoder.wholeRuns, read: (*decoder).wholeRuns, shared: true},
 }
 
 // A section is its tag (1 byte), its payload's length (4) and its payload.

@@ -41,6 +41,18 @@ func (d *decoder) runs(rec *Record) {
 	}
 }
 
+func (e encoder) wholeRuns(l *history.Level) encoder {
+	whole := &l.History.Runs.Whole
+	if whole.Count == 0 {
+		return e
+	}
+	return e.float32(whole.Count).int32(whole.Day).float32(whole.Limit)
+}
+
+func (d *decoder) wholeRuns(rec *Record) {
+	rec.Shared.Runs.Whole = feedback.WholeRuns{Count: d.float32(), Day: d.day(), Limit: d.float32()}
+}
+
 func (e encoder) releases(l *history.Level) encoder {
 	r := &l.History.Releases
 	if len(r.Revisions) == 0 && r.Days == 0 {

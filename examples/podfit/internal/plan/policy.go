@@ -14,9 +14,9 @@ func (h *history) notePolicy(subject *sizer.Subject) {
 	follows := followsClock(&policy.CPU) ||
 		slices.ContainsFunc(policy.Containers, func(c recommender.ContainerPolicy) bool { return followsClock(&c.CPU) })
 	if h.own[w] == nil && (follows || policy.KeyBy != "") {
-		h.base[w], h.own[w] = h.Policy(w), policy.DeepCopy()
-		// This is for all containers, since a trace may not name them.
-		h.own[w].CPU.FollowClock = &follows
+		h.base[w], h.own[w] = h.Policy(w), h.Policy(w)
+		// The clock is for all containers, since a trace may not name them.
+		h.own[w].KeyBy, h.own[w].CPU.FollowClock = policy.KeyBy, &follows
 	}
 }
 

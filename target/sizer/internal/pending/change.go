@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podfit/podfit/internal/podkey"
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/sizer/internal/podstate"
@@ -54,11 +55,11 @@ type Change struct {
 	InDoubt []podspec.Size
 }
 
-// Last returns the last resize that a pod's state tells of.
+// Last returns the last resize that a pod's state tells of. A workload's roles take turns together.
 func Last(pod *corev1.Pod, state *podstate.State, workload recommender.Workload) Change {
 	c := Change{
 		Pod: types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}, UID: pod.UID, Labels: pod.Labels,
-		Workload: workload, At: state.ResizedAt,
+		Workload: podkey.WithoutRole(workload), At: state.ResizedAt,
 	}
 	if pod.Spec.NodeName == "" {
 		c.Kind = Unplaced
