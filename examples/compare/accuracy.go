@@ -31,7 +31,7 @@ A trace is held in memory, at about 200 bytes a row.`,
 		Example: "  compare accuracy\n  compare accuracy --workloads 1/2 --to-day 14 /data/usage.csv.gz",
 	}
 	output := outputFlag(cmd)
-	cmd.Flags().StringVar(&folder, "data", "", "the data `folder` (default $PODFIT_DATA, else ../shared/data, both from the top of the checkout)")
+	cmd.Flags().StringVar(&folder, "data", "", dataFolderUsage)
 	cmd.Flags().StringVar(&workloads, "workloads", "1/1", "split the workloads by a hash of their names, and keep `group/of`")
 	cmd.Flags().Uint16Var(&fromDay, "from-day", 0, "leave out this many `days` at the start; the warm-up comes after them")
 	cmd.Flags().Uint16Var(&toDay, "to-day", 0, "stop this many `days` after the trace's start (default: at its end)")
@@ -44,7 +44,7 @@ A trace is held in memory, at about 200 bytes a row.`,
 		}
 		options.Policy.CPU.FollowClock = &followClock
 		if len(paths) == 0 {
-			if paths, err = standardTraces(folder); err != nil {
+			if paths, err = standardTraces(dataFolder(folder)); err != nil {
 				return err
 			}
 		}
@@ -78,14 +78,19 @@ func parsePart(workloads string, fromDay, toDay uint16) (accuracy.Part, error) {
 	return part, nil
 }
 
-func standardTraces(folder string) ([]string, error) {
-	if folder == "" {
-		// The tests read PODFIT_DATA from the top of the checkout too, and go run starts two folders down.
-		folder = cmp.Or(os.Getenv("PODFIT_DATA"), filepath.Join("..", "shared", "data"))
-		if !filepath.IsAbs(folder) {
-			folder = filepath.Join("..", "..", folder)
-		}
+const dataFolderUsage = "the data `folder` (default $PODFIT_DATA, else ../shared/data, both from the top of the checkout)"
+
+// dataFolder takes the value of --data.
+func dataFolder(given string) string {
+	// The tests read PODFIT_DATA from the top of the checkout too, and go run starts two folders down.
+	folder := cmp.Or(os.Getenv("PODFIT_DATA"), filepath.Join("..", "shared", "data"))
+	if !filepath.IsAbs(folder) {
+		folder = filepath.Join("..", "..", folder)
 	}
+	return cmp.Or(given, folder)
+}
+
+func standardTraces(folder string) ([]string, error) {
 	var paths []string
 	for _, standard := range accuracy.StandardTraces() {
 		path := filepath.Join(folder, standard.File)

@@ -2,6 +2,7 @@
 // which it imports as a Go module.
 //
 //	go -C examples/compare run . accuracy
+//	go -C examples/compare run . cluster
 //	go -C examples/compare run . evictions
 //	go -C examples/compare run . scenarios
 //	go -C examples/compare run . speed
@@ -31,7 +32,7 @@ func newCommand() *cobra.Command {
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(newAccuracyCommand(), newScenariosCommand(), newEvictionsCommand(), newSpeedCommand())
+	root.AddCommand(newAccuracyCommand(), newClusterCommand(), newScenariosCommand(), newEvictionsCommand(), newSpeedCommand())
 	return root
 }
 

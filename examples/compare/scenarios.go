@@ -8,17 +8,16 @@ import (
 
 func newScenariosCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "scenarios",
+		Use:   "scenarios [NAME]...",
 		Short: "Apply podfit's and VPA's answers to synthetic workloads that react to them",
-		Args:  cobra.NoArgs,
 	}
 	output := outputFlag(cmd)
 	seed := cmd.Flags().Uint64("seed", 0, "the `number` that the noise in the usage comes from")
 	markdown := cmd.Flags().Bool("markdown", false, "print the table as Markdown")
 	cmd.MarkFlagsMutuallyExclusive("output", "markdown")
 
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		result, err := scenarios.Compare(cmd.Context(), *seed)
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		result, err := scenarios.Compare(cmd.Context(), *seed, names)
 		if err != nil {
 			return err
 		}

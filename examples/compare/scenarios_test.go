@@ -12,7 +12,7 @@ import (
 
 func TestScenariosApplyVPAsAnswersWithItsLimitRatio(t *testing.T) {
 	var report scenarios.Report
-	require.NoError(t, json.Unmarshal([]byte(mustExecute(t, "scenarios", "--output", "json")), &report))
+	require.NoError(t, json.Unmarshal([]byte(mustExecute(t, "scenarios", "steady", "leak", "office-hours", "--output", "json")), &report))
 	assert.True(t, report.Synthetic)
 	byName := map[string]scenarios.Comparison{}
 	for _, c := range report.Scenarios {

@@ -82,7 +82,7 @@ func (w *world) count(o *owner, p *pod) {
 
 func (w *world) result() Result {
 	b, hours := &w.bill, w.Step.Hours()
-	r := Result{NodeHours: float64(b.nodeSteps) * w.Step.Minutes() / 60, Cost: b.price * hours}
+	r := Result{NodeHours: float64(b.nodeSteps) * w.Step.Minutes() / 60, Cost: b.price * hours, PodHours: b.podsHeld * hours}
 	var all tally
 	for _, o := range w.owners {
 		all.add(&o.total)

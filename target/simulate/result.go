@@ -14,6 +14,8 @@ type Result struct {
 	Outcome
 	// NodeHours is the time of all nodes together, and Cost their price for it.
 	NodeHours, Cost float64
+	// PodHours is the time of all pods on nodes together.
+	PodHours float64
 	// Requested is how much of the nodes the workloads' pods held.
 	Requested Shares
 	// Workloads is in the scenario's order.

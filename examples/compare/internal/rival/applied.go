@@ -17,13 +17,17 @@ const (
 	leastChange = 0.1
 )
 
-// AppliedVPA puts VPA behind a sizer, for one workload of one container. It has VPA's
-// estimator and bounds, its step after a kill, and its limits in the template's ratio.
+// AppliedVPA puts VPA behind a sizer. It has VPA's estimator and bounds, its step
+// after a kill, and its limits in the template's ratio.
 type AppliedVPA struct {
-	vpa      *VPA
-	template recommender.Resources
-	pods     map[string]*appliedPod
-	now      time.Time
+	vpa  *VPA
+	pods map[podKey]*appliedPod
+	now  time.Time
+}
+
+type podKey struct {
+	workload       recommender.Workload
+	pod, container string
 }
 
 type appliedPod struct {
@@ -32,36 +36,37 @@ type appliedPod struct {
 	memoryRequest                  float64
 }
 
-// NewAppliedVPA returns VPA with its default margin, for pods of the given template.
-func NewAppliedVPA(template recommender.Resources) *AppliedVPA {
-	return &AppliedVPA{vpa: NewVPA(VPAMargin), template: template, pods: map[string]*appliedPod{}}
+// NewAppliedVPA returns VPA with its default margin.
+func NewAppliedVPA() *AppliedVPA {
+	return &AppliedVPA{vpa: NewVPA(VPAMargin), pods: map[podKey]*appliedPod{}}
 }
 
-func (a *AppliedVPA) pod(name string, at time.Time) *appliedPod {
+func (a *AppliedVPA) pod(c *recommender.Container, at time.Time, template *recommender.Resources) *appliedPod {
 	if at.After(a.now) {
 		a.now = at
 	}
-	if a.pods[name] == nil {
-		a.pods[name] = &appliedPod{firstSeen: at, startedAt: at, memoryRequest: a.template.MemoryRequest}
+	key := podKey{c.Workload, c.Pod, c.Name}
+	if a.pods[key] == nil {
+		a.pods[key] = &appliedPod{firstSeen: at, startedAt: at, memoryRequest: template.MemoryRequest}
 	}
-	return a.pods[name]
+	return a.pods[key]
 }
 
 // Observe implements [recommender.Observer].
 func (a *AppliedVPA) Observe(c recommender.Container, s recommender.Sample) error {
-	pod := a.pod(c.Pod, s.Time)
+	pod := a.pod(&c, s.Time, &s.Template)
 	pod.startedAt, pod.memoryRequest = s.Time.Add(-s.Uptime), s.MemoryRequest
 	return a.vpa.Observe(c, s)
 }
 
 // ObserveOOM implements [recommender.Observer]. VPA steps up from the request, not from the limit.
 func (a *AppliedVPA) ObserveOOM(c recommender.Container, kill recommender.OOMKill) error {
-	pod := a.pod(c.Pod, kill.Time)
-	if !kill.Time.After(pod.killedAt) {
+	pod := a.pod(&c, kill.Time, &kill.Template)
+	if kill.Suspected || !kill.Time.After(pod.killedAt) {
 		return nil
 	}
 	// A container that is killed at once has no samples, but its limit gives its request away.
-	if t := &a.template; kill.Limit > 0 && t.MemoryLimit > 0 {
+	if t := &kill.Template; kill.Limit > 0 && t.MemoryLimit > 0 {
 		pod.memoryRequest = kill.Limit * cmp.Or(t.MemoryRequest/t.MemoryLimit, 1)
 	}
 	pod.killedQuickly = kill.Time.Sub(pod.startedAt) < quickKill
@@ -83,7 +88,7 @@ func (a *AppliedVPA) Ask(q recommender.Query) (recommender.Recommendation, error
 		return recommender.Recommendation{}, nil
 	}
 	answer := a.vpa.estimator.GetRecommendedPodResources(model.ContainerNameToAggregateStateMap{c.Name: group.state})[c.Name]
-	pod := a.pods[c.Pod]
+	pod := a.pods[podKey{c.Workload, c.Pod, c.Name}]
 	closely := pod != nil && (a.now.Sub(pod.firstSeen) >= oldPod || pod.killedQuickly && a.now.Sub(pod.killedAt) < quickKill)
 	estimate := func(name model.ResourceName, value func(model.ResourceAmount) float64) recommender.Estimate {
 		if answer.Target[name] == 0 {

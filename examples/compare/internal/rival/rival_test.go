@@ -55,9 +55,9 @@ func TestVPAStepsUpAfterAnOOMKill(t *testing.T) {
 }
 
 func TestAppliedVPAStepsUpFromTheRequestOncePerKill(t *testing.T) {
-	vpa := rival.NewAppliedVPA(recommender.Resources{MemoryRequest: 1e9, MemoryLimit: 4e9})
-	require.NoError(t, vpa.ObserveOOM(pod("a", ""), recommender.OOMKill{Time: start, Limit: 8e9}))
-	require.NoError(t, vpa.ObserveOOM(pod("a", ""), recommender.OOMKill{Time: start, Limit: 16e9}))
+	vpa, template := rival.NewAppliedVPA(), recommender.Resources{MemoryRequest: 1e9, MemoryLimit: 4e9}
+	require.NoError(t, vpa.ObserveOOM(pod("a", ""), recommender.OOMKill{Template: template, Time: start, Limit: 8e9}))
+	require.NoError(t, vpa.ObserveOOM(pod("a", ""), recommender.OOMKill{Template: template, Time: start, Limit: 16e9}))
 	answer, err := vpa.Ask(recommender.Query{Container: pod("a", "")})
 	require.NoError(t, err)
 	assert.InEpsilon(t, 2e9*1.2*1.15, answer.Memory.Target, 0.06)

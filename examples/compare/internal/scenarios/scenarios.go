@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -38,14 +39,22 @@ type Figures struct {
 	Resizes            int     `json:"resizes"`
 }
 
-// Compare resizes in place, with the same sizer and brakes for VPA as for podfit.
-func Compare(ctx context.Context, seed uint64) (Report, error) {
-	report := Report{Synthetic: true}
-	for _, s := range simulate.BuiltIn() {
+// Compare runs the named scenarios, or without names all, with the same sizer and brakes for VPA as for podfit.
+func Compare(ctx context.Context, seed uint64, names []string) (Report, error) {
+	report, all := Report{Synthetic: true}, simulate.BuiltIn()
+	for _, name := range names {
+		if !slices.ContainsFunc(all, func(s simulate.Scenario) bool { return s.Name == name }) {
+			return Report{}, fmt.Errorf("there is no scenario %q; podfit simulate lists them", name)
+		}
+	}
+	for _, s := range all {
+		if len(names) > 0 && !slices.Contains(names, s.Name) {
+			continue
+		}
 		c := Comparison{Name: s.Name}
 		for figures, options := range map[*Figures]simulate.Options{
 			&c.Template: {Seed: seed, Mode: sizer.ModeOff},
-			&c.VPA:      {Seed: seed, Recommender: rival.NewAppliedVPA(s.Template)},
+			&c.VPA:      {Seed: seed, Recommender: rival.NewAppliedVPA()},
 			&c.Podfit:   {Seed: seed},
 		} {
 			r, err := simulate.Run(ctx, s, options)
