@@ -30,7 +30,8 @@ func newPlanCommand(env *environment) *cobra.Command {
 	var options plan.Options
 	cmd.Flags().StringArrayVar(&paths, "objects", nil, "read the objects from one or more YAML or JSON `FILE`s; - is standard input")
 	flags := addHistoryFlags(cmd, true)
-	cmd.Flags().Var((*labelsFlag)(&options.GroupBy), "group-by", "take bare pods and one-off Jobs with the same value of this `LABEL` as one workload (repeatable)")
+	cmd.Flags().Var((*labelsFlag)(&options.GroupBy), "group-by", "take pods with the same value of this `LABEL` as one workload (repeatable)")
+	cmd.Flags().Var((*labelsFlag)(&options.RoleBy), "role-by", "size a workload's pods apart by their value of this `LABEL` (repeatable)")
 	cmd.Flags().Var((*forNodeFlag)(&options.ForNodes), "for-node", "also show what the DaemonSets would get on a node `CLASS,CPU,MEMORY[,FAMILY]` that need not exist (repeatable)")
 	output := addOutputFlag(cmd, []format[report.Plan]{{"table", report.Plan.WriteTable}, {"json", report.Plan.WriteJSON}}...)
 
@@ -49,7 +50,7 @@ func newPlanCommand(env *environment) *cobra.Command {
 		defer debug.SetGCPercent(debug.SetGCPercent(40))
 		flags.liveNode = plan.Nodes(objects, flags.classifier)
 		if flags.prometheus.url != "" {
-			flags.prometheus.config.GroupBy = options.GroupBy
+			flags.prometheus.config.GroupBy, flags.prometheus.config.RoleBy = options.GroupBy, options.RoleBy
 		}
 		var planner *plan.Planner
 		flags.prepare = func(r *recommender.Recommender) (err error) {

@@ -48,7 +48,7 @@ func TestPlanHasOneShapeForAPodThatChangesAndOneThatDoesNot(t *testing.T) {
 		succeed(t, strings.Join(objects[:2], "\n---\n"), "plan", "--objects", "-", "-o", "json").stdout)
 }
 
-func TestPodsAreKeyedByTheirControllersAlone(t *testing.T) {
+func TestPodsAreKeyedByTheirControllersOrAChosenLabel(t *testing.T) {
 	objects := []string{
 		object("ReplicaSet", "web-aaa", "Rollout/web", ""), object("ReplicaSet", "web-bbb", "Rollout/web", ""), object("ReplicaSet", "web-old", "Deployment/web", ""),
 		object("Job", "a-1", "CronJob/a", ""), object("Job", "b-1", "CronJob/b", ""), object("Job", "once", "", ""),
@@ -58,12 +58,16 @@ func TestPodsAreKeyedByTheirControllersAlone(t *testing.T) {
 		{"StatefulSet/hot", "StatefulSet", "hot"}, {"StatefulSet/cold", "StatefulSet", "cold"},
 		{"ReplicaSet/web-aaa", "Rollout", "web"}, {"ReplicaSet/web-bbb", "Rollout", "web"}, {"ReplicaSet/web-old", "Deployment", "web"},
 		{"Job/a-1", "CronJob", "a"}, {"Job/b-1", "CronJob", "b"}, {"ReplicaSet/api-1", "Deployment", "api"}, {"ReplicaSet/api-worker-1", "Deployment", "api-worker"},
-		{"", "Group", "task=etl"}, {"Job/once", "Group", "task=etl"},
+		{"", "Group", "task=etl"}, {"Job/once", "Group", "task=etl"}, {"StatefulSet/etl", "Group", "task=etl"},
 	}
 	var rows []string
 	used := map[string]int{}
 	for i, c := range cases {
-		objects = append(objects, pod(fmt.Sprint("p", i), c.owner, app("")))
+		text := pod(fmt.Sprint("p", i), c.owner, app(""))
+		if c.kind != "Group" {
+			text = strings.Replace(text, "task: etl", "app: shared", 1)
+		}
+		objects = append(objects, text)
 		if key := c.kind + "," + c.workload; used[key] == 0 {
 			used[key] = 100 << i
 			rows = append(rows, fmt.Sprintf("shop,%s,app,1,%dMi,%t", key, used[key], c.kind == "CronJob"))
@@ -76,6 +80,13 @@ func TestPodsAreKeyedByTheirControllersAlone(t *testing.T) {
 		assert.InEpsilon(t, used[c.kind+","+c.workload], got.Containers[0].mebibytes(), 0.1, c)
 		assert.Empty(t, got.Reasons)
 	}
+}
+
+func TestALabelNamesARole(t *testing.T) {
+	trace := inShop("StatefulSet,db,app,1,1Gi", "StatefulSet,db:etl,app,1,3Gi")
+	got := planWith(t, trace, exact, []string{pod("db-0", "StatefulSet/db", app(""))}, "--role-by", "task").pods(t)["db-0"]
+	assert.Equal(t, "db:etl", got.Workload)
+	assert.InEpsilon(t, 3072, got.Containers[0].mebibytes(), 0.1)
 }
 
 func TestStaticPodsStayApartAndUnchanged(t *testing.T) {

@@ -27,7 +27,8 @@ func newRecommendCommand(env *environment) *cobra.Command {
 	var objects []string
 	flags, output := addHistoryFlags(cmd, false), addReportFlags(cmd, &options, env.console)
 	cmd.Flags().StringArrayVar(&objects, "objects", nil, "take templates, policies, HPAs and LimitRanges from a YAML or JSON `FILE` (repeatable)")
-	cmd.Flags().Var((*labelsFlag)(&flags.prometheus.config.GroupBy), "group-by", "Prometheus: take bare pods and one-off Jobs with the same value of this `LABEL` as one workload (repeatable)")
+	cmd.Flags().Var((*labelsFlag)(&flags.prometheus.config.GroupBy), "group-by", "Prometheus: take pods with the same value of this `LABEL` as one workload (repeatable)")
+	cmd.Flags().Var((*labelsFlag)(&flags.prometheus.config.RoleBy), "role-by", "Prometheus: size a workload's pods apart by their value of this `LABEL` (repeatable)")
 	cmd.Flags().Var((*forNodeFlag)(&options.ForNodes), "for-node", "add rows for a node `CLASS,CPU,MEMORY[,FAMILY]` that need not exist (repeatable)")
 	cmd.Flags().BoolVar(&options.Nodes, "nodes", false, "add a row for each node of a DaemonSet or static pod")
 

@@ -28,7 +28,7 @@ func (s *Source) Name() (string, error) {
 	}
 	what := fmt.Appendf(nil, "%q", [][]string{
 		{address.Host, strings.TrimRight(address.Path, "/"), c.Matcher, c.History.String(), c.NamespaceLabel, c.PodLabel, c.ContainerLabel},
-		slices.Compact(slices.Sorted(slices.Values(c.Namespaces))), c.Classifier.Labels, c.GroupBy,
+		slices.Compact(slices.Sorted(slices.Values(c.Namespaces))), c.Classifier.Labels, c.GroupBy, c.RoleBy,
 	})
 	whose := fmt.Sprintf("%q", append(tenant, address.User.String(), address.Query().Encode()))
 	digest, err := pbkdf2.Key(sha256.New, whose, what, nameRounds, sha256.Size)

@@ -143,9 +143,10 @@ func (h *history) Ask(q recommender.Query) (recommender.Recommendation, error) {
 	q.Container.Node.Family = cmp.Or(h.family, q.Container.Node.Family)
 	q.Policy = cmp.Or(q.Policy, h.base[q.Container.Workload])
 	if stored := h.storedAs(q.Container); stored != q.Container {
-		policy := *cmp.Or(q.Policy, h.Policy(q.Container.Workload))
-		own := policy.ForContainer(q.Container.Name)
-		policy.CPU, policy.Memory, policy.Containers = own.CPU, own.Memory, nil
+		policy := q.Policy.Over(h.Policy(q.Container.Workload))
+		if own := policy.ForContainer(q.Container.Name); stored.Name != own.Name {
+			policy.CPU, policy.Memory, policy.Containers = own.CPU, own.Memory, nil
+		}
 		q.Container, q.Policy = stored, &policy
 	}
 	return h.Recommender.Ask(q)

@@ -27,9 +27,10 @@ import (
 
 // Options adjusts [NewPlanner]. The zero value works.
 type Options struct {
-	// Classifier and GroupBy are those of a [sizer.Config].
+	// Classifier, GroupBy and RoleBy are those of a [sizer.Config].
 	Classifier recommender.Classifier
 	GroupBy    []string
+	RoleBy     []string
 	// Namespaces is those whose pods are planned for. Empty means all.
 	Namespaces []string
 	// ForNodes is the types of node to size the DaemonSets for.
@@ -79,7 +80,7 @@ type resolved struct {
 // ask about. So it must come before r observes any usage.
 func NewPlanner(ctx context.Context, objects *dump.Cluster, r *recommender.Recommender, options Options) (_ *Planner, err error) {
 	p := &Planner{Options: options, cluster: newCluster(objects, options.Classifier), history: newHistory(r), nodes: objects.Nodes}
-	config := sizer.Config{Recommender: p.history, Cluster: p.cluster, Partial: true, Classifier: p.Classifier, GroupBy: p.GroupBy}
+	config := sizer.Config{Recommender: p.history, Cluster: p.cluster, Partial: true, Classifier: p.Classifier, GroupBy: p.GroupBy, RoleBy: p.RoleBy}
 	if p.sizer, err = sizer.New(config); err != nil {
 		return nil, err
 	}

@@ -14,7 +14,9 @@ func (h *history) notePolicy(subject *sizer.Subject) {
 	follows := followsClock(&policy.CPU) ||
 		slices.ContainsFunc(policy.Containers, func(c recommender.ContainerPolicy) bool { return followsClock(&c.CPU) })
 	if h.own[w] == nil && (follows || policy.KeyBy != "") {
-		h.base[w], h.own[w] = h.Policy(w), h.Policy(w)
+		// The base states the defaults, or another pod would inherit this one's.
+		defaults := &recommender.Policy{KeyBy: recommender.LevelNode, CPU: recommender.ResourcePolicy{FollowClock: new(false)}}
+		h.base[w], h.own[w] = new(h.Policy(w).Over(defaults)), new(recommender.Policy)
 		// The clock is for all containers, since a trace may not name them.
 		h.own[w].KeyBy, h.own[w].CPU.FollowClock = policy.KeyBy, &follows
 	}
