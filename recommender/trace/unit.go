@@ -14,7 +14,7 @@ type verdict int
 
 const (
 	plausible verdict = iota
-	// unusual is a value that few containers have, in a row that says nothing for or against it.
+	// unusual is a value that few containers have, in a row that does not vouch for it.
 	unusual
 	// doubtful is one that its row speaks against.
 	doubtful
@@ -44,6 +44,8 @@ type suffix struct {
 const (
 	// nodeSlack allows for a measurement that overshoots a busy node, as a recommender does.
 	nodeSlack = 1.25
+	// A request or a limit vouches for a number within this factor of it.
+	near = 4
 	// farAbove times its request and limit makes usage doubtful, in whatever unit it is written.
 	farAbove = 256
 )
@@ -108,22 +110,28 @@ func judge(col column, value float64, bare bool, sound *[colUptime]float64) judg
 	if by.direction < 0 {
 		nearest = least
 	}
-	rare := bare && by.past(value, by.usual)
+	pastDeclared := func(factor float64) bool {
+		return bare && nearest != col && by.past(value, sound[nearest]*math.Pow(factor, by.direction))
+	}
+	// Much CPU beside a small request is rare at any size, whereas little memory beside a large one is not.
+	rare, burst := bare && by.past(value, by.usual), by.direction > 0 && pastDeclared(near)
 	for _, node := range by.node {
 		if sound[node] > 0 && value > sound[node]*nodeSlack {
 			return judgement{impossible, node, expected}
 		}
-		// The node vouches for a number that seemed too large.
-		rare = rare && (sound[node] == 0 || by.direction < 0)
+		if sound[node] > 0 && by.direction > 0 {
+			rare, burst = false, false // The node vouches for a number that seemed too large.
+		}
 	}
-	contradicted := bare && nearest != col && by.past(value, sound[nearest]*math.Pow(by.tolerance, by.direction))
 	switch {
-	case contradicted && rare:
+	case pastDeclared(by.tolerance) && rare:
 		return judgement{impossible, nearest, expected}
-	case contradicted:
+	case pastDeclared(by.tolerance):
 		return judgement{doubtful, nearest, expected}
 	case most != col && value > sound[most]*farAbove:
 		return judgement{doubtful, most, expected}
+	case burst || (rare && pastDeclared(near)):
+		return judgement{unusual, nearest, expected}
 	case nearest != col || !rare:
 		return judgement{}
 	case by.past(value, by.possible):

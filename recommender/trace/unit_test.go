@@ -101,6 +101,8 @@ func TestOddValuesThatTheirRowVouchesForAreReadWithoutAWord(t *testing.T) {
 		"cpu,cpu_request,cpu_limit\n60,burst,3,50m,4\n",
 		"cpu,cpu_request\n60,idle,0.00001,4\n",
 		"cpu,cpu_limit\n60,a,4000m,100m\n",
+		"cpu,cpu_request\n60,burst,1,100m\n120,burst,0.1,100m\n",
+		"memory,memory_request\n60,idle,30000000,1Gi\n",
 		"memory\n60,a,300Ki\n120,a,0\n",
 	} {
 		assert.Empty(t, doubtsOf(t, content), content)
@@ -127,6 +129,9 @@ func TestValuesThatAreOnlyJustPossibleAreReadAndNamed(t *testing.T) {
 		"cpu\n60,a,250.5\n120,a,300\n":                `line 2: cpu "250.5" is read as written, yet is very many cores; if the column is in millicores, write it like 250.5m`,
 		"memory\n60,a,1Gi\n60,b,300\n":                `line 3: memory "300" is read as written, yet is very few bytes; if the column is in MiB, write it like 300Mi (rows like it: 1)`,
 		"memory\n60,a,2097152\n":                      "like 2097152Ki",
+		"cpu,cpu_request\n60,a,50,2\n":                "like 50m",
+		"cpu,cpu_limit\n60,a,10,1\n":                  "is far above its cpu_limit",
+		"memory,memory_request\n60,a,400000,64Mi\n":   "like 400000Ki",
 		"cpu,cpu_request\n60,a,2,10m\n":               "is far above its cpu_request",
 		"cpu,cpu_request,node_cpu\n60,a,50,100m,96\n": "like 50m",
 		"memory,memory_limit\n60,a,300Gi,512Mi\n":     "check the units of both memory and memory_limit",

@@ -34,18 +34,26 @@ func (s *Spikes) update(days *Days, today int32) {
 	}
 }
 
+// backfill takes in a period from before today, for which [Days] may have no place.
+func (s *Spikes) backfill(days *Days, period DaySummary, today int32) {
+	if period.High > distinct*days.Median() && period.Day >= today-spikeHorizon {
+		s.add(period)
+	}
+}
+
 func (s *Spikes) add(spike DaySummary) {
-	if n := len(*s); n > 0 && spike.Day < (*s)[n-1].Day+spikeDays {
-		if last := &(*s)[n-1]; spike.Day >= last.Day {
-			last.High = max(last.High, spike.High)
+	for i, known := range *s {
+		if max(spike.Day-known.Day, known.Day-spike.Day) < spikeDays {
+			(*s)[i].High = max(known.High, spike.High)
+			return
 		}
-		return
 	}
 	if len(*s) == MaxSpikes {
 		spare := s.spare()
 		*s = slices.Delete(*s, spare, spare+1)
 	}
 	*s = append(*s, spike)
+	slices.SortFunc(*s, func(a, b DaySummary) int { return int(a.Day - b.Day) })
 }
 
 // spare returns the place of the oldest spike that three later ones have matched, or

@@ -99,6 +99,8 @@ func (t *Track) nextPeriod(p *Profile, open *OpenPeriod, first *Sample) {
 			t.undoFall()
 			t.Busy.add(mean)
 			t.Spikes.update(&t.Days, open.start().Day())
+		} else {
+			t.Spikes.backfill(&t.Days, DaySummary{Day: open.start().Day(), High: open.High}, t.Now().Day())
 		}
 		t.Hysteresis.reconsider(p, t.need(p))
 	}
