@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/examples/controller/e2e/testbed"
+	"github.com/podfit/podfit/internal/replicatest"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/storage"
 	"github.com/podfit/podfit/storage/configmap"
@@ -50,6 +51,12 @@ func TestConfigMapStore(t *testing.T) {
 		storagetest.Run(t, func(t *testing.T) (storage.Store, storage.Store) {
 			client := newClient(t)
 			return newConfigMapStore(t, client, configmap.Options{}), newConfigMapStore(t, client, configmap.Options{})
+		})
+	})
+
+	t.Run("keeps followers equal to the leader, or aware that they are stale", func(t *testing.T) {
+		replicatest.Run(t, 3, func(t *testing.T) storage.Store {
+			return newConfigMapStore(t, newClient(t), configmap.Options{Objects: 2})
 		})
 	})
 

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/podfit/podfit/examples/controller/e2e/testbed"
+	"github.com/podfit/podfit/internal/replicatest"
 	"github.com/podfit/podfit/storage"
 	"github.com/podfit/podfit/storage/postgres"
 	"github.com/podfit/podfit/storage/storagetest"
@@ -38,6 +39,13 @@ func TestPostgresStore(t *testing.T) {
 			execute(t, "DROP TABLE IF EXISTS podfit_records")
 			// The second prepares no statements, as behind a connection pooler.
 			return newPostgresStore(t, url, ""), newPostgresStore(t, url+"&default_query_exec_mode=simple_protocol", "")
+		})
+	})
+
+	t.Run("keeps followers equal to the leader, or aware that they are stale", func(t *testing.T) {
+		replicatest.Run(t, 3, func(t *testing.T) storage.Store {
+			execute(t, "DROP TABLE IF EXISTS podfit_records")
+			return newPostgresStore(t, url, "")
 		})
 	})
 

@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"context"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
 	"math"
 	"net/http"
 	"net/http/httptest"
@@ -176,7 +178,7 @@ func (w *world) backfill(t *testing.T) {
 	}
 	// This chart exports no instance type, so the class must come from the live node.
 	url := promtest.Start(t, promtest.Cluster{
-		Chart: promtest.Stack, From: time.Now().Add(-13 * time.Hour), To: time.Now().Add(-time.Hour),
+		Chart: promtest.Stack, From: time.Now().Add(-13 * time.Hour), To: time.Now(),
 		Nodes: []promtest.Node{{Name: running.Spec.NodeName, Cores: 4, Memory: 16 << 30}},
 		Pods:  []promtest.Pod{deleted("web"), deleted("later")},
 	}.Series())
@@ -218,25 +220,35 @@ func (w *world) backfill(t *testing.T) {
 	assert.Never(t, func() bool { return queries.Load() > before }, time.Second, tick, "a new leader read the past again")
 	r.Stop()
 
-	// As if no leader had run for three hours.
-	behind := time.Now().Add(-3 * time.Hour).UTC()
-	setWatermarks(t, file, behind)
-	r = start()
-	eventually(t, func(c *assert.CollectT) { assert.Contains(c, r.Output(), "from="+behind.Format("2006-01-02T15:04:05")) })
-	assert.NotContains(t, r.Output(), "backfilling failed")
+	// What the last release left three hours ago counts, unless the settings may name another tenant.
+	behind := time.Now().Add(-3 * time.Hour).UTC().Truncate(time.Second)
+	for _, upgrade := range []struct {
+		url, credentials string
+		from             time.Time
+	}{{url, "", behind}, {guarded.URL, credentials, time.Time{}}} {
+		writeReleasedWatermarks(t, file, upgrade.url, behind, namespace+"/Deployment/web", namespace+"/Deployment/later")
+		r = w.startOnFile(t, file, "--namespaces="+namespace, "--prometheus="+upgrade.url, "--prometheus-http-config="+upgrade.credentials,
+			"--prometheus-matcher="+fmt.Sprintf("tenant!=%q", upgrade.url))
+		eventually(t, func(c *assert.CollectT) { assert.Contains(c, r.Output(), "msg=backfilled") })
+		assert.Contains(t, r.Output(), "from="+upgrade.from.Format("2006-01-02T15:04:05"))
+		assert.NotContains(t, r.Output(), "backfilling failed")
+		r.Stop()
+	}
 }
 
-func setWatermarks(t *testing.T, file string, at time.Time) {
+// writeReleasedWatermarks writes them as 8552142 did. It fails if one of that form is left from before.
+func writeReleasedWatermarks(t *testing.T, file, url string, at time.Time, workloads ...string) {
 	store, err := bolt.Open(file, bolt.Options{})
 	require.NoError(t, err)
 	defer store.Close()
-	var changes []storage.Change
 	require.NoError(t, store.Scan(t.Context(), func(record storage.Record) error {
-		if strings.HasPrefix(record.Key, "backfill/") {
-			changes = append(changes, storage.Change{Key: record.Key, Value: []byte(at.Format(time.RFC3339)), Expect: record.Version})
-		}
+		assert.NotContains(t, record.Key, "backfill/")
 		return nil
 	}))
-	require.Len(t, changes, 2)
+	var changes []storage.Change
+	for _, workload := range workloads {
+		name := fmt.Sprintf("[%q %q] [] []%s", url, fmt.Sprintf("tenant!=%q", url), workload)
+		changes = append(changes, storage.Change{Key: fmt.Sprintf("backfill/%.16x", sha256.Sum256([]byte(name))), Value: []byte(at.Format(time.RFC3339))})
+	}
 	rewrite(t, store, changes)
 }

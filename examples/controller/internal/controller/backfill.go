@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/prometheus/common/config"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -29,13 +29,13 @@ const (
 // backfill reads the whole past of the workloads that have just opted in, and
 // what is new of the others. Time that was also sampled counts once.
 func (c *controller) backfill(ctx context.Context) {
-	if err := c.watermarks.load(ctx); err != nil {
+	if err := c.nameSource(ctx); err != nil {
 		logFailure("backfilling", err)
 		return
 	}
 	var unread, behind []recommender.Workload
 	for _, workload := range c.workloads.list() {
-		switch at := c.watermarks.of(workload); {
+		switch at := c.watermarkOf(workload); {
 		case at.IsZero():
 			unread = append(unread, workload)
 		case time.Since(at) > catchUpAfter:
@@ -52,35 +52,50 @@ func (c *controller) backfill(ctx context.Context) {
 	}
 }
 
-// readPast reads from the earliest of the workloads' watermarks.
+// nameSource does so once in a process, so that a token that rotates costs no backfill.
+func (c *controller) nameSource(ctx context.Context) error {
+	if c.sourceName != "" {
+		return nil
+	}
+	source, err := c.newSource(ctx, nil)
+	if err == nil {
+		err = c.upgradeWatermarks(ctx)
+	}
+	if err == nil {
+		c.sourceName, err = source.Name()
+	}
+	return err
+}
+
+// watermarkName gives each workload a watermark of its own, since each opts in at its own time.
+func (c *controller) watermarkName(workload recommender.Workload) string {
+	return c.sourceName + " " + workload.String()
+}
+
+func (c *controller) watermarkOf(workload recommender.Workload) time.Time {
+	if at := c.rec.Watermark(c.watermarkName(workload)); !at.IsZero() {
+		return at
+	}
+	return c.upgradedWatermark(workload)
+}
+
 func (c *controller) readPast(ctx context.Context, workloads []recommender.Workload) error {
 	if len(workloads) == 0 {
 		return nil
 	}
-	if err := c.watermarks.load(ctx); err != nil {
-		return err
-	}
-	namespaces, from := sets.New[string](), time.Now()
-	observer := onlyWorkloads{to: c.rec, policies: map[recommender.Workload]*recommender.Policy{}}
+	namespaces, some := sets.New[string](), someWorkloads{of: c, policies: map[recommender.Workload]*recommender.Policy{}}
 	for _, workload := range workloads {
 		namespaces.Insert(workload.Namespace)
-		observer.policies[workload] = c.workloads.policy(workload)
-		if at := c.watermarks.of(workload); at.Before(from) {
-			from = at
-		}
+		some.policies[workload] = c.workloads.policy(workload)
 	}
 	source, err := c.newSource(ctx, sets.List(namespaces))
 	if err != nil {
 		return err
 	}
-	source.SetWatermark(from)
-	result, syncErr := source.Sync(ctx, time.Now(), observer)
-	// A watermark must not vouch for history that a crash could still lose.
-	if err = c.rec.Save(ctx); err == nil {
-		err = c.watermarks.advance(ctx, workloads, source.Watermark())
-	}
+	from := some.Watermark("")
+	result, err := source.CatchUp(ctx, time.Now(), some)
 	slog.Info("backfilled", "workloads", len(workloads), "from", from, "upTo", source.Watermark(), "gaps", len(result.Partial), "downsampled", len(result.Downsampled))
-	return errors.Join(syncErr, err)
+	return err
 }
 
 // newSource reads the credentials anew, so that they can be rotated.
@@ -95,37 +110,61 @@ func (c *controller) newSource(ctx context.Context, namespaces []string) (*prome
 	}
 	if c.prometheusHTTPConfig != "" {
 		text, err := os.ReadFile(c.prometheusHTTPConfig)
-		if err == nil {
-			settings.HTTP, err = config.LoadHTTPConfig(string(text))
+		if failure, ok := errors.AsType[*fs.PathError](err); ok {
+			// The settings themselves may have been given in place of a path.
+			return nil, fmt.Errorf("--prometheus-http-config takes the path of a YAML file, and cannot read the one given: %w", failure.Err)
 		}
-		if err != nil {
+		if settings.HTTP, err = prometheus.ParseHTTPConfig(text, filepath.Dir(c.prometheusHTTPConfig)); err != nil {
 			return nil, fmt.Errorf("--prometheus-http-config: %w", err)
 		}
-		settings.HTTP.SetDirectory(filepath.Dir(c.prometheusHTTPConfig))
 	}
 	return prometheus.New(settings)
 }
 
-// onlyWorkloads observes each workload under its own policy, and drops the history of all others.
-type onlyWorkloads struct {
-	to       recommender.Observer
+// someWorkloads observes each workload under its own policy, and drops the history of all others.
+type someWorkloads struct {
+	of       *controller
 	policies map[recommender.Workload]*recommender.Policy
 }
 
-func (o onlyWorkloads) Observe(c recommender.Container, sample recommender.Sample) error {
-	policy, wanted := o.policies[c.Workload]
+func (s someWorkloads) Observe(c recommender.Container, sample recommender.Sample) error {
+	policy, wanted := s.policies[c.Workload]
 	if !wanted {
 		return nil
 	}
 	sample.Policy = policy
-	return o.to.Observe(c, sample)
+	return s.of.rec.Observe(c, sample)
 }
 
-func (o onlyWorkloads) ObserveOOM(c recommender.Container, kill recommender.OOMKill) error {
-	policy, wanted := o.policies[c.Workload]
+func (s someWorkloads) ObserveOOM(c recommender.Container, kill recommender.OOMKill) error {
+	policy, wanted := s.policies[c.Workload]
 	if !wanted {
 		return nil
 	}
 	kill.Policy = policy
-	return o.to.ObserveOOM(c, kill)
+	return s.of.rec.ObserveOOM(c, kill)
+}
+
+// Watermark returns the earliest of the workloads'.
+func (s someWorkloads) Watermark(string) time.Time {
+	earliest := time.Now()
+	for workload := range s.policies {
+		if at := s.of.watermarkOf(workload); at.Before(earliest) {
+			earliest = at
+		}
+	}
+	return earliest
+}
+
+// SetWatermark moves none of them back.
+func (s someWorkloads) SetWatermark(_ string, at time.Time) error {
+	for workload := range s.policies {
+		if !at.After(s.of.watermarkOf(workload)) {
+			continue
+		}
+		if err := s.of.rec.SetWatermark(s.of.watermarkName(workload), at); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"os"
@@ -34,6 +33,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/storage"
 	"github.com/podfit/podfit/target/sizer"
 )
 
@@ -44,10 +44,12 @@ type controller struct {
 	podMetrics rest.Interface
 	reporter   *reporter
 
-	rec        *recommender.Recommender
-	sizer      *sizer.Sizer
-	workloads  workloads
-	watermarks watermarks
+	rec       *recommender.Recommender
+	sizer     *sizer.Sizer
+	workloads workloads
+	store     storage.Store
+	// sourceName is that of the Prometheus, from the first backfill on.
+	sourceName string
 	// handedOver is true of a pod that another program sizes. It is sampled as in
 	// mode report, whatever its annotations say.
 	handedOver func(context.Context, *corev1.Pod) bool
@@ -114,7 +116,7 @@ func newController(ctx context.Context, o options) (*controller, error) {
 	c := &controller{options: o, reporter: newReporter(clientset), caughtUp: make(chan struct{}), refusedResets: cache.NewExpiring()}
 	c.usage.Store(&usageByPod{})
 	c.handedOver = func(context.Context, *corev1.Pod) bool { return false }
-	c.watermarks = watermarks{store: store, source: fmt.Sprintf("%q %q %q", []string{o.prometheusURL, o.prometheusMatcher}, o.classLabels, o.groupBy)}
+	c.store = store
 	metricsAPI, err := metricsclient.NewForConfig(config)
 	if err != nil {
 		return nil, err
