@@ -33,7 +33,8 @@ func (a *answerer) readTemplate(e *Estimate) {
 		if a.declared == (feedback.Size{}) {
 			a.declared = h.Template(a.res)
 		}
-		e.NewTemplate, e.Setback = a.change.New, h.Setbacks[a.res].Active(a.now)
+		e.NewTemplate, e.Setback = a.change.New, h.Setbacks[a.res].Active(a.now, feedback.AfterFailure)
+		e.Starved = a.res == estimate.CPU && h.Starvation.Active(a.now, feedback.AfterStarvation)
 	}
 	e.Ceiling = cmp.Or(a.rule.max, min(a.declared.Ceiling(), estimate.MaxValue))
 }

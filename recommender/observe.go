@@ -70,7 +70,7 @@ const cacheShare, leastCache = 0.1, 32 << 20
 func (s *Sample) convert(to *history.Sample) {
 	to.At, to.Window, to.Uptime = timeline.At(s.Time), timeline.Length(s.Window), timeline.Length(s.Uptime)
 	to.Revision, to.WholeRun = history.RevisionIDOf(s.Revision), s.WholeRun
-	to.Failing, to.Failed = s.Failing || s.Failed, s.Failed
+	to.Failing, to.Failed, to.Starved = s.Failing || s.Failed, s.Failed, s.Starved
 	if to.HasTemplate = s.Template != (Resources{}); to.HasTemplate {
 		to.Template = s.Template.sizes()
 	}

@@ -153,7 +153,7 @@ func (a *answerer) judgeReadiness(e *Estimate) {
 		a.job && h.Runs.Ended == 0:
 		e.Status = StatusInsufficient
 	default:
-		e.Status, e.RaiseOnly = StatusReady, e.ReadyIn > 0 || c.tentative
+		e.Status, e.RaiseOnly = StatusReady, e.ReadyIn > 0 || c.tentative || e.Starved
 	}
 }
 

@@ -68,6 +68,9 @@ type Estimate struct {
 	// Setback means that a pod has failed with less than its template, which is for now the
 	// floor of Lower and Target. Give the container at least its limit too.
 	Setback bool `json:"setback,omitzero"`
+	// Starved means that a pod has lately been starved of CPU. The estimate is then
+	// RaiseOnly, so that the pod's successor keeps its template's request.
+	Starved bool `json:"starved,omitzero"`
 	// StartUnseen means that no start of the container has been observed, so no limit should be lowered.
 	StartUnseen bool `json:"startUnseen,omitzero"`
 	// Throttled means that CPU has lately been held back by its limit.

@@ -64,6 +64,9 @@ type Sample struct {
 	// whose request or limit is under Template's goes back there; see [Estimate.Setback].
 	// A repeat changes nothing, and neither does another pod that fails meanwhile.
 	Failed bool
+	// Starved marks a container that a busy node has held for some time to a CPU
+	// request under Template's, so that its usage hides its need; see [Estimate.Starved].
+	Starved bool
 	// WholeRun marks a whole run of a job, which ended at Time: CPU is its mean,
 	// and Memory its exact peak.
 	WholeRun bool

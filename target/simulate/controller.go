@@ -77,7 +77,9 @@ func (w *world) observePod(ctx context.Context, p *pod) error {
 	}
 	for i := range p.containers {
 		if c := &p.containers[i]; c.sampled && p.subject != nil && (!c.NoCPUSamples || !c.NoMemorySamples) {
-			if err := p.subject.Observe(w.now, min(w.Step, w.to-c.startedAt), c.usage()); err != nil {
+			usage := c.usage()
+			usage.NodeCPU = recommender.Measured(p.node.used)
+			if err := p.subject.Observe(w.now, min(w.Step, w.to-c.startedAt), usage); err != nil {
 				return err
 			}
 		}

@@ -61,6 +61,8 @@ type node struct {
 	free, neighbours room
 	// neighboursUse is the share of their requests that those use.
 	neighboursUse float64
+	// used is the cores that all its pods used in the latest step.
+	used float64
 	// changedAt is when a pod last came or went, or the provisioner last tried to do without the node.
 	readyAt, changedAt time.Duration
 }

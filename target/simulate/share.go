@@ -65,7 +65,12 @@ func (w *world) cpuClaims(n *node) []claim {
 
 // shareCPU plays the kernel's scheduler.
 func (w *world) shareCPU(n *node) {
-	level := fairLevel(w.cpuClaims(n), n.CPU)
+	claims := w.cpuClaims(n)
+	level := fairLevel(claims, n.CPU)
+	n.used = 0
+	for _, c := range claims {
+		n.used += c.at(level)
+	}
 	for _, p := range n.pods {
 		for i := range p.containers {
 			c := &p.containers[i]

@@ -45,6 +45,8 @@ type container struct {
 	state  *podstate.Container
 	// leastLimit is what each limit is to rise to, if it is lower.
 	leastLimit [podspec.Resources]podspec.Amount
+	// starved means that a busy node holds it to a CPU request under its template's.
+	starved bool
 }
 
 // spareFacts saves half of a decision's garbage. A Decision refers to nothing in its facts.
@@ -69,6 +71,9 @@ func (p *Subject) readFacts(ctx context.Context, now time.Time, usage []Usage) (
 		return nil, err
 	}
 	f.catchUp(past.resizedUnseen)
+	for i := range f.containers {
+		f.relieve(&f.containers[i])
+	}
 	return f, nil
 }
 

@@ -14,6 +14,8 @@ type note struct {
 	settings Settings
 	// noBoost means that a node has refused to take a boost back.
 	noBoost bool
+	// starved may be used only under the lock.
+	starved starvation
 	// attempts counts the pods that were sized since a time, while their owner stayed at one version.
 	attempts struct {
 		count   int

@@ -20,6 +20,9 @@ type Usage struct {
 	CPU, Memory recommender.Reading
 	// CPUThrottled is the share of CFS periods that were throttled, from 0 to 1; zero if unknown.
 	CPUThrottled float64
+	// NodeCPU is the cores that the pod's whole node used. It tells a container that is starved from one that uses
+	// what others leave idle. Without it, the node's other pods are taken to use all that they request.
+	NodeCPU recommender.Reading
 	// WholeRun marks a run of a job that has ended: CPU is its mean, and Memory its exact
 	// peak. If the pod's status shows the run's end, that dates it, so that it counts once.
 	WholeRun bool
@@ -91,6 +94,9 @@ func (p *Subject) observe(at time.Time, window time.Duration, usage *Usage) erro
 	unready := unreadyFor(p.pod, sampler.status, sampler.role, at)
 	sample.Failing = unready >= shortRun || inCrashLoop(sampler.status, at)
 	sample.Failed = unready >= longestStart
+	if sample.Starved, err = p.noteStarvation(usage.Container, &sample, usage.NodeCPU); err != nil {
+		return err
+	}
 	if usage.WholeRun {
 		markWholeRun(&sample, sampler.status)
 	}

@@ -102,7 +102,7 @@ func (f *facts) isKeptShort(m *move) bool {
 		return false
 	}
 	usage, granted := m.usage.of(m.resource), m.from.Request.Value()
-	far := m.limitTooLow() || m.estimate.Target >= farUnder*granted
+	far := m.limitTooLow() || (m.starved && m.resource == cpu) || m.estimate.Target >= farUnder*granted
 	switch {
 	case whyLeftAlone(f) != "" || !f.followsTargets():
 		return far

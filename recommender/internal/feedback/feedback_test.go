@@ -61,12 +61,22 @@ func TestABackfilledTemplateIsNotTheLatest(t *testing.T) {
 
 func TestAFailureThatIsReportedAgainBeginsNoEpisode(t *testing.T) {
 	var s Setback
-	assert.True(t, s.Note(start+365*day))
+	assert.True(t, s.Note(start+365*day, AfterFailure))
 	timeline.Correction{After: start + day, Now: start}.Apply(&s.Since)
 	for _, at := range []timeline.Instant{start + 365*day, start - day, start + 6*day} {
-		assert.False(t, s.Note(at))
+		assert.False(t, s.Note(at, AfterFailure))
 	}
-	assert.False(t, s.Active(start+7*day))
+	assert.False(t, s.Active(start+7*day, AfterFailure))
+}
+
+func TestASetbackDoublesUntilALongCalmForgivesIt(t *testing.T) {
+	var s Setback
+	for _, episode := range []struct{ at, lasts timeline.Instant }{{0, 4}, {24, 8}, {48, 16}, {1000, 4}} {
+		at, lasts := start+episode.at*timeline.Hour, episode.lasts*timeline.Hour
+		assert.True(t, s.Note(at, AfterStarvation))
+		assert.True(t, s.Active(at+lasts-1, AfterStarvation))
+		assert.False(t, s.Active(at+lasts, AfterStarvation))
+	}
 }
 
 func TestAKillCountsForItsOwnTemplateAndItsStepOutlastsItsRequest(t *testing.T) {

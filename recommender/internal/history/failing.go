@@ -2,6 +2,7 @@ package history
 
 import (
 	"github.com/podfit/podfit/recommender/internal/estimate"
+	"github.com/podfit/podfit/recommender/internal/feedback"
 )
 
 // noteFailure sends each resource that a failed pod had less of than its template back there.
@@ -10,7 +11,7 @@ func (h *History) noteFailure(s *Sample) {
 		// A zero is none or unknown, and no cut.
 		had := s.Usage[res].Had
 		cut := (had.Request > 0 && had.Request < template.Request) || (had.Limit > 0 && had.Limit < template.Limit)
-		if cut && h.Setbacks[res].Note(s.At) {
+		if cut && h.Setbacks[res].Note(s.At, feedback.AfterFailure) {
 			h.Workload.describe(&Node{}, s.At)
 		}
 	}

@@ -50,8 +50,10 @@ type Shared struct {
 	Origin    Sizes
 	Templates [estimate.ResourceCount]feedback.Templates
 	Setbacks  [estimate.ResourceCount]feedback.Setback
-	Runs      feedback.Runs
-	Releases  feedback.Releases
+	// Starvation follows a pod that its node held to a CPU request under its template's.
+	Starvation feedback.Setback
+	Runs       feedback.Runs
+	Releases   feedback.Releases
 	// UnplacedKills is the kills of no known class, which may have been on any.
 	UnplacedKills feedback.Kills
 	// Summarized is the time that summaries have covered.

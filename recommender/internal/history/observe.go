@@ -18,6 +18,8 @@ type Sample struct {
 	WholeRun bool
 	// Failing is true if the pod is not working, and Failed if the sample reports a failure.
 	Failing, Failed bool
+	// Starved is true if a busy node holds the container to its CPU request.
+	Starved bool
 	// HasTemplate and HasRSS say whether Template and PageCache are known.
 	HasTemplate, HasRSS bool
 	Template            Sizes
@@ -58,6 +60,9 @@ func (h *History) Observe(path *Path, known *Pod, s *Sample) (*Pod, error) {
 	h.screen(&path.Node, s)
 	if s.Failed {
 		h.noteFailure(s)
+	}
+	if s.Starved && h.Starvation.Note(s.At, feedback.AfterStarvation) {
+		h.Workload.describe(&Node{}, s.At)
 	}
 	if s.Failing {
 		level.screenFailing(pod, s)

@@ -74,7 +74,7 @@ func (h *History) takeBackLeap(now timeline.Instant) {
 
 // correctDates reaches all that a history keeps a date of. Covered time stays as it is, so that a repeat is still known.
 func (h *History) correctDates(c timeline.Correction) {
-	c.Apply(&h.FirstSeen)
+	c.Apply(&h.FirstSeen, &h.Starvation.Since)
 	h.Releases.Correct(c)
 	h.Runs.Correct(c)
 	h.UnplacedKills.Correct(c)

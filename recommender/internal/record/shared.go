@@ -77,15 +77,22 @@ func (e encoder) size(s feedback.Size) encoder { return e.float(s.Request).float
 
 func (d *decoder) size() feedback.Size { return feedback.Size{Request: d.amount(), Limit: d.amount()} }
 
+func (e encoder) setback(s feedback.Setback) encoder {
+	return e.instant(s.Since).instant(s.Stated).uint(uint64(s.Episodes))
+}
+
+func (d *decoder) setback() feedback.Setback {
+	return feedback.Setback{Since: d.instant(), Stated: d.instant(), Episodes: uint8(d.uint(feedback.MaxEpisodes))}
+}
+
 func (e encoder) templates(l *history.Level) encoder {
 	s := &l.History.Shared
 	if s.Origin[estimate.CPU] == (feedback.Size{}) && len(s.Templates[estimate.CPU]) == 0 && (s.Setbacks == [estimate.ResourceCount]feedback.Setback{}) {
 		return e
 	}
-	e = e.size(s.Origin[estimate.CPU])
+	e = e.size(s.Origin[estimate.CPU]).setback(s.Starvation)
 	for _, res := range storedResources {
-		setback := &s.Setbacks[res]
-		e = e.instant(setback.Since).instant(setback.Stated).uint(uint64(setback.Episodes)).count(len(s.Templates[res]))
+		e = e.setback(s.Setbacks[res]).count(len(s.Templates[res]))
 		for _, t := range s.Templates[res] {
 			e = e.size(t.Size).instant(t.FirstSeen).instant(t.LastSeen).instant(t.Seen)
 		}
@@ -95,9 +102,9 @@ func (e encoder) templates(l *history.Level) encoder {
 
 func (d *decoder) templates(rec *Record) {
 	s := &rec.Shared
-	s.Origin[estimate.CPU] = d.size()
+	s.Origin[estimate.CPU], s.Starvation = d.size(), d.setback()
 	for _, res := range storedResources {
-		s.Setbacks[res] = feedback.Setback{Since: d.instant(), Stated: d.instant(), Episodes: uint8(d.uint(feedback.MaxEpisodes))}
+		s.Setbacks[res] = d.setback()
 		s.Templates[res] = make(feedback.Templates, d.count(feedback.MaxTemplates))
 		for i := range s.Templates[res] {
 			s.Templates[res][i] = feedback.Template{Size: d.size(), FirstSeen: d.instant(), LastSeen: d.instant(), Seen: d.instant()}

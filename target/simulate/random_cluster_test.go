@@ -4,9 +4,14 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/podfit/podfit/target/simulate"
+	"github.com/podfit/podfit/target/sizer"
 )
 
 // randomCluster is workloads whose need stays within their templates' requests. The first is steady.
@@ -16,11 +21,11 @@ type randomCluster struct {
 	cores, bytes float64
 }
 
-const clusterDays = 18
+const clusterDays = 14
 
 func (d draw) cluster() (c randomCluster) {
 	c.Scenario = simulate.Scenario{
-		Name: "random", Duration: clusterDays * day, Step: 10 * time.Minute,
+		Name: "random", Duration: clusterDays * day, Step: 5 * time.Minute,
 		NodeTypes: []simulate.Node{oneOf(d, small, large)}, Full: d.IntN(3) > 0, ResizeLag: oneOf(d, 0, 10*time.Second),
 	}
 	template := d.burstable()
@@ -40,13 +45,13 @@ func (d draw) cluster() (c randomCluster) {
 }
 
 func (d draw) burstable() size {
-	cores, bytes := math.Round(d.between(50, 1500))/1000, math.Round(d.between(128, 4096))*mi
+	cores, bytes := math.Round(d.between(100, 3000))/1000, math.Round(d.between(128, 4096))*mi
 	return size{CPURequest: cores, CPULimit: oneOf(d, 0, 2*cores), MemoryRequest: bytes, MemoryLimit: oneOf(d, 0, bytes, 2*bytes)}
 }
 
 // load returns a share of the template, from 0 to 1, and a name for its pattern.
 func (d draw) load() (string, func(*simulate.Moment) float64) {
-	quiet, at := d.between(0.08, 0.6), time.Duration(d.between(8, clusterDays-2)*float64(day))
+	quiet, at := d.between(0.03, 0.6), time.Duration(d.between(8, clusterDays-2)*float64(day))
 	busyWhen := func(busy func(*simulate.Moment) bool) func(*simulate.Moment) float64 {
 		return func(m *simulate.Moment) float64 {
 			if busy(m) {
@@ -55,7 +60,7 @@ func (d draw) load() (string, func(*simulate.Moment) float64) {
 			return quiet
 		}
 	}
-	switch d.IntN(6) {
+	switch d.IntN(9) {
 	case 0:
 		return "office", busyWhen(func(m *simulate.Moment) bool {
 			return m.Elapsed/day%7 < 5 && (m.Elapsed+15*time.Hour)%day < 8*time.Hour
@@ -68,13 +73,23 @@ func (d draw) load() (string, func(*simulate.Moment) float64) {
 		return "episode", busyWhen(func(m *simulate.Moment) bool { return m.Elapsed >= at && m.Elapsed < at+day })
 	case 4:
 		return "release", busyWhen(func(m *simulate.Moment) bool { return m.Revision == "v2" })
+	case 5:
+		return "hot-replica", busyWhen(func(m *simulate.Moment) bool { return m.Elapsed >= at && m.Replica == 0 })
+	case 6:
+		length := time.Duration(d.between(2, 30) * float64(time.Hour))
+		return "swing", busyWhen(func(m *simulate.Moment) bool { return m.Elapsed >= at && (m.Elapsed-at)/length%2 == 0 })
+	case 7:
+		hours := d.between(2, 40)
+		return "climb", func(m *simulate.Moment) float64 {
+			return quiet + (1-quiet)*min(max((m.Elapsed-at).Hours()/hours, 0), 1)
+		}
 	}
 	return "ramp", func(m *simulate.Moment) float64 { return quiet + (1-quiet)*m.Elapsed.Hours()/(clusterDays*24) }
 }
 
 func (d draw) workload(index int, s *simulate.Scenario) simulate.Workload {
 	pattern, load := d.load()
-	w := simulate.Workload{Name: fmt.Sprint(pattern, "-", index), Replicas: oneOf(d, 1, 2, 2, 3, 4), Lifetime: oneOf(d, 0, 0, 5*day)}
+	w := simulate.Workload{Name: fmt.Sprint(pattern, "-", index), Replicas: oneOf(d, 1, 2, 2, 3, 4, 6), Lifetime: oneOf(d, 0, 0, 5*day)}
 	template, shared := d.burstable(), 0.0
 	switch d.IntN(8) {
 	case 0:
@@ -106,3 +121,24 @@ func (d draw) workload(index int, s *simulate.Scenario) simulate.Workload {
 }
 
 func mayBeReplaced(w *simulate.Workload) bool { return w.Replicas > 1 || w.Autoscaler != nil }
+
+func TestInARandomClusterAWorkloadWithinItsTemplateComesToNoHarm(t *testing.T) {
+	forSeeds(t, 6, func(t *testing.T, d draw) {
+		c := d.cluster()
+		templates, err := simulate.Run(t.Context(), c.Scenario, simulate.Options{Mode: sizer.ModeOff})
+		require.NoError(t, err)
+		p := play(t, c.Scenario, simulate.Options{Mode: sizer.ModeAuto})
+		for i, w := range p.Workloads {
+			assert.Zero(t, w.Kills, "kills of %v", w.Workload)
+			if c.Workloads[i].Kind != simulate.DaemonSet {
+				assert.LessOrEqual(t, w.MostReplicas, templates.Workloads[i].MostReplicas, "replicas of %v", w.Workload)
+			}
+			if longest, end := p.steps.longestStarved(i); mayBeReplaced(&c.Workloads[i]) {
+				assert.LessOrEqual(t, longest, time.Hour, "%v was starved until day %.3f", w.Workload, end.Hours()/24)
+			}
+		}
+		steady := p.steps.where(func(step *simulate.PodStep) bool { return step.Workload == 0 && step.Elapsed == c.Duration }).most()
+		assert.LessOrEqual(t, steady.CPURequest, max(1.3*c.cores, 0.01), "the steady workload's CPU")
+		assert.LessOrEqual(t, steady.MemoryRequest, 1.3*c.bytes, "the steady workload's memory")
+	})
+}
