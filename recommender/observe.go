@@ -75,7 +75,8 @@ func (s *Sample) convert(to *history.Sample) {
 		to.Template = s.Template.sizes()
 	}
 	cpu, memory := &to.Usage[estimate.CPU], &to.Usage[estimate.Memory]
-	cpu.Had.Request, cpu.Had.Limit, memory.Had.Request, memory.Had.Limit = s.CPURequest, s.CPULimit, s.MemoryRequest, s.MemoryLimit
+	had := (&Resources{CPURequest: s.CPURequest, CPULimit: s.CPULimit, MemoryRequest: s.MemoryRequest, MemoryLimit: s.MemoryLimit}).sizes()
+	cpu.Had, memory.Had = had[estimate.CPU], had[estimate.Memory]
 
 	cpu.Valid, cpu.Value, cpu.Need = s.CPU.Valid, s.CPU.Value, s.CPU.Value
 	pinned := cpu.Valid && throttling.Pinned(cpu.Value, s.CPULimit)

@@ -1,6 +1,7 @@
 package recommender
 
 import (
+	"math"
 	"time"
 
 	"github.com/podfit/podfit/recommender/internal/estimate"
@@ -32,9 +33,11 @@ type Resources struct {
 	MemoryRequest, MemoryLimit float64
 }
 
+// sizes rounds CPU to millicores, as Kubernetes keeps it. Two ways to turn 1529m into cores differ in the last bit, which must not pass for an edit.
 func (r *Resources) sizes() history.Sizes {
+	whole := func(cores float64) float64 { return math.RoundToEven(cores*1000) / 1000 }
 	return history.Sizes{
-		estimate.CPU:    {Request: r.CPURequest, Limit: r.CPULimit},
+		estimate.CPU:    {Request: whole(r.CPURequest), Limit: whole(r.CPULimit)},
 		estimate.Memory: {Request: r.MemoryRequest, Limit: r.MemoryLimit},
 	}
 }

@@ -365,3 +365,11 @@ func TestOnAFullNodeNoContainerIsShrunkForAnotherToGrow(t *testing.T) {
 	w.reconcile(pod)
 	assert.Equal(t, [][4]int64{{1500}, {500}}, sizesIn(pod))
 }
+
+func TestATemplateIsTheSameWhicheverWayItBecameAFloat(t *testing.T) {
+	w := newWorld(t, learning(t), app("cpu=1529m", "cpu=3058m"))
+	w.set.Annotations[sizer.PolicyAnnotation] = "minHistorySeconds: 60"
+	pod := w.run()
+	w.observe(pod, time.Hour, usingCPU(0.5))
+	assert.False(t, w.decide(pod).Advice.Containers[0].CPU.NewTemplate)
+}

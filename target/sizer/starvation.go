@@ -75,7 +75,6 @@ func (p *Subject) isStarved(sample *recommender.Sample, nodeCPU recommender.Read
 	return nodeCPU.Value >= busyShare*allocatable, nil
 }
 
-
 // relieve sends a container that is being starved back to its template. Its workload's other pods stay as they are.
 func (f *facts) relieve(c *container) {
 	e := &c.advice.CPU
