@@ -1,7 +1,8 @@
 // Package recommender tells a controller what each container should request.
 //
 // Feed a [Recommender] with [Recommender.Observe] and [Recommender.ObserveOOM], and
-// ask it with [Recommender.Recommend] or [Recommender.Ask]. It keeps history for each
+// ask it with [Recommender.Recommend] or [Recommender.Ask]. [Estimate.Request] turns the
+// answer into what may be requested. A recommender keeps history for each
 // container of a workload at several levels: the workload, the node class, for
 // DaemonSets and static pods the node, and by policy a StatefulSet's pod. An answer
 // comes from the most specific level that has earned trust. For a class without

@@ -17,18 +17,16 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	web := recommender.Container{Workload: recommender.Workload{Namespace: "shop", Kind: "Deployment", Name: "web"}, Name: "app"}
-	start := time.Date(2026, time.January, 5, 0, 0, 0, 0, time.UTC)
-	for minute := range 24 * 60 {
-		at := start.Add(time.Duration(minute) * time.Minute)
-		if err := rec.Observe(web, recommender.Sample{Time: at, Memory: recommender.Measured(300 << 20)}); err != nil {
+	web := recommender.Container{Workload: recommender.Workload{Namespace: "shop", Kind: "Deployment", Name: "web"}, Name: "app", Pod: "web-1"}
+	for hour := range 7 * 24 {
+		at := time.Date(2026, time.January, 5, hour, 0, 0, 0, time.UTC)
+		if err := rec.Observe(web, recommender.Sample{Time: at, Window: time.Hour, Memory: recommender.Measured(300 << 20)}); err != nil {
 			log.Fatal(err)
 		}
 	}
-	if memory := rec.Recommend(web).Memory; memory.Status == recommender.StatusReady {
-		fmt.Printf("request %.0fMi\n", memory.Target/(1<<20))
-	}
-	// Output: request 352Mi
+	// It has 1Gi now, and keeps that until a week has shown that less will do.
+	fmt.Printf("request %.0fMi\n", rec.Recommend(web).Memory.Request(1<<30)/(1<<20))
+	// Output: request 346Mi
 }
 
 // An agent that has run on three sizes of node is sized for one that does not exist yet.
@@ -41,7 +39,7 @@ func ExampleRecommender_Recommend() {
 		return recommender.Container{
 			Workload: recommender.Workload{Namespace: "kube-system", Kind: "DaemonSet", Name: "logs"},
 			Pod:      fmt.Sprint("logs-", cores),
-			Node:     recommender.Classifier{}.Node("", nil, cores, gib*(1<<30)),
+			Node:     recommender.Node{CPU: cores, Memory: gib * (1 << 30)},
 		}
 	}
 	start := time.Date(2026, time.January, 5, 0, 0, 0, 0, time.UTC)
@@ -54,13 +52,12 @@ func ExampleRecommender_Recommend() {
 		}
 	}
 	for _, c := range []recommender.Container{agent(2, 16), agent(32, 64), agent(96, 192)} {
-		memory := rec.Recommend(c).Memory
-		fmt.Printf("%s: %.0fMi by %s\n", c.Node.Class, memory.Target/(1<<20), memory.Basis)
+		fmt.Println(c.Node.CPU, "cores:", rec.Recommend(c).Memory)
 	}
 	// Output:
-	// 2cpu-16Gi: 82Mi by class
-	// 32cpu-64Gi: 435Mi by class
-	// 96cpu-192Gi: 1168Mi by trend-cores
+	// 2 cores: 82Mi (class, rise, raise only)
+	// 32 cores: 436Mi (class, usage, raise only)
+	// 96 cores: 1168Mi (trend-cores, usage, raise only)
 }
 
 func ExampleRecommender_Start() {

@@ -238,7 +238,7 @@ func (a *answerer) proven(e *Estimate) (most float64) {
 	switch {
 	case e.Leaking && a.declared.Limit == 0:
 		return e.StartupPeak * startHeadroom
-	case a.chosen.basis.predicted() || e.Driver == DriverRelease:
+	case a.chosen.basis.predicted() || e.Driver == DriverRelease || a.hasExactPeaks():
 		return math.Inf(1)
 	}
 	// What is new to a young level may be usual in the one above.

@@ -11,7 +11,7 @@ import (
 type Node struct {
 	// Name is empty for a node that is not chosen yet, or does not exist.
 	Name string
-	// Class is shared by nodes on which a container needs the same. Without one, a node with both sizes is classed by them.
+	// Class is shared by nodes on which a container needs the same. Without one, a node is classed by its size.
 	Class string
 	// ClassLabels is the label keys that defined Class, joined by commas, and
 	// empty for the default ones. The same name from other labels is another class.
@@ -104,6 +104,12 @@ func (c Classifier) classByLabels(label func(key string) string) (class, defined
 // classBySize returns a name such as "4cpu-16Gi". Nodes of one type differ by
 // some MiB of capacity, so memory is rounded to whole GiB.
 func classBySize(cores, bytes float64) string {
-	gib := max(1, math.Round(bytes/(1<<30)))
-	return strconv.FormatFloat(cores, 'f', -1, 64) + "cpu-" + strconv.FormatFloat(gib, 'f', 0, 64) + "Gi"
+	cpu, memory := strconv.FormatFloat(cores, 'f', -1, 64)+"cpu", strconv.FormatFloat(max(1, math.Round(bytes/(1<<30))), 'f', 0, 64)+"Gi"
+	switch {
+	case bytes == 0:
+		return cpu
+	case cores == 0:
+		return memory
+	}
+	return cpu + "-" + memory
 }

@@ -13,9 +13,12 @@ import (
 // sample. It does no I/O and changes no history.
 //
 // A zero Node asks for one size for the whole workload. A class without history
-// gets a prediction if the node's size is given, so the node need not exist.
+// gets a prediction if the node's size is given, so the node need not exist. An invalid
+// size gets no data, and [Recommender.Ask] says why.
 func (r *Recommender) Recommend(c Container) (answer Recommendation) {
-	r.answer(&Query{Container: c}, nil, &answer)
+	if checkNode(&c.Node) == nil {
+		r.answer(&Query{Container: c}, nil, &answer)
+	}
 	return answer
 }
 
@@ -73,9 +76,6 @@ func (r *Recommender) answer(query *Query, pod *history.Pod, answer *Recommendat
 		a.at = timeline.At(query.Time)
 	}
 	a.rules = r.policies.rulesFor(c, query.Policy)
-	if checkNode(&c.Node) != nil {
-		c.Node.CPU, c.Node.Memory = 0, 0
-	}
 	a.path = c.path(a.rules.keyBy)
 	if pod != nil && pod.History.Lock() {
 		a.history = pod.History

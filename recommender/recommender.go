@@ -86,8 +86,8 @@ type Dropped struct {
 	KillsWithoutSize uint64
 	// NotValid is the samples with a [Reading] that has a Value but is not Valid. [Measured] sets both.
 	NotValid uint64
-	// Unnamed is the samples without a [Container.Pod] that lay mostly in time which was covered already.
-	// Unless they were repeats, they are those of other replicas, and the answer is that of one.
+	// Unnamed is the samples without a [Container.Pod] that lay mostly in time which was covered already,
+	// or came within five seconds of the last. Unless they were repeats, they are those of other replicas, and count for too little.
 	Unnamed uint64
 	// Folded is the samples that lost weight because they lay in time that ended pods
 	// had covered, and FoldedTime how much. They are nearly always repeats, but only the

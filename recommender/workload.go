@@ -62,7 +62,7 @@ func (c *Container) key() history.Key {
 // path leads to the most specific level, down to keyBy, that c names.
 func (c *Container) path(keyBy history.Depth) history.Path {
 	path := history.Path{Node: history.Node(c.Node), Pod: c.Pod}
-	if node := &path.Node; node.Class == "" && node.CPU > 0 && node.Memory > 0 {
+	if node := &path.Node; node.Class == "" && (node.CPU > 0 || node.Memory > 0) {
 		node.Class, node.ClassLabels = classBySize(node.CPU, node.Memory), ""
 	}
 	switch {

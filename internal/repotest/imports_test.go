@@ -25,6 +25,7 @@ const library = "github.com/podfit/podfit"
 // library. To be allowed one of our packages is to be allowed what it is
 // allowed. An entry that ends in a slash covers every package from there down.
 var mayImport = map[string][]string{
+	".":                      {},
 	"histogram":              {},
 	"storage":                {},
 	"storage/memory":         {"storage"},

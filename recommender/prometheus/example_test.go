@@ -36,7 +36,7 @@ func Example() {
 	}
 	fmt.Println(result.Samples, "samples")
 	for _, series := range r.Series() {
-		fmt.Println(series.Container, series.Container.Node.Class, r.Recommend(series.Container).Memory.Target)
+		fmt.Println(series.Container, series.Container.Node.Class, r.Recommend(series.Container))
 	}
 }
 

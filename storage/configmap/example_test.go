@@ -2,31 +2,25 @@ package configmap_test
 
 import (
 	"context"
-	"fmt"
 	"log"
 
-	"github.com/podfit/podfit/storage"
+	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/storage/configmap"
 )
 
+// This needs a cluster, so go test only compiles it.
 func Example() {
-	// In a controller this is clientset.CoreV1().ConfigMaps(namespace).
-	client := newFakeClient()
+	var client configmap.Client // clientset.CoreV1().ConfigMaps(namespace)
 
 	store, err := configmap.New(client, configmap.Options{Name: "sizes"})
 	if err != nil {
 		log.Fatal(err)
 	}
-
-	// Usually the store goes into a recommender's Config, which makes these calls.
-	ctx := context.Background()
-	if _, err := store.Write(ctx, []storage.Change{{Key: "greeting", Value: []byte("hello")}}); err != nil {
-		log.Fatal(err)
-	}
-	records, err := store.Get(ctx, []string{"greeting"})
+	r, err := recommender.New(recommender.Config{Store: store})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%s\n", records[0].Value)
-	// Output: hello
+	if err := r.Load(context.Background()); err != nil {
+		log.Fatal(err)
+	}
 }

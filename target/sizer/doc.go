@@ -11,6 +11,7 @@
 //
 // [Sizer.ResolveTemplate] stands in for Resolve where there is no pod yet, and
 // [Sizer.Daemons] answers a node provisioner. All of them size in the same way.
+// The job example sizes and retries runs, and package sizertest has pods for tests.
 //
 // With any error the pod is to be left as it is. What the [Brakes] must remember
 // is kept in the pod's [StateAnnotation], so that another process can take over.

@@ -42,7 +42,7 @@ func runBuild(ctx context.Context, s *sizer.Sizer, c *fakeCluster) error {
 			return err
 		}
 	}
-	return errors.New("killed three times")
+	return errors.New("failed three times")
 }
 
 // Builds with a template of 2Gi. The fifth needs far more, and the one after it starts from that.
@@ -84,7 +84,7 @@ func (c *fakeCluster) newPod() *corev1.Pod {
 
 // runToEnd returns the run's peak in bytes, as its cgroup's memory.peak has it.
 func (c *fakeCluster) runToEnd(pod *corev1.Pod) float64 {
-	sizertest.Start(pod, "", c.now)
+	sizertest.Start(pod, "node-1", c.now)
 	c.now = c.now.Add(10 * time.Minute)
 	need, limit := c.needMi*(1<<20), pod.Spec.Containers[0].Resources.Limits.Memory()
 	if need > limit.AsApproximateFloat64() {

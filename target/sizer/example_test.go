@@ -11,19 +11,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podfit/podfit/internal/podtest"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/sizer"
+	"github.com/podfit/podfit/target/sizer/sizertest"
 )
 
 var monday = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
 
 func Example() {
 	ctx := context.Background()
-	pod := podtest.Run(podtest.Pod(podtest.Container("app", "cpu=500m memory=1Gi", "")))
-	pod.Annotations = map[string]string{sizer.ModeAnnotation: "in-place"}
+	web := sizertest.Deployment("web", sizer.ModeInPlace, sizertest.Container("app", "cpu=500m memory=1Gi", ""))
+	pod := web.Pod("web-a")
+	sizertest.Start(pod, "n1", monday)
 	cluster := new(sizer.Snapshot) // in a controller, its cache
-	cluster.Set(pod, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: pod.Spec.NodeName}})
+	cluster.Set(append(web.Objects, pod, sizertest.Node("n1", "m.large", "cpu=4 memory=16Gi"))...)
 
 	s, err := sizer.New(sizer.Config{Cluster: cluster})
 	if err != nil {
@@ -33,7 +34,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	usage := sizer.NewUsage("app", podtest.List("cpu=200m memory=400Mi"))
+	usage := sizer.NewUsage("app", sizertest.Resources("cpu=200m memory=400Mi"))
 	now := monday
 	for range 8 * 24 * 60 {
 		now = now.Add(time.Minute)
@@ -83,14 +84,14 @@ func ExampleSizer_ResolveTemplate() {
 		log.Fatal(err)
 	}
 	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "etl"}}
-	job.Spec.Template.Spec.Containers = []corev1.Container{podtest.Container("app", "memory=100Mi", "")}
+	job.Spec.Template.Spec.Containers = []corev1.Container{sizertest.Container("app", "memory=100Mi", "")}
 
 	subject, err := s.ResolveTemplate(ctx, sizer.Template{
 		APIVersion: "batch/v1", Kind: "Job", Object: job.ObjectMeta, Pod: &job.Spec.Template,
 		Settings: sizer.Settings{Mode: sizer.ModeCreate},
 		Flavors: []sizer.Flavor{{
 			Labels:   map[string]string{corev1.LabelInstanceTypeStable: "large"},
-			Capacity: podtest.List("cpu=16 memory=64Gi"),
+			Capacity: sizertest.Resources("cpu=16 memory=64Gi"),
 		}},
 	})
 	if err != nil {
@@ -114,17 +115,13 @@ func ExampleSizer_Daemons() {
 	logs := appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{
 		Namespace: "shop", Name: "logs", Annotations: map[string]string{sizer.ModeAnnotation: "create"},
 	}}
-	logs.Spec.Template.Spec.Containers = []corev1.Container{podtest.Container("app", "memory=8Gi", "")}
+	logs.Spec.Template.Spec.Containers = []corev1.Container{sizertest.Container("app", "memory=8Gi", "")}
 
 	daemons, err := s.Daemons(context.Background(), monday, []appsv1.DaemonSet{logs}, sizer.Settings{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{corev1.LabelInstanceTypeStable: "large"}},
-		Status:     corev1.NodeStatus{Capacity: podtest.List("cpu=16 memory=64Gi")},
-	}
-	for _, pod := range daemons.On(node) {
+	for _, pod := range daemons.On(sizertest.Node("", "large", "cpu=16 memory=64Gi")) {
 		fmt.Printf("%s takes about %.0fGi\n", pod.Workload, pod.Memory/(1<<30))
 	}
 	// Output: shop/DaemonSet/logs takes about 2Gi

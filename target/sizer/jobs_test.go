@@ -211,6 +211,8 @@ func TestARunThatHasEndedProvesANeedAboveTheCeiling(t *testing.T) {
 	require.True(t, r.attempt(pod, 12*gib))
 	assert.InDelta(t, 13.5*gib, r.next(), 1.5*gib)
 	r.repeat(5, 12*gib, time.Hour)
+	r.settings.Policy = nil
+	assert.GreaterOrEqual(t, r.next(), 12.0*gib, "the request too, where it need not equal the limit")
 }
 
 func TestARunThatFillsItsLimitMovesNoCeiling(t *testing.T) {

@@ -40,7 +40,7 @@ type Recommender = target.Recommender
 type Config struct {
 	// Recommender keeps the history. Nil means a new one, in memory, whose idle history the sizer expires.
 	Recommender Recommender
-	// Cluster is where owners, nodes and the like are read. Nil means an empty one.
+	// Cluster is where owners, nodes and the like are read. Nil means an empty one that is Partial.
 	Cluster Cluster
 	// Partial says that Cluster lacks objects that exist, as a dump may. A pod
 	// is then sized without its node, or without its workload's own object.
@@ -121,7 +121,7 @@ func New(config Config) (*Sizer, error) {
 		config.Recommender = own.recommender
 	}
 	if config.Cluster == nil {
-		config.Cluster = new(Snapshot)
+		config.Cluster, config.Partial = new(Snapshot), true
 	}
 	brakes := &config.Brakes
 	s := &Sizer{config: config, own: own, pending: pending.Set{MaxPerWorkload: brakes.MaxPerWorkload, MaxPerCluster: brakes.MaxPerCluster, Patience: brakes.CoolDown}}

@@ -43,6 +43,9 @@ type Usage struct {
 	Had feedback.Size
 }
 
+// shortestInterval is that of any usual sampler. Nameless samples that come twice as often are of several pods.
+const shortestInterval = timeline.Minute / 6
+
 // Observe adds a sample of the path's pod to each level on the path. known, if not nil,
 // is what an earlier call for the same pod and node returned, and spares a look-up.
 func (h *History) Observe(path *Path, known *Pod, s *Sample) (*Pod, error) {
@@ -76,7 +79,7 @@ func (h *History) Observe(path *Path, known *Pod, s *Sample) (*Pod, error) {
 			fresh, folded = max(fresh, shares[res].fresh), max(folded, shares[res].folded)
 		}
 	}
-	if path.Pod == "" && (s.Usage[estimate.CPU].Valid || s.Usage[estimate.Memory].Valid) && 2*fresh <= min(s.Window, MaxWindow) {
+	if path.Pod == "" && (s.Usage[estimate.CPU].Valid || s.Usage[estimate.Memory].Valid) && 2*fresh <= max(min(s.Window, MaxWindow), shortestInterval) {
 		h.index.Dropped.Unnamed.Add(1)
 	}
 	if folded > 0 {
