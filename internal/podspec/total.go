@@ -28,14 +28,18 @@ func RequestIn(resources *corev1.ResourceRequirements, name corev1.ResourceName)
 }
 
 // Request returns what a scheduler and a quota count for a pod. A container counts for
-// the higher of its spec and its status, unless its resize is infeasible.
+// the highest of its spec, what the kubelet has allocated and what it has applied, but not for an infeasible spec.
+// Newer schedulers compare the pod's three sums instead, which is never more.
 func Request(pod *corev1.Pod, name corev1.ResourceName) Amount {
 	state, _ := StateOfResize(pod)
 	var sum Sum
 	for container, role := range Containers(&pod.Spec) {
 		request := RequestIn(&container.Resources, name)
-		if status := Status(&pod.Status, container.Name); status != nil && status.Resources != nil {
-			held := AmountOf(new(status.Resources.Requests[name]))
+		if status := Status(&pod.Status, container.Name); status != nil && (status.Resources != nil || status.AllocatedResources != nil) {
+			held := AmountOf(new(status.AllocatedResources[name]))
+			if status.Resources != nil {
+				held = max(held, AmountOf(new(status.Resources.Requests[name])))
+			}
 			if state == ResizeInfeasible || held > request {
 				request = held
 			}

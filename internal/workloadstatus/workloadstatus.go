@@ -5,6 +5,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/sizer"
 )
 
@@ -15,8 +16,10 @@ const Annotation = "podfit.io/status"
 type Status struct {
 	Updated metav1.Time `json:"updated,omitzero"`
 	Mode    sizer.Mode  `json:"mode"`
-	Paused  bool        `json:"paused,omitempty"`
-	Pods    int         `json:"pods"`
+	// Policy is the one in force. With Mode, it stands in for annotations that cannot be read.
+	Policy *recommender.Policy `json:"policy,omitempty"`
+	Paused bool                `json:"paused,omitempty"`
+	Pods   int                 `json:"pods"`
 	// ReadyAt is about when there will be enough history to lower a request; zero if there is, or it is not known.
 	ReadyAt metav1.Time `json:"readyAt,omitzero"`
 	// Template, Requested and Recommended are totals over the pods, and Saved is the first less the second.
@@ -29,7 +32,7 @@ type Status struct {
 	Targets     []ClassTargets      `json:"targets,omitempty"`
 }
 
-// PodWarning names the first of the pods that have the warning.
+// PodWarning names the first of the pods that have the warning, or none for one about the controller.
 type PodWarning struct {
 	sizer.Warning
 	Pod string `json:"pod"`

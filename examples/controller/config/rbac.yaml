@@ -29,6 +29,10 @@ rules:
   - apiGroups: [""]
     resources: [pods/resize]
     verbs: [patch]
+  # Only mode auto uses this.
+  - apiGroups: [""]
+    resources: [pods/eviction]
+    verbs: [create]
   # These write podfit's annotations. Through the status, no spec can be changed.
   - apiGroups: [""]
     resources: [pods/status]

@@ -102,6 +102,13 @@ func (s scenario) horizontalAutoscaler(t *testing.T) {
 		}}},
 	}})
 	eventually(t, func(c *assert.CollectT) {
+		pod := s.admit(c, next)
+		assertRequests(c, pod, "cpu=1")
+		assertSizedFor(c, pod, "memory=200Mi", 1.8)
+	})
+
+	s.annotate(t, deployment(namespace, "web", "", "", ""), policyKey, "cpu: {hpaTargetPercent: 80}") // the HPA's own is lower, and counts
+	eventually(t, func(c *assert.CollectT) {
 		assertSizedFor(c, s.admit(c, next), fmt.Sprintf("cpu=%dm", 98*100/utilization), 1.25)
 	})
 }

@@ -30,6 +30,10 @@ func TestController(t *testing.T) {
 				"kills that only a new pod can end are a warning":                               s.killsNeedNewPod,
 				"restarts come one at a time, within a disruption budget":                       s.disruptionBudget,
 				"kubectl podfit status shows a workload's sizes":                                s.statusThroughKubectl,
+				"a Guaranteed pod that is not lowered promises no saving":                       s.guaranteedSavesNothing,
+				"a need that no pod can be given is a warning in every mode and at admission":   s.cappedInEveryMode,
+				"a workload between two pods keeps its warnings":                                s.warningsWithoutPods,
+				"a workload whose policy was never valid is only reported on":                   s.neverValid,
 				"an HPA is found and honoured":                                                  s.horizontalAutoscaler,
 				"a StatefulSet keyed by pod gets a size for each":                               s.keyedByPod,
 			} {
@@ -41,6 +45,9 @@ func TestController(t *testing.T) {
 		t.Run("the next leader gives the answers of one that was killed", s.failover)
 	})
 	t.Run("brakes outlive their leader", w.brakesAcrossLeaders)
+	t.Run("mode auto evicts within a disruption budget, and goes on after a refusal", w.eviction)
+	t.Run("the last good policy outlives a typo and a restart", w.typoAndRestart)
+	t.Run("by default nothing is lowered for a week, and the status says until when", w.firstWeek)
 	t.Run("history outlives a restart in a file", w.restartWithBolt)
 	t.Run("history outlives a restart in PostgreSQL", w.restartWithPostgres)
 	t.Run("a workload that opts in gets its past from Prometheus while the metrics API is down", w.backfill)

@@ -12,21 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/target/sizer"
+	"github.com/podfit/podfit/internal/workloadstatus"
 )
 
-// workloadStatus is a workload's status annotation.
-type workloadStatus struct {
-	Mode                                    string
-	Paused                                  bool
-	Pods                                    int
-	Template, Requested, Recommended, Saved corev1.ResourceList
-	Warnings                                []sizer.Warning
-	Targets                                 []struct {
-		Class      string
-		Containers []sizer.ContainerStatus
-	}
-}
+type workloadStatus = workloadstatus.Status
 
 func (w *world) awaitStatus(t *testing.T, workload client.Object, check func(c *assert.CollectT, status workloadStatus)) {
 	t.Helper()
@@ -115,6 +104,38 @@ func (s scenario) summaryRestoreAndReset(t *testing.T) {
 	eventually(t, func(c *assert.CollectT) {
 		require.NoError(c, s.admin.Get(t.Context(), client.ObjectKeyFromObject(web), web))
 		assert.NotContains(c, web.Annotations, statusKey)
+	})
+}
+
+func (s scenario) guaranteedSavesNothing(t *testing.T) {
+	namespace := s.Namespace(t)
+	s.addNode(t, namespace, 8)
+	web := deployment(namespace, "web", "report", webRequests, webRequests)
+	s.create(t, web)
+	s.running(t, namespace, 1)
+	s.metrics.play(t, namespace, steady(webUsage))
+	s.awaitStatus(t, web, func(c *assert.CollectT, status workloadStatus) {
+		require.Len(c, status.Targets, 1)
+		require.Equal(c, "ready", status.Targets[0].Containers[0].Memory.State)
+		assert.Equal(c, status.Template, status.Recommended)
+	})
+	assert.Zero(t, s.leader.gauge(t, "podfit_saveable{", namespace, `"memory"`))
+}
+
+func (w *world) firstWeek(t *testing.T) {
+	namespace := w.Namespace(t)
+	w.addNode(t, namespace, 4)
+	w.startAlone(t, namespace, "--min-history=0") // the flag's default, where the other tests have six hours
+	web := deployment(namespace, "web", "in-place", "cpu=1 memory=100Mi", "")
+	w.create(t, web)
+	w.running(t, namespace, 1)
+	w.metrics.play(t, namespace, steady(webUsage))
+
+	w.awaitPods(t, namespace, func(c *assert.CollectT, pod *corev1.Pod) { assertSizedFor(c, pod, "memory=200Mi", 2) })
+	assertRequests(t, &w.pods(t, namespace)[0], "cpu=1")
+	w.awaitStatus(t, web, func(c *assert.CollectT, status workloadStatus) {
+		assert.WithinDuration(c, time.Now().Add(7*24*time.Hour-steps*step), status.ReadyAt.Time, 2*time.Hour)
+		assert.Equal(c, "1", status.Recommended.Cpu().String())
 	})
 }
 

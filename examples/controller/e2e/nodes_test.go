@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/internal/podtest"
 )
 
@@ -86,6 +87,9 @@ func (w *world) playKubelets(t testing.TB) cache.Store {
 		}
 		if !equality.Semantic.DeepEqual(statuses, pod.Status.ContainerStatuses) {
 			pod.Status.Phase, pod.Status.ContainerStatuses = corev1.PodRunning, statuses
+			if podspec.Condition(pod, corev1.PodReady) == nil {
+				pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: started})
+			}
 			_ = w.admin.Status().Update(t.Context(), pod)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -95,4 +96,14 @@ func (w *world) operator(t *testing.T) {
 		assertSizedFor(t, &pod, usage, 2)
 		assert.Contains(t, pod.Annotations[sizedKey], "memory request 512Mi -> ")
 	}
+
+	// A pod without requests gets none in place, so it is evicted.
+	require.NoError(t, w.admin.Delete(t.Context(), mailer))
+	w.running(t, namespace, 0)
+	bare := sample("{cpu: 300m, memory: 512Mi}", "{}")
+	bare.SetName("bare")
+	w.create(t, bare)
+	w.running(t, namespace, 2)
+	w.metrics.play(t, namespace, steady("cpu=200m memory=300Mi"))
+	w.awaitPods(t, namespace, func(c *assert.CollectT, pod *corev1.Pod) { assertSizedFor(c, pod, "cpu=200m memory=300Mi", 2) })
 }

@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/internal/podtest"
 	"github.com/podfit/podfit/target/fit"
 )
@@ -90,6 +91,9 @@ func (r *trial) pod(ctx context.Context, s *podtest.Scenario, running bool) erro
 		return nil
 	} else if err != nil {
 		return err
+	}
+	if class := podspec.QoSClass(podspec.Sizes(&stored.Spec)...); class != stored.Status.QOSClass && !podspec.HasPodLevel(&stored.Spec) {
+		return fmt.Errorf("podspec takes a %s pod for %s", stored.Status.QOSClass, class)
 	}
 	// A template has no defaults yet, and the pod that a webhook sees has them all.
 	opts := fit.Options{LimitRanges: s.LimitRanges}

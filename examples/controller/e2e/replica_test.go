@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -50,6 +51,9 @@ type replica struct {
 	certDir, webhookAddress, metricsAddress string
 	// authority verifies the webhook's certificate.
 	authority []byte
+
+	// beforeRequest, if set, sees each request on its way to the API server.
+	beforeRequest atomic.Pointer[func(*http.Request)]
 
 	mu       sync.Mutex
 	requests []apiRequest
@@ -113,7 +117,12 @@ func (r *replica) recordRequests(t testing.TB, config *rest.Config) *rest.Config
 		r.requests = append(r.requests, apiRequest{response.Request.Method, response.Request.URL.RequestURI(), response.StatusCode})
 		return nil
 	}
-	front := httptest.NewTLSServer(proxy)
+	front := httptest.NewTLSServer(http.HandlerFunc(func(to http.ResponseWriter, request *http.Request) {
+		if see := r.beforeRequest.Load(); see != nil {
+			(*see)(request)
+		}
+		proxy.ServeHTTP(to, request)
+	}))
 	t.Cleanup(front.Close)
 	config = rest.CopyConfig(config)
 	config.Host, config.CAData = front.URL, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})

@@ -234,6 +234,14 @@ func (w *world) backfill(t *testing.T) {
 		assert.NotContains(t, r.Output(), "backfilling failed")
 		r.Stop()
 	}
+
+	r = w.startOnFile(t, file, "--namespaces="+namespace)
+	unknown := deployment(namespace, "unknown", "report", webRequests, "")
+	w.create(t, unknown)
+	w.awaitWarned(t, r, unknown, "NoMetrics", "metrics API")
+	w.awaitStatus(t, unknown, func(c *assert.CollectT, status workloadStatus) {
+		assert.Empty(c, status.Recommended, "its template is no recommendation")
+	})
 }
 
 // writeReleasedWatermarks writes them as 8552142 did. It fails if one of that form is left from before.

@@ -135,16 +135,22 @@ func (s scenario) annotations(t *testing.T) {
 	admits(func(c *assert.CollectT, pod *corev1.Pod) { assertRequests(c, pod, "cpu=1 memory=600Mi") })
 	s.annotate(t, web, policyKey, `{"minHistorySeconds": 604800}`)
 	admits(unchanged)
+	s.awaitStatus(t, web, func(c *assert.CollectT, status workloadStatus) {
+		assert.EqualValues(c, 604800, status.Policy.MinHistorySeconds)
+	})
 
 	for policy, complaint := range map[string]string{"memroy: {}": `unknown field "memroy"`, "cpu: {min: 2, max: 1}": "invalid policy"} {
 		s.annotate(t, web, policyKey, "")
-		admits(sized)
+		s.awaitStatus(t, web, func(c *assert.CollectT, status workloadStatus) {
+			assert.Empty(c, status.Warnings)
+			assert.EqualValues(c, 6*60*60, status.Policy.MinHistorySeconds)
+		})
 		s.annotate(t, web, policyKey, policy)
-		s.awaitEvent(t, namespace, "Skipped", complaint)
-		assertRequests(t, s.admit(t, next), requests)
+		s.awaitWarned(t, s.leader, web, "InvalidAnnotation", complaint)
+		assertSizedFor(t, s.admit(t, next), usage, 1.8)
 	}
 	s.annotate(t, web, modeKey, "inplace")
-	s.awaitEvent(t, namespace, "Skipped", `podfit.io/mode is "inplace", want`)
+	s.awaitWarned(t, s.leader, web, "InvalidAnnotation", `podfit.io/mode is "inplace", want`)
 	for _, pod := range s.pods(t, namespace) {
 		assertRequests(t, &pod, requests)
 	}

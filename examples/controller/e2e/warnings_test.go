@@ -1,18 +1,26 @@
 package e2e
 
 import (
+	"context"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/internal/podtest"
+	"github.com/podfit/podfit/internal/workloadstatus"
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/sizer"
 )
 
 // awaitWarning waits for one warning event on an object of each of the kinds.
@@ -28,6 +36,110 @@ func (w *world) awaitWarning(t *testing.T, namespace, reason, pattern string, ki
 		}
 		assert.ElementsMatch(c, kinds, warned, reason)
 	})
+}
+
+// awaitWarned waits until a workload has the warning in its status, as an event and as a metric.
+func (w *world) awaitWarned(t *testing.T, leader *replica, workload client.Object, kind sizer.WarningKind, words string) {
+	t.Helper()
+	w.awaitStatus(t, workload, func(c *assert.CollectT, status workloadStatus) {
+		assert.True(c, slices.ContainsFunc(status.Warnings, func(w workloadstatus.PodWarning) bool {
+			return w.Kind == kind && strings.Contains(w.Message, words)
+		}), "%v lacks %s with %q", status.Warnings, kind, words)
+		var events corev1.EventList
+		require.NoError(c, w.admin.List(t.Context(), &events, client.InNamespace(workload.GetNamespace()),
+			client.MatchingFields{"reason": string(kind), "type": "Warning", "involvedObject.uid": string(workload.GetUID())}))
+		assert.True(c, slices.ContainsFunc(events.Items, func(e corev1.Event) bool { return strings.Contains(e.Message, words) }), "no event has %q", words)
+		assert.Equal(c, 1.0, leader.gauge(c, "podfit_warning{", workload.GetNamespace(), string(kind), `"`+workload.GetName()+`"`))
+	})
+}
+
+// admissionWarnings returns what kubectl would print on creating the pod.
+func (w *world) admissionWarnings(t require.TestingT, pod *corev1.Pod) string {
+	var text strings.Builder
+	config := rest.CopyConfig(w.Config)
+	config.WarningHandler = rest.NewWarningWriter(&text, rest.WarningWriterOptions{})
+	_, err := kubernetes.NewForConfigOrDie(config).CoreV1().Pods(pod.Namespace).Create(context.Background(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	require.NoError(t, err)
+	return text.String()
+}
+
+func (s scenario) cappedInEveryMode(t *testing.T) {
+	namespace := s.Namespace(t)
+	s.addNode(t, namespace, 16)
+	var workloads []*appsv1.Deployment
+	for _, mode := range []string{"report", "create", "in-place", "auto", "restore"} {
+		web := deployment(namespace, mode, mode, "cpu=200m memory=1Gi", "")
+		web.Annotations[policyKey] = "cpu: {maxTemplate: true}"
+		s.create(t, web)
+		workloads = append(workloads, web)
+	}
+	s.running(t, namespace, len(workloads))
+	s.metrics.play(t, namespace, steady("cpu=500m memory=200Mi"))
+
+	const words = "cannot be given the cpu that it needs"
+	for _, web := range workloads {
+		s.awaitWarned(t, s.leader, web, sizer.WarningCapped, words)
+		next := sibling(&s.pods(t, namespace, client.MatchingLabels{"app": web.Name})[0], &web.Spec.Template)
+		assert.Contains(t, s.admissionWarnings(t, next), "podfit: app: it "+words, web.Name)
+	}
+	assert.GreaterOrEqual(t, s.leader.gauge(t, "podfit_admission_warnings_total{", "Capped"), float64(len(workloads)))
+}
+
+func (s scenario) warningsWithoutPods(t *testing.T) {
+	namespace := s.Namespace(t)
+	s.addNode(t, namespace, 4)
+	nightly := cronJob(namespace, "nightly")
+	nightly.Spec.JobTemplate.Spec.Template.Spec.Containers[0] = podtest.Container("app", "memory=100Mi", "memory=100Mi")
+	s.create(t, nightly)
+	run := runOf(nightly, "nightly-1")
+	s.create(t, run)
+	s.killForMemory(t, &s.running(t, namespace, 1)[0])
+	s.awaitWarned(t, s.leader, nightly, sizer.WarningTemplateTooSmall, "memory limit")
+
+	require.NoError(t, s.admin.Delete(t.Context(), run, client.PropagationPolicy(metav1.DeletePropagationBackground)))
+	s.awaitStatus(t, nightly, func(c *assert.CollectT, status workloadStatus) { assert.Zero(c, status.Pods) })
+	s.awaitWarned(t, s.leader, nightly, sizer.WarningTemplateTooSmall, "memory limit")
+}
+
+func (s scenario) neverValid(t *testing.T) {
+	namespace := s.Namespace(t)
+	s.addNode(t, namespace, 4)
+	web := deployment(namespace, "web", "in-place", webRequests, "")
+	web.Annotations[policyKey] = "memory: {mni: 600Mi}"
+	s.create(t, web)
+	next := sibling(&s.running(t, namespace, 1)[0], &web.Spec.Template)
+	s.metrics.play(t, namespace, steady(webUsage))
+
+	s.awaitWarned(t, s.leader, web, sizer.WarningInvalidAnnotation, "mni")
+	s.awaitEvent(t, namespace, "Recommended", `memory \d+Mi`)
+	assert.Contains(t, s.admissionWarnings(t, next), "mni")
+	assertRequests(t, s.admit(t, next), webRequests)
+	assert.Zero(t, s.resizes(t, namespace, "web"))
+}
+
+func (w *world) typoAndRestart(t *testing.T) {
+	namespace, file := w.Namespace(t), filepath.Join(t.TempDir(), "podfit.db")
+	first := w.startOnFile(t, file, "--namespaces="+namespace)
+	pod, next := w.runWeb(t, namespace)
+	web := deployment(namespace, "web", "", "", "")
+	w.annotate(t, web, policyKey, "cpu: {min: 600m}")
+	w.metrics.play(t, namespace, steady(webUsage))
+	w.killForMemory(t, pod)
+	w.awaitWarned(t, first, web, sizer.WarningTemplateTooSmall, "memory limit")
+	first.Stop()
+
+	w.annotate(t, web, policyKey, "cpu: {mni: 700m}")
+	second := w.startOnFile(t, file, "--namespaces="+namespace)
+	w.routeWebhook(t, second)
+	w.awaitWarned(t, second, web, sizer.WarningInvalidAnnotation, "mni")
+	w.awaitWarned(t, second, web, sizer.WarningTemplateTooSmall, "memory limit")
+	sized := w.admit(t, next)
+	assertRequests(t, sized, "cpu=600m")
+	assert.Greater(t, resources(sized).Limits.Memory().Value(), int64(1<<30))
+
+	w.annotate(t, web, policyKey, "cpu: {min: 700m}")
+	w.awaitStatus(t, web, func(c *assert.CollectT, status workloadStatus) { assert.Len(c, status.Warnings, 1) })
+	assertRequests(t, w.admit(t, next), "cpu=700m")
 }
 
 // putInOOMLoop gives the namespace's one pod a container that keeps being killed.

@@ -26,7 +26,7 @@ func (c *cluster) sizeOf(t require.TestingT, pod *corev1.Pod) size {
 			class = ""
 		}
 		controller, _, _ := strings.Cut(file, ".")
-		paths, _ := filepath.Glob(filepath.Join(c.nodes[pod.Spec.NodeName].root,
+		paths, _ := filepath.Glob(filepath.Join(c.allNodes()[pod.Spec.NodeName].root,
 			"sys/fs/cgroup", controller+"*", "node/kubepods", class, "pod"+string(pod.UID), file))
 		require.Len(t, paths, 1, "%s of %s", file, pod.Name)
 		text, err := os.ReadFile(paths[0])

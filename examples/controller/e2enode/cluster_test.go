@@ -5,14 +5,12 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
-	"fmt"
 	"os"
 	"os/exec"
-	"strconv"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
@@ -30,14 +28,10 @@ type cluster struct {
 	*testbed.Cluster
 	admin         client.Client
 	kubeconfig    string
-	nodes         map[string]node
 	prometheusURL string
-}
 
-type node struct {
-	address string
-	// root is the node's own view of the file system.
-	root string
+	mu    sync.Mutex
+	nodes map[string]node
 }
 
 func startCluster(t *testing.T) *cluster {
@@ -69,30 +63,13 @@ func startCluster(t *testing.T) *cluster {
 	c.admin, err = client.New(c.Config, client.Options{FieldValidation: "Strict"})
 	require.NoError(t, err)
 
-	c.startNodes(t, "node-a", "node-b")
+	images := []string{writeImage(t, workloadImage, "workload"), writeImage(t, controllerImage, "controller")}
+	for _, n := range []node{c.startNode(t, nil, images...), c.startNode(t, nil, images...)} {
+		c.awaitNode(t, n)
+	}
 	c.startMetricsServer(t)
 	c.installController(t)
 	return c
-}
-
-func (c *cluster) startNodes(t *testing.T, names ...string) {
-	images := []string{writeImage(t, workloadImage, "workload"), writeImage(t, controllerImage, "controller")}
-	processes := map[string]*testbed.Process{}
-	for i, name := range names {
-		number := strconv.Itoa(i + 1)
-		command := testbed.Command("./node.sh", append([]string{name, number, c.kubeconfig}, images...)...)
-		processes[name] = testbed.Start(t, command)
-		c.nodes[name] = node{address: "10." + number + ".0.1", root: fmt.Sprintf("/proc/%d/root", command.Process.Pid)}
-	}
-	for name, process := range processes {
-		process.Await(t, func(ctx context.Context) error {
-			node, err := c.Client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
-			if err == nil && len(node.Spec.Taints) > 0 {
-				return fmt.Errorf("%s has the taints %v", name, node.Spec.Taints)
-			}
-			return err
-		})
-	}
 }
 
 func (c *cluster) startMetricsServer(t *testing.T) {

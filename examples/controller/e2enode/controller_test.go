@@ -82,7 +82,7 @@ func metrics(t require.TestingT, replica *corev1.Pod) string {
 }
 
 func (c *cluster) logController(t *testing.T) {
-	for _, node := range c.nodes {
+	for _, node := range c.allNodes() {
 		paths, _ := filepath.Glob(node.root + "/var/log/pods/" + home + "_*/*/*.log")
 		for _, path := range paths {
 			text, err := os.ReadFile(path)

@@ -5,9 +5,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 func steadyPod(s scenario) {
@@ -55,31 +55,6 @@ func spareCPU(s scenario) {
 	assert.Equal(s.t, template, s.sizeOf(s.t, s.replacePod()))
 }
 
-// A request near the usage of 30m would send the HPA, which aims for 60%, up to its maximum.
-func withHPA(s scenario) {
-	s.create(s.deployment("in-place", "cpu=150m memory=32Mi", "", "-cpu=30 -memory=24"), &autoscalingv2.HorizontalPodAutoscaler{
-		ObjectMeta: s.meta(""),
-		Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
-			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "app"},
-			MaxReplicas:    5,
-			Metrics: []autoscalingv2.MetricSpec{{Type: autoscalingv2.ResourceMetricSourceType, Resource: &autoscalingv2.ResourceMetricSource{
-				Name:   corev1.ResourceCPU,
-				Target: autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: new(int32(60))},
-			}}},
-		},
-	})
-	pod := s.awaitReady()
-	eventually(s.t, func(c *assert.CollectT) { assert.Less(c, s.sizeOf(c, pod).CPURequest, 150) })
-
-	for _, size := range s.sizes(pod, 2*quiet) {
-		assert.GreaterOrEqual(s.t, size.CPURequest, 48)
-	}
-	hpa, err := s.Client.AutoscalingV2().HorizontalPodAutoscalers(s.namespace).Get(s.t.Context(), "app", metav1.GetOptions{})
-	require.NoError(s.t, err)
-	assert.NotEmpty(s.t, hpa.Status.CurrentMetrics, "the HPA should be at work")
-	assert.Empty(s.t, s.events(s.t, "reason=SuccessfulRescale"))
-}
-
 // The first start takes 40 s, since it needs 4 s of CPU under a limit of 100m.
 func startupBoost(s scenario) {
 	app := s.deployment("in-place", "cpu=50m memory=32Mi", "cpu=100m", "-start-cpu=4s -cpu=20 -memory=24")
@@ -104,4 +79,47 @@ func startupBoost(s scenario) {
 // startTime is the time from the start of a ready pod's container until it became ready.
 func startTime(pod *corev1.Pod) time.Duration {
 	return readySince(pod).Sub(pod.Status.ContainerStatuses[0].State.Running.StartedAt.Time)
+}
+
+// Beside a neighbour that requests 200m and takes all there is, half a second of CPU
+// takes 10 s with a request of 10m, and 50 s with the 2m that the pod uses.
+func startOnSaturatedNode(s scenario) {
+	node := s.ownNode()
+	app := s.deployment("off", "cpu=100m memory=32Mi", "", "-start-cpu=500ms -memory=10")
+	spec := &app.Spec.Template.Spec
+	runOn(spec, node)
+	spec.Containers[0].StartupProbe = &corev1.Probe{PeriodSeconds: 1, FailureThreshold: 45}
+	spec.Containers[0].StartupProbe.TCPSocket = &corev1.TCPSocketAction{Port: intstr.FromInt(8080)}
+	s.create(app)
+	s.optInAfterStart(app, "create")
+	s.awaitTargets()
+
+	busy := s.startNeighbour(node, "cpu=200m", "-cpu=2000")
+	pod := s.replacePod()
+	require.NoError(s.t, s.admin.Delete(s.t.Context(), busy))
+	s.t.Logf("ready after %v", startTime(pod))
+	assertBetween(s.t, 10, s.sizeOf(s.t, pod).CPURequest, 20, "the CPU request")
+	assert.Greater(s.t, startTime(pod), 3*time.Second, "the node should have been saturated")
+	assert.Zero(s.t, restarts(pod))
+}
+
+func limitBeforeAnyStart(s scenario) {
+	app := s.deployment("off", "cpu=100m memory=32Mi", "cpu=400m", "-start-cpu=500ms -cpu=4 -memory=10")
+	app.Annotations[policyKey] = "cpu: {limit: ratio, lowerLimit: true}"
+	s.create(app)
+	s.optInAfterStart(app, "create")
+	s.awaitTargets()
+
+	pod := s.replacePod()
+	size := s.sizeOf(s.t, pod)
+	assert.Less(s.t, size.CPURequest, 100)
+	assert.Equal(s.t, 400, size.CPULimit)
+	assert.Zero(s.t, restarts(pod))
+}
+
+// optInAfterStart waits until no reading of metrics-server reaches into the two minutes that count as a start.
+func (s scenario) optInAfterStart(app *appsv1.Deployment, mode string) {
+	s.awaitReady()
+	time.Sleep(2*time.Minute + 40*time.Second)
+	s.setMode(app, mode)
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs one node inside contain.sh: node.sh NAME NUMBER KUBECONFIG IMAGE...
 # The node has the address 10.NUMBER.0.1, and its pods the rest of that /24.
+# With RESERVED set it has a taint, and its pods share one CPU, so that one of them can saturate it.
 set -euo pipefail
 cd "$(dirname "$0")"
 source cgroups.sh
@@ -20,6 +21,9 @@ hierarchies | while read -r controllers _; do
 	mount --mkdir -t cgroup -o "${controllers/name=/none,name=}" cgroup "/sys/fs/cgroup/${controllers#name=}"
 done
 make_cgroups node # the kubelet's cgroupRoot
+if [[ ${RESERVED-} ]]; then
+	grep -oE '[0-9]+$' /sys/fs/cgroup/cpuset/cpuset.cpus >/sys/fs/cgroup/cpuset/node/cpuset.cpus
+fi
 
 for folder in /run /var/lib /var/log; do
 	mount -t tmpfs tmpfs $folder
@@ -48,4 +52,5 @@ for image in "${images[@]}"; do
 	ctr --connect-timeout 1m --namespace k8s.io images import "$image"
 done
 exec kubelet --config kubelet.yaml --kubeconfig "$kubeconfig" --address "$address" --node-ip "$address" \
-	--hostname-override "$name" --node-labels node.kubernetes.io/instance-type=test
+	--hostname-override "$name" --node-labels node.kubernetes.io/instance-type=test \
+	${RESERVED:+--register-with-taints reserved=true:NoSchedule}

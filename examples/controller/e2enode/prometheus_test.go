@@ -33,7 +33,7 @@ scrape_configs:
     authorization: {credentials: %q}
     static_configs:
 `, state.Listener.Addr(), c.Config.BearerToken)
-	for name, node := range c.nodes {
+	for name, node := range c.allNodes() {
 		config = fmt.Appendf(config, "      - {targets: ['%s:10250'], labels: {node: %s}}\n", node.address, name)
 	}
 

@@ -2,11 +2,13 @@ package e2enode
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -22,6 +24,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/internal/podtest"
+	"github.com/podfit/podfit/internal/workloadstatus"
+	"github.com/podfit/podfit/target/sizer"
 )
 
 const (
@@ -107,15 +111,20 @@ func (s scenario) create(objects ...client.Object) {
 	}
 }
 
-func (s scenario) setMode(object client.Object, mode string) {
-	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, modeKey, mode)
-	require.NoError(s.t, s.admin.Patch(s.t.Context(), object, client.RawPatch(types.MergePatchType, patch)))
+func (s scenario) setMode(object client.Object, mode string) { s.annotate(object, modeKey, mode) }
+
+func (s scenario) annotate(object client.Object, key, value string) {
+	s.patch(object, fmt.Sprintf(`{"metadata": {"annotations": {%q: %q}}}`, key, value))
 }
 
-// pods leaves out those that are being deleted.
+func (s scenario) patch(object client.Object, patch string) {
+	require.NoError(s.t, s.admin.Patch(s.t.Context(), object, client.RawPatch(types.MergePatchType, []byte(patch))))
+}
+
+// pods leaves out neighbours, and those that are being deleted.
 func (c *cluster) pods(t require.TestingT, namespace string) []corev1.Pod {
-	var list corev1.PodList
-	require.NoError(t, c.admin.List(context.Background(), &list, client.InNamespace(namespace)))
+	list, err := c.Client.CoreV1().Pods(namespace).List(context.Background(), metav1.ListOptions{LabelSelector: "!" + neighbourLabel})
+	require.NoError(t, err)
 	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })
 }
 
@@ -126,20 +135,36 @@ func (s scenario) pod(t require.TestingT) *corev1.Pod {
 	return &pods[0]
 }
 
-func (s scenario) awaitReady() (pod *corev1.Pod) {
+func (s scenario) awaitReady() *corev1.Pod {
+	s.t.Helper()
+	return &s.awaitAllReady(1)[0]
+}
+
+func (s scenario) awaitAllReady(count int) (pods []corev1.Pod) {
 	s.t.Helper()
 	eventually(s.t, func(c *assert.CollectT) {
-		pod = s.pod(c)
-		require.True(c, isReady(pod) && isServing(pod), "%s is not ready", pod.Name)
+		pods = s.pods(c, s.namespace)
+		require.Equal(c, count, len(pods), "pods") //nolint:testifylint // Len would print them all.
+		for _, pod := range pods {
+			require.True(c, isReady(&pod) && isServing(&pod), "%s is not ready", pod.Name)
+		}
 	})
-	return pod
+	return pods
 }
 
 // replacePod deletes the pod, and returns its successor once that is ready.
 func (s scenario) replacePod() *corev1.Pod {
 	s.t.Helper()
-	require.NoError(s.t, s.admin.Delete(s.t.Context(), s.pod(s.t)))
-	return s.awaitReady()
+	return &s.replacePods()[0]
+}
+
+func (s scenario) replacePods() []corev1.Pod {
+	s.t.Helper()
+	pods := s.pods(s.t, s.namespace)
+	for _, pod := range pods {
+		require.NoError(s.t, s.admin.Delete(s.t.Context(), &pod))
+	}
+	return s.awaitAllReady(len(pods))
 }
 
 // awaitTargets waits until both replicas of the controller have ready targets for CPU and memory.
@@ -171,6 +196,39 @@ func (s scenario) events(t require.TestingT, selector string) string {
 func (s scenario) awaitEvent(selector string) {
 	s.t.Helper()
 	eventually(s.t, func(c *assert.CollectT) { assert.NotEmpty(c, s.events(c, selector), "events with %s", selector) })
+}
+
+func (s scenario) status(t require.TestingT) (status workloadstatus.Status) {
+	app, err := s.Client.AppsV1().Deployments(s.namespace).Get(context.Background(), "app", metav1.GetOptions{})
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal([]byte(app.Annotations[workloadstatus.Annotation]), &status))
+	return status
+}
+
+// gauge returns the value of the leader's one series of the workload that has the label value.
+func (s scenario) gauge(t require.TestingT, name, label string) float64 {
+	var text string
+	for _, replica := range s.pods(t, home) {
+		text += metrics(t, &replica)
+	}
+	series := regexp.MustCompile(name+`{.*"`+label+`".*"`+s.namespace+`"} (.*)`).FindAllStringSubmatch(text, -1)
+	require.Len(t, series, 1, "%s of %s", name, label)
+	value, err := strconv.ParseFloat(series[0][1], 64)
+	require.NoError(t, err)
+	return value
+}
+
+// awaitWarning waits until the Deployment has the warning in its status, as an event and as a metric.
+func (s scenario) awaitWarning(kind sizer.WarningKind, words string) {
+	s.t.Helper()
+	eventually(s.t, func(c *assert.CollectT) {
+		warnings := s.status(c).Warnings
+		assert.True(c, slices.ContainsFunc(warnings, func(w workloadstatus.PodWarning) bool {
+			return w.Kind == kind && strings.Contains(w.Message, words)
+		}), "%v lacks %s with %q", warnings, kind, words)
+		assert.Contains(c, s.events(c, "involvedObject.kind=Deployment,type=Warning,reason="+string(kind)), words)
+		assert.Equal(c, 1.0, s.gauge(c, "podfit_warning", string(kind)))
+	})
 }
 
 // tell changes what a pod uses. It fails if the change kills the container.

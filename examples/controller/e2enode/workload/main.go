@@ -44,11 +44,14 @@ func main() {
 }
 
 // serve listens, which is the sign of being ready, and uses CPU at a steady rate.
+// POST /write/N puts N MiB in /volume, and POST /exit/N exits with that code.
 func serve(initial int64) {
 	var millicores atomic.Int64
 	millicores.Store(initial)
 	handle("/cpu", func(n int) { millicores.Store(int64(n)) })
 	handle("/grow", func(n int) { hold(n) })
+	handle("/write", func(n int) { check(os.WriteFile("/volume/file", hold(n), 0o600)) })
+	handle("/exit", os.Exit)
 	go func() { check(http.ListenAndServe(":8080", nil)) }()
 
 	const period = 250 * time.Millisecond

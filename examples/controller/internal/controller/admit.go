@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"strings"
 	"time"
 
 	"gomodules.xyz/jsonpatch/v2"
@@ -20,23 +21,29 @@ const cachePatience = time.Second
 
 // admit sizes a pod that is being created. It never refuses one, and may be called again for the same.
 func (c *controller) admit(ctx context.Context, request admission.Request) admission.Response {
-	patch, err := c.sizeNewPod(ctx, request)
-	if err == nil || errors.Is(err, sizer.ErrNotOptedIn) {
-		return admission.Patched("", patch...)
+	var patch []jsonpatch.Operation
+	decision, err := c.sizeNewPod(ctx, request)
+	if text := decision.Patch(); err == nil && text != nil {
+		err = json.Unmarshal(text, &patch)
 	}
-	podOutcomes.WithLabelValues("AdmittedUnchanged").Inc()
-	slog.Warn("admitted a pod unchanged", "namespace", request.Namespace, "err", err)
-	response := admission.Allowed("")
-	if errors.Is(err, sizer.ErrInvalidAnnotation) {
-		response = response.WithWarnings("podfit: " + err.Error())
+	response := admission.Patched("", patch...)
+	if err != nil && !errors.Is(err, sizer.ErrNotOptedIn) {
+		podOutcomes.WithLabelValues("AdmittedUnchanged").Inc()
+		slog.Warn("admitted a pod unchanged", "namespace", request.Namespace, "err", err)
+		response = admission.Allowed("")
+	}
+	for _, w := range decision.Warnings {
+		admissionWarnings.WithLabelValues(string(w.Kind)).Inc()
+		// The API server drops a warning that has a line break.
+		response = response.WithWarnings("podfit: " + strings.Join(strings.Fields(w.String()), " "))
 	}
 	return response
 }
 
-func (c *controller) sizeNewPod(ctx context.Context, request admission.Request) (patch []jsonpatch.Operation, err error) {
+func (c *controller) sizeNewPod(ctx context.Context, request admission.Request) (_ sizer.Decision, err error) {
 	var pod corev1.Pod
 	if err := errors.Join(c.checkLoaded(nil), json.Unmarshal(request.Object.Raw, &pod)); err != nil {
-		return nil, err
+		return sizer.Decision{}, err
 	}
 	pod.Namespace = request.Namespace
 	var subject *sizer.Subject
@@ -45,12 +52,8 @@ func (c *controller) sizeNewPod(ctx context.Context, request admission.Request) 
 		return !errors.Is(err, sizer.ErrOwnerNotFound) && !errors.Is(err, sizer.ErrNodeNotFound), nil
 	})
 	if subject == nil {
-		return nil, err
+		return sizer.Decision{}, err
 	}
 	c.sizer.SetPaused(c.paused(ctx))
-	decision, err := subject.Admit(ctx, time.Now())
-	if text := decision.Patch(); err == nil && text != nil {
-		err = json.Unmarshal(text, &patch)
-	}
-	return patch, err
+	return subject.Admit(ctx, time.Now())
 }

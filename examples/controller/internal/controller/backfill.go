@@ -86,7 +86,7 @@ func (c *controller) readPast(ctx context.Context, workloads []recommender.Workl
 	namespaces, some := sets.New[string](), someWorkloads{of: c, policies: map[recommender.Workload]*recommender.Policy{}}
 	for _, workload := range workloads {
 		namespaces.Insert(workload.Namespace)
-		some.policies[workload] = c.workloads.policy(workload)
+		some.policies[workload] = c.workloads.settings(workload).Policy
 	}
 	source, err := c.newSource(ctx, sets.List(namespaces))
 	if err != nil {

@@ -1,7 +1,7 @@
 // Package controller is a complete controller on top of podfit.
 //
 // Every replica loads history and answers the webhook (admit.go). The leader
-// also samples and saves (history.go, sample.go), resizes (resize.go) and
+// also samples and saves (history.go, sample.go), resizes and evicts (resize.go) and
 // reports (report.go, publish.go). Package sizer makes every decision, and
 // reads the cluster through a cache (cluster.go).
 package controller
@@ -54,9 +54,11 @@ type controller struct {
 	// mode report, whatever its annotations say.
 	handedOver func(context.Context, *corev1.Pod) bool
 	// caughtUp is closed when a new leader has loaded what the last one saved.
-	caughtUp      chan struct{}
-	leadingSince  time.Time
-	usage         atomic.Pointer[usageByPod]
+	caughtUp     chan struct{}
+	leadingSince time.Time
+	usage        atomic.Pointer[usageByPod]
+	// missedSamples counts the latest sample intervals in which the metrics API gave no list.
+	missedSamples atomic.Int64
 	refusedResets *cache.Expiring
 }
 
@@ -84,7 +86,7 @@ func run(ctx context.Context, args []string) error {
 	// A recovered panic would refuse the pod, whereas a failed call is ignored.
 	hooks := c.manager.GetWebhookServer()
 	hooks.Register("/size-pod", &admission.Webhook{Handler: admission.HandlerFunc(c.admit), RecoverPanic: new(false)})
-	metrics.Registry.MustRegister(podOutcomes, failures, collector{c})
+	metrics.Registry.MustRegister(podOutcomes, admissionWarnings, failures, collector{c})
 	err = errors.Join(
 		c.manager.Add(onEveryReplica{c.follow}),
 		c.manager.Add(manager.RunnableFunc(c.lead)),
@@ -144,7 +146,10 @@ func newController(ctx context.Context, o options) (*controller, error) {
 	if c.cluster, err = newCluster(ctx, c.manager); err != nil {
 		return nil, err
 	}
-	c.sizer, err = sizer.New(sizer.Config{Recommender: c.rec, Cluster: c.cluster, Classifier: o.classifier(), GroupBy: o.groupBy, Brakes: o.brakes})
+	c.sizer, err = sizer.New(sizer.Config{
+		Recommender: c.rec, Cluster: c.cluster, Classifier: o.classifier(), GroupBy: o.groupBy, Brakes: o.brakes,
+		Evict: evictThrough(clientset), LastGood: c.lastGoodSettings,
+	})
 	if err == nil && o.prometheusURL != "" {
 		_, err = c.newSource(ctx, nil) // a bad URL or matcher shows now, not at the first backfill
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/sizer"
 )
@@ -17,14 +18,17 @@ var (
 	podOutcomes = prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "podfit_pod_outcomes_total", Help: "What was done with pods, by the reason of the event.",
 	}, []string{"reason"})
+	admissionWarnings = prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "podfit_admission_warnings_total", Help: "The warnings that the webhook gave with new pods.",
+	}, []string{"warning"})
 	failures = prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "podfit_failures_total", Help: "Failures that the controller carried on after.",
 	}, []string{"task"})
 
 	targetDesc = workloadDesc("podfit_target", "The recommended request in cores or bytes. An empty class is the whole workload.",
 		"container_name", "class", "class_labels", "resource")
-	savedDesc    = workloadDesc("podfit_saved", "What the running pods request less than their template, in cores or bytes.", "resource")
-	saveableDesc = workloadDesc("podfit_saveable", "What they would request less than their template at their targets.", "resource")
+	savedDesc    = workloadDesc("podfit_saved", "What the kubelets have granted the pods less than their template, in cores or bytes.", "resource")
+	saveableDesc = workloadDesc("podfit_saveable", "What new pods in their place would request less than their template.", "resource")
 	templateDesc = workloadDesc("podfit_template_requested", "What they would request at their template's size.", "resource")
 	warningDesc  = workloadDesc("podfit_warning", "1 for each warning that holds.", "container_name", "warning")
 	pausedDesc   = prometheus.NewDesc("podfit_paused", "1 while all changes are paused.", nil, nil)
@@ -67,8 +71,9 @@ func (c collector) Collect(to chan<- prometheus.Metric) {
 	c.collectTargets(ctx, to)
 	for _, workload := range c.workloads.list() {
 		_, gone := c.cluster.owner(ctx, workload)
-		if s, _ := c.workloads.summary(workload, time.Now()); s != nil && s.Pods > 0 && !gone {
-			collectSummary(to, workload, s)
+		if s, _ := c.summary(ctx, workload, time.Now()); s != nil && !gone {
+			collectSizes(to, workload, s)
+			collectWarnings(to, workload, s)
 		}
 	}
 }
@@ -82,23 +87,30 @@ func (c collector) collectTargets(ctx context.Context, to chan<- prometheus.Metr
 		if _, gone := c.cluster.owner(ctx, key.Workload); gone {
 			continue
 		}
-		answer, _ := c.rec.Ask(recommender.Query{Container: key, Policy: c.workloads.policy(key.Workload)}) // the sizer has checked the policy
+		answer, _ := c.rec.Ask(recommender.Query{Container: key, Policy: c.workloads.settings(key.Workload).Policy}) // the sizer has checked the policy
 		for k, estimate := range [...]*recommender.Estimate{&answer.CPU, &answer.Memory} {
 			if estimate.Status == recommender.StatusReady {
-				to <- workloadGauge(targetDesc, estimate.Target, key.Workload, key.Name, key.Node.Class, key.Node.ClassLabels, string(resourceNames[k]))
+				to <- workloadGauge(targetDesc, estimate.Target, key.Workload, key.Name, key.Node.Class, key.Node.ClassLabels, string(podspec.Resource(k).Name()))
 			}
 		}
 	}
 }
 
-func collectSummary(to chan<- prometheus.Metric, workload recommender.Workload, s *summary) {
-	total := &s.total
-	for desc, a := range map[*prometheus.Desc]amounts{
-		templateDesc: total.template, savedDesc: total.template.less(total.requested), saveableDesc: total.template.less(total.recommended),
-	} {
-		to <- workloadGauge(desc, float64(a[0])/1000, workload, string(resourceNames[0]))
-		to <- workloadGauge(desc, float64(a[1]), workload, string(resourceNames[1]))
+func collectSizes(to chan<- prometheus.Metric, workload recommender.Workload, s *summary) {
+	if s.Pods == 0 {
+		return
 	}
+	for r := range podspec.Resources {
+		total, name := &s.total[r], string(r.Name())
+		to <- workloadGauge(templateDesc, total.template.Value(), workload, name)
+		to <- workloadGauge(savedDesc, (total.template - total.granted).Value(), workload, name)
+		if total.hasHistory {
+			to <- workloadGauge(saveableDesc, (total.template - total.recommended).Value(), workload, name)
+		}
+	}
+}
+
+func collectWarnings(to chan<- prometheus.Metric, workload recommender.Workload, s *summary) {
 	var seen []sizer.Warning
 	for _, w := range s.Warnings {
 		if w.Message = ""; !slices.Contains(seen, w.Warning) {

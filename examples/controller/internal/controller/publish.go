@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,8 +26,7 @@ func (c *controller) publish(ctx context.Context) {
 			continue
 		}
 		var err error
-		if s, optedOut := c.workloads.summary(workload, time.Now().Add(-c.sampleInterval/2)); s != nil {
-			s.Paused = c.paused(ctx)
+		if s, optedOut := c.summary(ctx, workload, time.Now().Add(-c.sampleInterval/2)); s != nil {
 			err = c.publishIfChanged(ctx, owner, s)
 		} else if optedOut && owner.GetAnnotations()[workloadstatus.Annotation] != "" {
 			err = c.writeStatus(ctx, owner, nil)
@@ -47,8 +47,12 @@ func publishedSummary(owner client.Object) (s summary) {
 func (c *controller) publishIfChanged(ctx context.Context, owner client.Object, s *summary) error {
 	old := publishedSummary(owner)
 	added := slices.DeleteFunc(slices.Clone(s.Warnings), func(w workloadstatus.PodWarning) bool { return old.warnsOf(w.Warning) })
-	urgent := len(added) > 0 || len(s.Warnings) != len(old.Warnings) || s.Mode != old.Mode || s.Paused != old.Paused
+	urgent := len(added) > 0 || len(s.Warnings) != len(old.Warnings) || s.Mode != old.Mode || s.Paused != old.Paused ||
+		!equality.Semantic.DeepEqual(s.Policy, old.Policy)
 	s.Updated = old.Updated
+	if s.ReadyAt.Sub(old.ReadyAt.Time).Abs() < time.Hour {
+		s.ReadyAt = old.ReadyAt // history is counted in half hours, so the estimate drifts
+	}
 	if !urgent && (time.Since(old.Updated.Time).Abs() < publishRest*c.sampleInterval || s.String() == owner.GetAnnotations()[workloadstatus.Annotation]) {
 		return nil
 	}
@@ -57,7 +61,11 @@ func (c *controller) publishIfChanged(ctx context.Context, owner client.Object, 
 		return err
 	}
 	for _, w := range added {
-		c.reporter.emit(owner, warning(string(w.Kind), fmt.Sprintf("%v (pod %s)", w.Warning, w.Pod)))
+		note := w.String()
+		if w.Pod != "" {
+			note += " (pod " + w.Pod + ")"
+		}
+		c.reporter.emit(owner, warning(string(w.Kind), note))
 	}
 	return nil
 }

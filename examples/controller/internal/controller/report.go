@@ -38,6 +38,18 @@ func resized(d *sizer.Decision) news {
 	return news{reason: "Resized", note: d.String()}
 }
 
+// evicted is not called Evicted, which is a kubelet's reason for a node under pressure.
+func evicted(pod *corev1.Pod, d *sizer.Decision) news {
+	return news{reason: "EvictedToResize", note: fmt.Sprintf("pod %s: %v", pod.Name, d)}
+}
+
+func failed(d *sizer.Decision, err error) news {
+	if d.Action == sizer.ActionEvict {
+		return warning("EvictionFailed", err.Error())
+	}
+	return warning("ResizeFailed", err.Error())
+}
+
 // standing says why a pod stays as it is.
 func standing(mode sizer.Mode, d *sizer.Decision) news {
 	n := news{reason: "NotResized", note: d.String(), gist: fmt.Sprint(d.Reasons)}
@@ -48,7 +60,7 @@ func standing(mode sizer.Mode, d *sizer.Decision) news {
 	}
 	switch {
 	case d.Action == sizer.ActionNewPod:
-		n.reason, n.isWarning = reasonNeedsNewPod, killsNeedNewPod(d)
+		n.reason, n.isWarning = reasonNeedsNewPod, slices.ContainsFunc(d.Reasons, isFailure) || d.Has(sizer.CauseUnderProvisioned)
 	case d.Advice.Target.Unchangeable != nil:
 		n.reason, n.note = "Recommended", fmt.Sprintf("%v; %v", d.Advice, d.Advice.Target.Unchangeable)
 	case mode == sizer.ModeReport, d.Has(sizer.CauseMode), d.Has(sizer.CauseNotPlaced):
@@ -57,8 +69,9 @@ func standing(mode sizer.Mode, d *sizer.Decision) news {
 	return n
 }
 
-func killsNeedNewPod(d *sizer.Decision) bool {
-	return d.Has(sizer.CauseKillsGoOn) || d.Has(sizer.CauseKilledAgain)
+// isFailure is true of a reason for a new pod whose container fails until it gets one.
+func isFailure(r sizer.Reason) bool {
+	return r.Cause == sizer.CauseKillsGoOn || r.Cause == sizer.CauseKilledAgain || r.Cause == sizer.CauseFailsAfterCut
 }
 
 // reporter turns what happens into events, counts and log lines. Only emit is safe for concurrent use.

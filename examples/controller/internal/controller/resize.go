@@ -7,8 +7,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	runtimecontroller "sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -74,7 +76,7 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	case errors.Is(err, sizer.ErrNotOptedIn): // its workload may opt in later
 		c.forget(key, true)
 	case errors.Is(err, sizer.ErrInvalidAnnotation), pod.Annotations[sizer.ModeAnnotation] != "":
-		c.workloads.drop(key, true)
+		c.workloads.drop(key, false)
 		c.reporter.update(pod, nil, warning("Skipped", err.Error()))
 	default:
 		c.forget(key, false)
@@ -97,15 +99,21 @@ func (c *controller) review(ctx context.Context, subject *sizer.Subject, pod *co
 		decision, err = subject.Decide(withFreshQuotas(ctx), time.Now(), usage...)
 	}
 	if err == nil {
-		c.workloads.record(subject, pod, &decision)
+		status := decision.Status()
+		c.workloads.record(subject, pod, status.Containers, summarizePod(ctx, subject, pod, &decision, &status))
 		err = c.sizer.Send(ctx, &decision, c.patcher(pod))
 	}
 	switch {
 	case errors.Is(err, sizer.ErrNoTurn), apierrors.IsNotFound(err), ctx.Err() != nil:
 	case err != nil:
-		c.reporter.update(pod, &decision, warning("ResizeFailed", err.Error()))
+		c.reporter.update(pod, &decision, failed(&decision, err))
 	case decision.Action == sizer.ActionResize:
 		c.reporter.emit(pod, resized(&decision))
+	case decision.Action == sizer.ActionEvict:
+		c.reporter.emit(pod, evicted(pod, &decision))
+		if owner, _ := c.cluster.owner(ctx, subject.Target.Workload); owner != nil {
+			c.reporter.emit(owner, evicted(pod, &decision))
+		}
 	case c.reportedByLastLeader(ctx, pod, subject):
 		c.reporter.remember(pod, &decision, standing(subject.Mode, &decision))
 	case !decision.Has(sizer.CauseInFlight):
@@ -121,6 +129,15 @@ func (c *controller) patcher(pod *corev1.Pod) sizer.Patcher {
 		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 		defer cancel()
 		return c.manager.GetClient().SubResource(cmp.Or(subresource, "status")).Patch(ctx, pod.DeepCopy(), client.RawPatch(types.JSONPatchType, patch))
+	}
+}
+
+// evictThrough does not retry, as the typed client would: a disruption budget
+// can ask for a wait of ten seconds, and every other pod would wait too.
+func evictThrough(clientset kubernetes.Interface) func(context.Context, *policyv1.Eviction) error {
+	return func(ctx context.Context, eviction *policyv1.Eviction) error {
+		return clientset.CoreV1().RESTClient().Post().Namespace(eviction.Namespace).Resource("pods").Name(eviction.Name).
+			SubResource("eviction").Body(eviction).Timeout(requestTimeout).MaxRetries(0).Do(ctx).Error()
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/sizer"
 )
 
@@ -24,6 +25,20 @@ func (c *controller) resolve(ctx context.Context, pod *corev1.Pod) (*sizer.Subje
 		c.workloads.see(subject)
 	}
 	return subject, err
+}
+
+// lastGoodSettings goes by the workload's status first, which outlives a restart and is the same for
+// every replica. A workload that has never had valid annotations is only reported on.
+func (c *controller) lastGoodSettings(ctx context.Context, workload recommender.Workload) sizer.Settings {
+	if owner, _ := c.cluster.owner(ctx, workload); owner != nil {
+		if s := publishedSummary(owner); s.Policy != nil && s.Policy.Validate() == nil {
+			return sizer.Settings{Mode: s.Mode, Policy: s.Policy}
+		}
+	}
+	if seen := c.workloads.settings(workload); seen.Policy != nil {
+		return seen
+	}
+	return sizer.Settings{Mode: sizer.ModeReport, Policy: new(c.defaultPolicy())}
 }
 
 // paused is also true when the switch cannot be read.

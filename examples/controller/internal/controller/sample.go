@@ -23,13 +23,19 @@ func (c *controller) sample(ctx context.Context) {
 	if len(namespaces) == 0 {
 		namespaces = []string{metav1.NamespaceAll}
 	}
-	usage := usageByPod{}
+	usage, answered := usageByPod{}, false
 	for _, namespace := range namespaces {
 		var refused error
 		err := visitPodMetrics(ctx, c.podMetrics, namespace, func(metrics *metricsv1.PodMetrics) {
 			refused = cmp.Or(refused, c.observe(ctx, metrics, usage))
 		})
+		answered = answered || err == nil
 		logFailure("sampling", cmp.Or(err, refused))
+	}
+	if answered {
+		c.missedSamples.Store(0)
+	} else {
+		c.missedSamples.Add(1)
 	}
 	c.usage.Store(&usage)
 }

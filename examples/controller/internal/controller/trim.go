@@ -92,9 +92,9 @@ func (t *trimmer) shareLists(lists ...*corev1.ResourceList) {
 	for _, list := range lists {
 		var key [2]string
 		others := len(*list)
-		for k, name := range resourceNames {
-			if amount, found := (*list)[name]; found {
-				key[k] = amount.String()
+		for r := range podspec.Resources {
+			if amount, found := (*list)[r.Name()]; found {
+				key[r] = amount.String()
 				others--
 			}
 		}

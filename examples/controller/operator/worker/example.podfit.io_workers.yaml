@@ -460,8 +460,8 @@ spec:
                     description: |-
                       MinHistorySeconds is for how long, to within half an hour, a container must
                       have been observed in any pod before its answers are ready. For a job it is the time
-                      that three runs or more have spanned. With zero, an answer is ready at once, but may
-                      not lower a request for the first hour.
+                      that three runs or more have spanned. Zero means seven days, or three runs, until which
+                      an answer is ready but [Estimate.RaiseOnly].
                     format: int32
                     minimum: 0
                     type: integer
@@ -502,6 +502,9 @@ spec:
           status:
             description: Status is what is known of them.
             properties:
+              readyReplicas:
+                format: int32
+                type: integer
               sizing:
                 description: |-
                   Status is a pod's targets and their reasons, in a form that can sit in a custom
@@ -572,8 +575,8 @@ spec:
                               - type: integer
                               - type: string
                               description: |-
-                                Template is what the template requests, and Request what the pod does once
-                                the decision is carried out.
+                                Template is what the template requests, and Request what the kubelet has granted
+                                the pod, or what a new pod gets.
                               pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                               x-kubernetes-int-or-string: true
                             upper:
@@ -645,8 +648,8 @@ spec:
                               - type: integer
                               - type: string
                               description: |-
-                                Template is what the template requests, and Request what the pod does once
-                                the decision is carried out.
+                                Template is what the template requests, and Request what the kubelet has granted
+                                the pod, or what a new pod gets.
                               pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                               x-kubernetes-int-or-string: true
                             upper:
@@ -675,10 +678,12 @@ spec:
                         a person should look at.
                       properties:
                         container:
+                          description: Container is empty for a warning about the
+                            whole workload.
                           type: string
                         kind:
                           description: WarningKind is the kind of a [Warning]. Its
-                            value suits an event's reason.
+                            value suits an event's reason or a metric's label.
                           type: string
                         message:
                           description: Message stays the same for as long as the warning

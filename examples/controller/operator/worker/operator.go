@@ -79,6 +79,7 @@ func (r *reconciler) Reconcile(ctx context.Context, w *Worker) (ctrl.Result, err
 		missing[fmt.Sprint(w.Name, "-", i)] = true
 	}
 	before := client.MergeFrom(w.DeepCopy())
+	w.Status.ReadyReplicas = countReady(pods.Items)
 	metrics, err := r.podMetrics(ctx, w)
 	errs := []error{err}
 	for i := range pods.Items {
@@ -97,6 +98,17 @@ func (r *reconciler) Reconcile(ctx context.Context, w *Worker) (ctrl.Result, err
 		ctrl.LoggerFrom(ctx).Error(err, "trying again at the next interval")
 	}
 	return ctrl.Result{RequeueAfter: r.interval}, nil
+}
+
+func countReady(pods []corev1.Pod) (ready int32) {
+	for i := range pods {
+		for _, condition := range pods[i].Status.Conditions {
+			if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue && pods[i].DeletionTimestamp == nil {
+				ready++
+			}
+		}
+	}
+	return ready
 }
 
 // podMetrics is by pod name. The metrics API cannot be watched, and so not cached.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/types"
 	metricsv1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -41,13 +42,22 @@ func (r *reconciler) startSizer(ctx context.Context, m ctrl.Manager, configMaps 
 	if err != nil {
 		return err
 	}
-	r.sizer, err = sizer.New(sizer.Config{Recommender: rec, Cluster: cache{m.GetCache()}})
+	r.sizer, err = sizer.New(sizer.Config{Recommender: rec, Cluster: cache{m.GetCache()}, Evict: r.evict})
 	return errors.Join(err, rec.Load(ctx), m.Add(rec))
+}
+
+func (r *reconciler) evict(ctx context.Context, eviction *policyv1.Eviction) error {
+	return r.SubResource("eviction").Create(ctx, &corev1.Pod{ObjectMeta: eviction.ObjectMeta}, eviction)
+}
+
+// settings counts the pods, which tells the sizer that one that it evicts is made again.
+func settings(w *Worker) sizer.Settings {
+	return sizer.Settings{Mode: sizer.ModeAuto, Policy: &w.Spec.Policy, Replicas: &sizer.Replicas{Wanted: w.Spec.Replicas, Ready: w.Status.ReadyReplicas}}
 }
 
 // sizeNew sizes a pod that is about to be created.
 func (r *reconciler) sizeNew(ctx context.Context, w *Worker, pod *corev1.Pod) error {
-	subject, err := r.sizer.ResolveWith(ctx, pod, sizer.Settings{Mode: sizer.ModeInPlace, Policy: &w.Spec.Policy})
+	subject, err := r.sizer.ResolveWith(ctx, pod, settings(w))
 	if err != nil {
 		return err
 	}
@@ -56,9 +66,9 @@ func (r *reconciler) sizeNew(ctx context.Context, w *Worker, pod *corev1.Pod) er
 	return err
 }
 
-// resize learns from a pod that exists, and resizes it when that is worth it and safe.
+// resize learns from a pod that exists, and resizes or evicts it when that is worth it and safe.
 func (r *reconciler) resize(ctx context.Context, w *Worker, pod *corev1.Pod, metrics metricsv1.PodMetrics) error {
-	subject, err := r.sizer.ResolveWith(ctx, pod, sizer.Settings{Mode: sizer.ModeInPlace, Policy: &w.Spec.Policy})
+	subject, err := r.sizer.ResolveWith(ctx, pod, settings(w))
 	if err != nil {
 		return err
 	}

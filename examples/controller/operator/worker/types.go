@@ -45,7 +45,8 @@ type Spec struct {
 //
 // +kubebuilder:object:generate=true
 type Status struct {
-	Sizing sizer.Status `json:"sizing,omitempty"`
+	ReadyReplicas int32        `json:"readyReplicas,omitempty"`
+	Sizing        sizer.Status `json:"sizing,omitempty"`
 }
 
 // WorkerList is a list of Workers.

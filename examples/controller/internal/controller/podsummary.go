@@ -1,0 +1,89 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/podfit/podfit/internal/podspec"
+	"github.com/podfit/podfit/internal/workloadstatus"
+	"github.com/podfit/podfit/target/sizer"
+)
+
+// podSummary is one pod's part of its workload's [summary].
+type podSummary struct {
+	class    string
+	requests [podspec.Resources]requests
+	// readyIn is how much more history it takes to lower a request.
+	readyIn  time.Duration
+	warnings []workloadstatus.PodWarning
+}
+
+// requests is of one resource, and of one pod or several.
+type requests struct {
+	template, granted podspec.Amount
+	// recommended is what a new pod would get. A target that no pod can be given promises nothing.
+	recommended podspec.Amount
+	hasHistory  bool
+}
+
+func (r *requests) add(more requests) {
+	r.template += more.template
+	r.granted += more.granted
+	r.recommended += more.recommended
+	r.hasHistory = r.hasHistory || more.hasHistory
+}
+
+func summarizePod(ctx context.Context, subject *sizer.Subject, pod *corev1.Pod, d *sizer.Decision, status *sizer.Status) podSummary {
+	p := podSummary{class: subject.Target.Node().Class, warnings: warningsOf(pod, d)}
+	successor, _ := subject.NewPod(ctx, time.Now()) // after an error the webhook too leaves a pod as it is
+	for r := range podspec.Resources {
+		var template, granted, recommended podspec.Sum
+		for container, role := range podspec.Containers(&pod.Spec) {
+			i := slices.IndexFunc(status.Containers, func(c sizer.ContainerStatus) bool { return c.Name == container.Name })
+			if i < 0 {
+				continue
+			}
+			own := [...]*sizer.ResourceStatus{&status.Containers[i].CPU, &status.Containers[i].Memory}[r]
+			gets := amountOf(own.Template)
+			for _, c := range successor {
+				if c.Name == container.Name {
+					gets = r.In(c.Resources.Requests)
+				}
+			}
+			template.Add(role, amountOf(own.Template))
+			granted.Add(role, amountOf(own.Request))
+			recommended.Add(role, gets)
+			p.requests[r].hasHistory = p.requests[r].hasHistory || own.Target != nil
+		}
+		p.requests[r].add(requests{template: template.Total(), granted: granted.Total(), recommended: recommended.Total()})
+	}
+	for _, e := range estimates(d) {
+		p.readyIn = max(p.readyIn, e.ReadyIn)
+	}
+	return p
+}
+
+func amountOf(q *resource.Quantity) podspec.Amount {
+	if q == nil {
+		return 0
+	}
+	return podspec.AmountOf(q)
+}
+
+// warningsOf adds one to the sizer's own where a container fails until a person replaces its pod.
+func warningsOf(pod *corev1.Pod, d *sizer.Decision) (all []workloadstatus.PodWarning) {
+	for _, w := range d.Warnings {
+		all = append(all, workloadstatus.PodWarning{Warning: w, Pod: pod.Name})
+	}
+	for _, reason := range d.Reasons {
+		if d.Action == sizer.ActionNewPod && isFailure(reason) {
+			w := sizer.Warning{Kind: reasonNeedsNewPod, Container: reason.Container, Message: "only a new pod can end its failures"}
+			all = append(all, workloadstatus.PodWarning{Warning: w, Pod: pod.Name})
+		}
+	}
+	return all
+}
