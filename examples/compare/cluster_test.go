@@ -36,7 +36,9 @@ func TestClusterGivesEachSizersNodesAtItsDefaultsAndAtEqualHarm(t *testing.T) {
 	require.NoError(t, os.WriteFile(usage, []byte(trace.String()), 0o600))
 	require.NoError(t, os.WriteFile(types, []byte("node_class,node_cpu,node_memory\nsmall,4.2,16Gi\n"), 0o600))
 
-	got := compareCluster(t, usage, "--node-types", types, "--node", "small", "--seeds", "1")
+	args := []string{usage, "--node-types", types, "--node", "small", "--seeds", "1", "--cache", filepath.Join(t.TempDir(), "cache.json")}
+	got := compareCluster(t, args...)
+	assert.Equal(t, got, compareCluster(t, args...), "from the cache")
 	assert.True(t, got.Short)
 	for i, want := range []struct {
 		sizer              string
@@ -52,7 +54,7 @@ func TestClusterGivesEachSizersNodesAtItsDefaultsAndAtEqualHarm(t *testing.T) {
 }
 
 func TestOnRealUsagePodfitTakesFewerNodesThanThePeaksWithLittleHarm(t *testing.T) {
-	got := compareCluster(t, "azure", "--data", filepath.Dir(testenv.Data(t, "azure.csv.gz")), "--node", "m6i.2xlarge", "--seeds", "1", "--brief")
+	got := compareCluster(t, testenv.Data(t, "azure.csv.gz"), "--node-types", testenv.Data(t, "ec2-types.csv"), "--node", "m6i.2xlarge", "--seeds", "1", "--brief")
 	template, podfit := got.Sizers[0], got.Sizers[2]
 	assert.Less(t, podfit.NodeHours, template.NodeHours)
 	assert.Less(t, podfit.CPUUnserved, 0.0002)

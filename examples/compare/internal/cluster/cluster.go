@@ -5,8 +5,11 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"math"
 	"sort"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/podfit/podfit/examples/compare/internal/rival"
 	"github.com/podfit/podfit/recommender"
@@ -29,12 +32,14 @@ const (
 
 // Options says how much is compared.
 type Options struct {
-	Nodes []simulate.Node
-	Seeds int
+	NodeTypes map[string]simulate.Node
+	Seeds     int
 	// Policy is podfit's.
 	Policy recommender.Policy
 	// Brief leaves out KRR's rule and the sweep.
 	Brief bool
+	// Cache is used, and added to. It must not be nil.
+	Cache Cache
 }
 
 // Comparison is one trace on one type of node.
@@ -75,6 +80,7 @@ type Figures struct {
 	Kills            float64 `json:"kills"`
 	Evictions        float64 `json:"evictions"`
 	Moves            float64 `json:"moves"`
+	NewPods          float64 `json:"newPods"`
 	PendingHours     float64 `json:"pendingHours"`
 	// CPUReserved and MemoryReserved are means over time, in cores and bytes.
 	CPUReserved    float64 `json:"cpuReserved"`
@@ -93,6 +99,7 @@ func (f *Figures) add(r *simulate.Result, weight float64) {
 	f.Kills += weight * float64(r.Kills)
 	f.Evictions += weight * float64(r.Evictions)
 	f.Moves += weight * float64(r.Moves)
+	f.NewPods += weight * float64(r.NewPods)
 	f.PendingHours += weight * r.Pending.Hours()
 	f.CPUReserved += weight * r.CPU.Reserved
 	f.MemoryReserved += weight * r.Memory.Reserved
@@ -117,61 +124,49 @@ func (o *Options) contenders(short bool) []contender {
 	return append(all, contender{"podfit", func() (sizer.Recommender, error) { return recommender.New(recommender.Config{Policy: policy}) }})
 }
 
-// Compare returns a comparison for each type of node.
-func Compare(ctx context.Context, t *Trace, options *Options) (all []Comparison, err error) {
-	recording, err := t.record(ctx)
+// Compare returns a comparison for each of the trace's types of node. Only the first has a sweep.
+func Compare(ctx context.Context, t *Trace, options *Options) ([]Comparison, error) {
+	scenarios, err := t.scenarios(ctx, options.NodeTypes)
 	if err != nil {
 		return nil, err
 	}
-	for _, node := range options.Nodes {
-		scenario, _, err := recording.Scenario([]simulate.Node{node})
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", t.Name, err)
+	all, rivals := make([]Comparison, len(scenarios)), map[string]*Sized{}
+	runs, ctx := errgroup.WithContext(ctx)
+	for i := range scenarios {
+		s := &scenarios[i]
+		short := s.Duration < longRecording
+		if s.Warmup = warmup; short {
+			s.Warmup = shortWarmup
 		}
-		c := Comparison{Trace: t.Name, Node: node.Class, Short: scenario.Duration < longRecording}
-		if scenario.Name, scenario.Warmup = t.Name, warmup; c.Short {
-			scenario.Warmup = shortWarmup
-		}
-		fitTemplates(&scenario, &node)
-		for _, who := range options.contenders(c.Short) {
-			sized, err := who.size(ctx, &scenario, options)
-			if err != nil {
-				return nil, err
+		contenders, sweep := options.contenders(short), i == 0 && !options.Brief
+		all[i] = Comparison{Trace: t.Name, Node: t.Nodes[i], Short: short, Sizers: make([]Sized, len(contenders))}
+		for j, who := range contenders {
+			sized, cached := &all[i].Sizers[j], false
+			if j < len(contenders)-1 {
+				key := fmt.Sprintln(who.name, t.Files, t.Scale, t.Replicas, t.CPUOnly, s.NodeTypes, options.Seeds, sweep)
+				*sized, cached = options.Cache[key]
+				rivals[key] = sized
 			}
-			c.Sizers = append(c.Sizers, sized)
+			if !cached {
+				runs.Go(func() (err error) {
+					*sized, err = who.size(ctx, s, options.Seeds, sweep)
+					return err
+				})
+			}
 		}
-		all = append(all, c)
+	}
+	if err := runs.Wait(); err != nil {
+		return nil, err
+	}
+	for key, sized := range rivals {
+		options.Cache[key] = *sized
 	}
 	return all, nil
 }
 
-// fitTemplates lowers the CPU requests of a pod that would not fit beside the DaemonSets, as its owner would have to.
-func fitTemplates(s *simulate.Scenario, node *simulate.Node) {
-	cores := func(w *simulate.Workload) (sum float64) {
-		for i := range w.Containers {
-			sum += w.Containers[i].Template.CPURequest
-		}
-		return sum
-	}
-	room := 0.99 * node.CPU // requests are rounded
-	for i := range s.Workloads {
-		if w := &s.Workloads[i]; w.Kind == simulate.DaemonSet {
-			room -= cores(w)
-		}
-	}
-	for i := range s.Workloads {
-		w := &s.Workloads[i]
-		if share := room / cores(w); share < 1 && share > 0 && w.Kind != simulate.DaemonSet {
-			for j := range w.Containers {
-				w.Containers[j].Template.CPURequest *= share
-			}
-		}
-	}
-}
-
-func (c *contender) size(ctx context.Context, s *simulate.Scenario, options *Options) (Sized, error) {
+func (c *contender) size(ctx context.Context, s *simulate.Scenario, seeds int, sweep bool) (Sized, error) {
 	sized, first := Sized{Sizer: c.name}, trial{}
-	for seed := range options.Seeds {
+	for seed := range seeds {
 		t, err := c.run(ctx, s, uint64(seed), 1)
 		if err != nil {
 			return Sized{}, err
@@ -179,11 +174,11 @@ func (c *contender) size(ctx context.Context, s *simulate.Scenario, options *Opt
 		if seed == 0 {
 			first, sized.LeastNodeHours = t, t.NodeHours
 		}
-		sized.add(&t.Result, 1/float64(options.Seeds))
+		sized.add(&t.Result, 1/float64(seeds))
 		sized.LeastNodeHours, sized.MostNodeHours = min(sized.LeastNodeHours, t.NodeHours), max(sized.MostNodeHours, t.NodeHours)
 	}
 	var err error
-	if c.make != nil && !options.Brief {
+	if c.make != nil && sweep {
 		sized.EqualHarm, err = c.sweep(ctx, s, &first)
 	}
 	return sized, err
@@ -210,16 +205,16 @@ func (c *contender) run(ctx context.Context, s *simulate.Scenario, seed uint64, 
 	return t, err
 }
 
-// sweep bisects for the least factor that is harmless.
+// sweep bisects for the least factor that is harmless, among 15 that lie an eighth apart: 0.44 to 2.28.
 func (c *contender) sweep(ctx context.Context, s *simulate.Scenario, atDefault *trial) (best *EqualHarm, err error) {
-	factors := []float64{0.4, 0.55, 0.7, 0.85, 1, 1.2, 1.5, 2, 3}
-	sort.Search(len(factors), func(i int) bool {
-		t := *atDefault
-		if factors[i] != 1 && err == nil {
-			t, err = c.run(ctx, s, 0, factors[i])
+	const eachWay, spacing = 7, 1.125
+	sort.Search(2*eachWay+1, func(i int) bool {
+		t, factor := *atDefault, math.Pow(spacing, float64(i-eachWay))
+		if factor != 1 && err == nil {
+			t, err = c.run(ctx, s, 0, factor)
 		}
 		if t.harmless && (best == nil || t.NodeHours < best.NodeHours) {
-			best = &EqualHarm{Factor: factors[i]}
+			best = &EqualHarm{Factor: factor}
 			best.add(&t.Result, 1)
 		}
 		return t.harmless

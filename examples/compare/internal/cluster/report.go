@@ -24,6 +24,7 @@ type column struct {
 func columns() []column {
 	return []column{
 		{"Node-hours", func(s *Sized) string { return fmt.Sprintf("%.0f", s.NodeHours) }},
+		{"Cores requested", func(s *Sized) string { return fmt.Sprintf("%.0f", s.CPUReserved) }},
 		{"Unserved CPU, %", func(s *Sized) string { return fmt.Sprintf("%.3f", 100*s.CPUUnserved) }},
 		{"Worst workload, %", func(s *Sized) string { return fmt.Sprintf("%.1f", 100*s.WorstCPUUnserved) }},
 		{"Kills and evictions", func(s *Sized) string { return fmt.Sprintf("%.0f", s.Kills+s.Evictions) }},
@@ -66,20 +67,23 @@ func (r Report) summary() [][]string {
 	rows := [][]string{{"Over all rows", "Node-hours against VPA's", "At equal harm", "Unserved CPU, mean", "Worst workload", "Kills and evictions", "Moves", "Spread over seeds"}}
 	for i, who := range r.Comparisons[0].Sizers {
 		var atDefault, atEqualHarm []float64
+		swept := 0
 		var unserved, worst, kills, moves, spread float64
 		for _, c := range r.Comparisons {
 			s, vpa := &c.Sizers[i], &c.Sizers[1]
 			atDefault = append(atDefault, s.NodeHours/vpa.NodeHours)
-			if s.EqualHarm != nil && vpa.EqualHarm != nil {
-				atEqualHarm = append(atEqualHarm, s.EqualHarm.NodeHours/vpa.EqualHarm.NodeHours)
+			if vpa.EqualHarm != nil {
+				if swept++; s.EqualHarm != nil {
+					atEqualHarm = append(atEqualHarm, s.EqualHarm.NodeHours/vpa.EqualHarm.NodeHours)
+				}
 			}
 			unserved += s.CPUUnserved / float64(len(r.Comparisons))
 			worst, kills, moves = max(worst, s.WorstCPUUnserved), kills+s.Kills+s.Evictions, moves+s.Moves
 			spread = max(spread, (s.MostNodeHours-s.LeastNodeHours)/s.NodeHours)
 		}
 		equal := againstVPA(atEqualHarm)
-		if n := len(atEqualHarm); n > 0 && n < len(atDefault) {
-			equal += fmt.Sprintf(", in %d rows", n)
+		if n := len(atEqualHarm); n > 0 && n < swept {
+			equal += fmt.Sprintf(", in %d of %d rows", n, swept)
 		}
 		rows = append(rows, []string{
 			who.Sizer, againstVPA(atDefault), equal, fmt.Sprintf("%.3f%%", 100*unserved), fmt.Sprintf("%.1f%%", 100*worst),
