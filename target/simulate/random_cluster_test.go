@@ -123,7 +123,7 @@ func (d draw) workload(index int, s *simulate.Scenario) simulate.Workload {
 func mayBeReplaced(w *simulate.Workload) bool { return w.Replicas > 1 || w.Autoscaler != nil }
 
 func TestInARandomClusterAWorkloadWithinItsTemplateComesToNoHarm(t *testing.T) {
-	forSeeds(t, 6, func(t *testing.T, d draw) {
+	forSeeds(t, 8, func(t *testing.T, d draw) {
 		c := d.cluster()
 		templates, err := simulate.Run(t.Context(), c.Scenario, simulate.Options{Mode: sizer.ModeOff})
 		require.NoError(t, err)
@@ -141,4 +141,17 @@ func TestInARandomClusterAWorkloadWithinItsTemplateComesToNoHarm(t *testing.T) {
 		assert.LessOrEqual(t, steady.CPURequest, max(1.3*c.cores, 0.01), "the steady workload's CPU")
 		assert.LessOrEqual(t, steady.MemoryRequest, 1.3*c.bytes, "the steady workload's memory")
 	})
+}
+
+// Each round of evictions gives such pods only a little more, and doubles the wait for the next.
+func TestASlowClimbOnFullNodesStarvesNoPodForAnHour(t *testing.T) {
+	template := size{CPURequest: 1.3, MemoryRequest: gi}
+	climb := workload("climb", template, func(m simulate.Moment) simulate.Need {
+		share := min(max((m.Elapsed-8*day).Hours()/36, 0.1), 0.95)
+		return simulate.Need{CPU: share * template.CPURequest, Memory: 500 * mi}
+	})
+	p := play(t, simulate.Scenario{Duration: 10 * day, Full: true, NodeTypes: []simulate.Node{small}, Workloads: []simulate.Workload{replicas(6, climb)}}, simulate.Options{})
+	longest, _ := p.steps.longestStarved(0)
+	assert.LessOrEqual(t, longest, time.Hour)
+	assert.LessOrEqual(t, p.NewPods, 6*8, "evictions must not loop")
 }

@@ -9,7 +9,7 @@ import (
 
 // commit turns a proposal into a decision. It is the one place where a proposal reaches the pod's state.
 func commit(f *facts, p proposal, d Decision) Decision {
-	d.Action, d.RetryAfter, d.claim, d.noBoost = p.action, p.retryAfter, p.claim, p.noBoost
+	d.Action, d.RetryAfter, d.claim, d.noBoost, d.starved = p.action, p.retryAfter, p.claim, p.noBoost, f.isStarved()
 	for _, reason := range p.reasons {
 		if !slices.Contains(d.Reasons, reason) {
 			d.Reasons = append(d.Reasons, reason)

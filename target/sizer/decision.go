@@ -61,6 +61,8 @@ type Decision struct {
 	admits bool
 	// noBoost is true if the pod shows that its workload should get no boost.
 	noBoost bool
+	// starved is true if a busy node holds one of the pod's containers to its CPU request.
+	starved bool
 	// claim is set for a resize or an eviction of a pod that exists.
 	claim *pending.Claim
 	// stateIfRefused is the StateAnnotation to write if the API server refuses the resize, or "".

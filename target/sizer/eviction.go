@@ -84,8 +84,8 @@ func (f *facts) newPodFitsItsNode() bool {
 // evictionWait keeps replacements from being replaced in their turn, without end.
 // A pod that would only save by it, and is not failing, must also have run for a day.
 func (f *facts) evictionWait() (left time.Duration) {
-	created, rounds := f.pod.CreationTimestamp.Time, f.subject.sizer.notes.get(podkey.WithoutRole(f.advice.Target.Workload)).evictions
-	if isReplacement(created, &rounds) {
+	created, note := f.pod.CreationTimestamp.Time, f.subject.sizer.notes.get(podkey.WithoutRole(f.advice.Target.Workload))
+	if rounds := note.rounds(f.isStarved()); isReplacement(created, rounds) {
 		left = rounds.remaining(f.now, f.brakes.CoolDown)
 	}
 	if podspec.Ready(f.pod) && !slices.ContainsFunc(slices.Collect(f.moves(f.fitted())), (*move).underProvisioned) {

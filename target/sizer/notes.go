@@ -25,6 +25,15 @@ type note struct {
 	// refusals is of sized pods by the API server. evictions has a step for each round in which pods
 	// were replaced, and a round ends when one of the replacements is to go.
 	refusals, evictions backOff
+	// rescues is the same for starved pods. Their successors get the template, so the rounds that came to nothing must not hold them up.
+	rescues backOff
+}
+
+func (n *note) rounds(starved bool) *backOff {
+	if starved {
+		return &n.rescues
+	}
+	return &n.evictions
 }
 
 // backOff is a wait that doubles with each step.

@@ -72,8 +72,8 @@ func (s *Sizer) evict(ctx context.Context, d *Decision, onlyCount bool) error {
 		return err
 	}
 	s.notes.update(d.claim.Workload, func(n *note) {
-		if isReplacement(d.pod.CreationTimestamp.Time, &n.evictions) {
-			n.evictions.step(d.claim.At, s.config.Brakes.CoolDown)
+		if rounds := n.rounds(d.starved); isReplacement(d.pod.CreationTimestamp.Time, rounds) {
+			rounds.step(d.claim.At, s.config.Brakes.CoolDown)
 		}
 	})
 	return err

@@ -3,6 +3,7 @@ package sizer
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/podfit/podfit/internal/podspec"
@@ -42,7 +43,7 @@ func (s starvation) add(key podContainer, at time.Time, window time.Duration) ti
 
 // noteStarvation reports whether a sample is part of a starvation that has lasted.
 func (p *Subject) noteStarvation(container string, sample *recommender.Sample, nodeCPU recommender.Reading) (lasted bool, err error) {
-	if starved, err := p.isStarved(sample, nodeCPU); !starved {
+	if starved, err := p.showsStarvation(sample, nodeCPU); !starved {
 		return false, err
 	}
 	p.sizer.notes.update(p.Target.Workload, func(n *note) {
@@ -54,9 +55,9 @@ func (p *Subject) noteStarvation(container string, sample *recommender.Sample, n
 	return lasted, nil
 }
 
-// isStarved reports whether a container that was cut uses all of its request on a busy node.
+// showsStarvation reports whether a container that was cut uses all of its request on a busy node.
 // Where the node's usage is not known, the other pods are taken to use what they request.
-func (p *Subject) isStarved(sample *recommender.Sample, nodeCPU recommender.Reading) (bool, error) {
+func (p *Subject) showsStarvation(sample *recommender.Sample, nodeCPU recommender.Reading) (bool, error) {
 	allocatable := cpu.In(p.Target.Allocatable).Value()
 	if sample.CPURequest >= sample.Template.CPURequest || allocatable == 0 || !sample.CPU.Valid || !throttling.Pinned(sample.CPU.Value, sample.CPURequest) {
 		return false, nil
@@ -88,4 +89,8 @@ func (f *facts) relieve(c *container) {
 	if least := min(c.state.Template[cpu].Request.Value(), e.Ceiling); c.starved {
 		e.Setback, e.Lower, e.Target, e.Upper = true, max(e.Lower, least), max(e.Target, least), max(e.Upper, least)
 	}
+}
+
+func (f *facts) isStarved() bool {
+	return slices.ContainsFunc(f.containers, func(c container) bool { return c.starved })
 }
