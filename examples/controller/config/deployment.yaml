@@ -1,7 +1,32 @@
+---
+# Source: podfit/templates/deployment.yaml
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: podfit
+description: podfit outlasts the workloads that it sizes, and preempts none of them.
+value: 1000000
+preemptionPolicy: Never
+---
+# Source: podfit/templates/deployment.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: podfit
+  namespace: "podfit"
+spec:
+  # Neither a single replica nor a broken one may hold up a node's drain.
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {app.kubernetes.io/name: podfit}
+---
+# Source: podfit/templates/deployment.yaml
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: podfit
+  namespace: "podfit"
 spec:
   replicas: 2
   selector:
@@ -11,6 +36,7 @@ spec:
       labels: {app.kubernetes.io/name: podfit}
     spec:
       serviceAccountName: podfit
+      priorityClassName: "podfit"
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
@@ -22,7 +48,7 @@ spec:
             matchLabels: {app.kubernetes.io/name: podfit}
       containers:
         - name: controller
-          image: podfit-controller
+          image: "podfit-controller"
           args:
             - --storage=configmap
             - --own-namespace=$(POD_NAMESPACE)
@@ -39,8 +65,9 @@ spec:
           readinessProbe:
             httpGet: {path: /readyz, port: health}
           resources:
-            # No limit, because the cache grows with the cluster.
-            requests: {cpu: 100m, memory: 256Mi}
+            requests:
+              cpu: 100m
+              memory: 256Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

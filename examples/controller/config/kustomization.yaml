@@ -3,6 +3,7 @@ kind: Kustomization
 namespace: podfit
 resources:
   - namespace.yaml
+  # make manifests renders the rest from ../chart.
   - rbac.yaml
   - deployment.yaml
   - webhook.yaml

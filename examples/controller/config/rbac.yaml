@@ -1,15 +1,19 @@
+---
+# Source: podfit/templates/rbac.yaml
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: podfit
+  namespace: "podfit"
 ---
+# Source: podfit/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: podfit
 rules:
   - apiGroups: [""]
-    resources: [pods, nodes, limitranges, resourcequotas]
+    resources: [pods, nodes, namespaces, limitranges, resourcequotas]
     verbs: [list, watch]
   - apiGroups: [apps]
     resources: [deployments, replicasets, statefulsets, daemonsets]
@@ -24,7 +28,7 @@ rules:
     resources: [poddisruptionbudgets]
     verbs: [list, watch]
   - apiGroups: [metrics.k8s.io]
-    resources: [pods]
+    resources: [pods, nodes]
     verbs: [list]
   - apiGroups: [""]
     resources: [pods/resize]
@@ -47,18 +51,21 @@ rules:
     resources: [events]
     verbs: [create, patch]
 ---
+# Source: podfit/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: podfit
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podfit}
 subjects:
-  - {kind: ServiceAccount, name: podfit}
+  - {kind: ServiceAccount, name: podfit, namespace: "podfit"}
 ---
+# Source: podfit/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: podfit
+  namespace: "podfit"
 rules:
   # RBAC cannot limit create to a name.
   - apiGroups: [coordination.k8s.io]
@@ -70,22 +77,28 @@ rules:
     verbs: [get, update]
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [podfit-pause]
-    verbs: [list, watch]
-  # These two are for --storage=configmap.
+    verbs: [create]
   - apiGroups: [""]
     resources: [configmaps]
-    verbs: [create]
+    resourceNames: [podfit-pause, podfit-policy]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [podfit-last-good-policy]
+    verbs: [get, update]
+  # These hold the history under --storage=configmap.
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [podfit-0, podfit-1, podfit-2, podfit-3, podfit-4, podfit-5, podfit-6, podfit-7,
       podfit-8, podfit-9, podfit-10, podfit-11, podfit-12, podfit-13, podfit-14, podfit-15]
     verbs: [get, update]
 ---
+# Source: podfit/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: podfit
+  namespace: "podfit"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: podfit}
 subjects:
-  - {kind: ServiceAccount, name: podfit}
+  - {kind: ServiceAccount, name: podfit, namespace: "podfit"}

@@ -1,13 +1,18 @@
+---
+# Source: podfit/templates/webhook.yaml
 apiVersion: v1
 kind: Service
 metadata:
   name: podfit
+  namespace: "podfit"
+  labels: {app.kubernetes.io/name: podfit}
 spec:
   selector: {app.kubernetes.io/name: podfit}
   ports:
     - {name: webhook, port: 443, targetPort: webhook}
     - {name: metrics, port: 8080, targetPort: metrics}
 ---
+# Source: podfit/templates/webhook.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
@@ -24,10 +29,10 @@ webhooks:
     # A sidecar that a later webhook injects must be sized too, and must fit beside the others.
     reinvocationPolicy: IfNeeded
     clientConfig:
-      service: {namespace: podfit, name: podfit, path: /size-pod}
+      service: {namespace: "podfit", name: podfit, path: /size-pod}
     namespaceSelector:
       matchExpressions:
-        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [podfit]}
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["podfit"]}
     rules:
       - apiGroups: [""]
         apiVersions: [v1]

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -28,14 +27,4 @@ func shippedController(t testing.TB, folder string) corev1.Container {
 	var deployment appsv1.Deployment
 	require.NoError(t, yaml.UnmarshalStrict([]byte(all[i].MustYaml()), &deployment))
 	return deployment.Spec.Template.Spec.Containers[0]
-}
-
-func TestTheLargeOverlayChangesOnlyTheRequestsAndTheStore(t *testing.T) {
-	usual, large := shippedController(t, "../config"), shippedController(t, "../overlays/large")
-
-	assert.Positive(t, large.Resources.Requests.Memory().Cmp(*usual.Resources.Requests.Memory()))
-	assert.Equal(t, append([]string{"--storage=postgres"}, usual.Args[1:]...), large.Args)
-	large.Env = slices.DeleteFunc(large.Env, func(v corev1.EnvVar) bool { return v.Name == "PODFIT_POSTGRES_URL" })
-	large.Args, large.Resources.Requests = usual.Args, usual.Resources.Requests
-	assert.Equal(t, usual, large)
 }

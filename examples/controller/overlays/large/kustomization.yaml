@@ -1,4 +1,4 @@
-# The controller for up to 150,000 pods. See docs/controller.md.
+# The controller for up to 150,000 pods, as with ../../chart/large.yaml. See docs/controller.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

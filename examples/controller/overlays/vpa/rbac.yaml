@@ -1,3 +1,5 @@
+---
+# Source: podfit/templates/vpa.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -13,10 +15,11 @@ rules:
     resources: [verticalpodautoscalercheckpoints]
     verbs: [list]
 ---
+# Source: podfit/templates/vpa.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: podfit-vpa
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podfit-vpa}
 subjects:
-  - {kind: ServiceAccount, name: podfit, namespace: podfit}
+  - {kind: ServiceAccount, name: podfit, namespace: "podfit"}

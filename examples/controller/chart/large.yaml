@@ -1,0 +1,4 @@
+# Values for up to 150,000 pods. ConfigMaps hold some 3,000 workloads.
+postgresSecret: podfit-postgres
+resources:
+  requests: {cpu: 1500m, memory: 5Gi}
