@@ -14,7 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
 	"time"
 )
 
@@ -25,12 +24,8 @@ const (
 	MaxValue = 0x1p60
 )
 
-var (
-	// ErrInvalid means an argument that is NaN or out of range. Nothing was changed.
-	ErrInvalid = errors.New("histogram: invalid argument")
-	// ErrMismatch means that two histograms differ in accuracy or half life.
-	ErrMismatch = errors.New("histogram: layouts differ")
-)
+// ErrInvalid means an argument that is NaN or out of range. Nothing was changed.
+var ErrInvalid = errors.New("histogram: invalid argument")
 
 // Histogram is a decaying distribution. Make one with [New] or by decoding.
 type Histogram struct {
@@ -149,27 +144,6 @@ func (h *Histogram) Empty() bool {
 	return h.buckets.total == 0
 }
 
-// Merge adds all of other's samples to h, and leaves other as it is.
-func (h *Histogram) Merge(other *Histogram) error {
-	if other == nil || h.layout != other.layout || h.decay.halfLife != other.decay.halfLife {
-		return ErrMismatch
-	}
-	if other.Empty() {
-		return nil
-	}
-	if other == h {
-		other = h.Clone()
-	}
-	if h.Empty() || other.decay.landmark > h.decay.landmark {
-		h.moveLandmark(other.decay.landmark)
-	}
-	scale := exp2(other.decay.landmark - h.decay.landmark)
-	for index, weight := range other.buckets.descending() {
-		h.buckets.add(index, float64(weight*scale))
-	}
-	return nil
-}
-
 // Redate takes the weights as they stand at from to be those at to, and lets them
 // fade from there with the given half life. With equal times it only changes the half life.
 func (h *Histogram) Redate(from, to time.Time, halfLife time.Duration) error {
@@ -185,13 +159,6 @@ func (h *Histogram) Redate(from, to time.Time, halfLife time.Duration) error {
 	h.decay.landmark = h.decay.landmarkFor(to)
 	h.buckets.scale(exp2(h.decay.sinceLandmark(to) - age))
 	return nil
-}
-
-// Clone returns a copy that shares no memory with h.
-func (h *Histogram) Clone() *Histogram {
-	clone := *h
-	clone.buckets.weights = slices.Clone(h.buckets.weights)
-	return &clone
 }
 
 func (h *Histogram) moveLandmark(landmark float64) {

@@ -102,34 +102,6 @@ func TestEveryValueFromAMillicoreToFourTebibytesIsWithinTheError(t *testing.T) {
 	}
 }
 
-func TestMergingKeepsTheErrorAndLeavesTheArgumentAlone(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		accuracy, a, b := accuracies().Draw(t, "accuracy"), samples().Draw(t, "a"), samples().Draw(t, "b")
-		merged, other := build(t, accuracy, a...), build(t, accuracy, b...)
-		before := encode(t, other)
-		require.NoError(t, merged.Merge(other))
-		requireAccurate(t, merged, accuracy, slices.Concat(a, b))
-		require.Equal(t, before, encode(t, other))
-	})
-}
-
-func TestMergingWithItselfOrIntoNothingKeepsTheShape(t *testing.T) {
-	h, empty := build(t, 0.01, sample{1, 3, epoch}, sample{8, 1, epoch}), build(t, 0.01)
-	require.NoError(t, h.Merge(h))
-	require.NoError(t, h.Merge(empty))
-	require.NoError(t, empty.Merge(h))
-	assert.InEpsilon(t, 1, quantile(t, empty, 0.74), 0.01)
-	assert.InEpsilon(t, 8, quantile(t, empty, 0.76), 0.01)
-}
-
-func TestOtherLayoutsDoNotMerge(t *testing.T) {
-	slower, err := histogram.New(0.01, 2*day)
-	require.NoError(t, err)
-	for _, other := range []*histogram.Histogram{build(t, 0.02), slower, nil} {
-		assert.ErrorIs(t, build(t, 0.01).Merge(other), histogram.ErrMismatch)
-	}
-}
-
 func TestDecodingLosesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		accuracy, early, late := accuracies().Draw(t, "accuracy"), samples().Draw(t, "early"), samples().Draw(t, "late")

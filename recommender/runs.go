@@ -60,8 +60,5 @@ func (a *answerer) jobForKills(e *Estimate) *feedback.Job {
 	if !a.job {
 		return nil
 	}
-	return &feedback.Job{
-		Exact: a.hasExactPeaks(), Sampled: a.chosen.source != nil,
-		Ceiling: cmp.Or(e.Ceiling, estimate.MaxValue),
-	}
+	return &feedback.Job{Exact: a.hasExactPeaks(), Ceiling: cmp.Or(e.Ceiling, estimate.MaxValue)}
 }

@@ -52,6 +52,14 @@ func TestWorkloads(t *testing.T) {
 		labelled(owned("a"), task), labelled(owned("b", "Job/etl-1"), task), labelled(owned("c"), labels{}),
 		labelled(owned("d", "Job/nightly-1", "CronJob/nightly"), task),
 	).Series()
+	db := web("shop")
+	db.Owners, db.Labels = []string{"StatefulSet/db"}, labels{"label_role": "follower"}
+	failover := twoHours(db).Series()
+	follower := &failover[slices.IndexFunc(failover, func(s promtest.Series) bool { return s.Name == "kube_pod_labels" })]
+	leader, again := *follower, *follower
+	follower.To, again.From = at(40), at(81)
+	leader.From, leader.To, leader.Labels = at(41), at(80), leader.Labels.With(labels{"label_role": "leader"})
+	failover = append(failover, leader, again)
 	runScenarios(t, []scenario{
 		{"a label groups pods whatever their owner", tasks, func(t *testing.T, c prometheus.Config) {
 			c.GroupBy = []string{"team", "example.com/task"}
@@ -60,6 +68,15 @@ func TestWorkloads(t *testing.T) {
 			findings, err := newSource(t, c).Check(t.Context(), later)
 			require.NoError(t, err)
 			assert.Contains(t, fmt.Sprint(findings), "no label_team label, so no pods are grouped by it; run kube-state-metrics with --metric-labels-allowlist=pods=[team,example.com/task]")
+		}},
+		{"usage counts for the role that a pod had then", failover, func(t *testing.T, c prometheus.Config) {
+			c.RoleBy = []string{"role"}
+			seen, _ := syncAt(t, c, later)
+			var order []string
+			for _, s := range seen.samples {
+				order = append(order, s.Workload.Name)
+			}
+			assert.Equal(t, []string{"db:follower", "db:leader", "db:follower"}, slices.Compact(order))
 		}},
 		{"each role has one history", twoHours(
 			owned("a", "Job/train-workers-0", "JobSet/train"), owned("b", "ReplicationController/api-7", "DeploymentConfig/api"),

@@ -108,21 +108,18 @@ func ExampleSizer_ResolveTemplate() {
 }
 
 func ExampleSizer_Daemons() {
-	s, err := sizer.New(sizer.Config{Recommender: withHistory(recommender.Workload{Namespace: "shop", Kind: "DaemonSet", Name: "logs"})})
+	s, err := sizer.New(sizer.Config{Recommender: withHistory(recommender.Workload{Namespace: "default", Kind: "DaemonSet", Name: "logs"})})
 	if err != nil {
 		log.Fatal(err)
 	}
-	logs := appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{
-		Namespace: "shop", Name: "logs", Annotations: map[string]string{sizer.ModeAnnotation: "create"},
-	}}
-	logs.Spec.Template.Spec.Containers = []corev1.Container{sizertest.Container("app", "memory=8Gi", "")}
+	logs := sizertest.DaemonSet("logs", sizer.ModeCreate, sizertest.Container("app", "memory=8Gi", "")).Objects[0].(*appsv1.DaemonSet)
 
-	daemons, err := s.Daemons(context.Background(), monday, []appsv1.DaemonSet{logs}, sizer.Settings{})
+	daemons, err := s.Daemons(context.Background(), monday, []appsv1.DaemonSet{*logs}, sizer.Settings{})
 	if err != nil {
 		log.Fatal(err)
 	}
 	for _, pod := range daemons.On(sizertest.Node("", "large", "cpu=16 memory=64Gi")) {
 		fmt.Printf("%s takes about %.0fGi\n", pod.Workload, pod.Memory/(1<<30))
 	}
-	// Output: shop/DaemonSet/logs takes about 2Gi
+	// Output: default/DaemonSet/logs takes about 2Gi
 }

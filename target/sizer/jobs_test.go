@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/podtest"
@@ -30,6 +31,8 @@ type runner struct {
 	template corev1.Container
 	// edit, if not nil, changes each new pod before it is admitted.
 	edit func(*corev1.Pod)
+	// sampled has each run sampled too, as it ends.
+	sampled bool
 	// node is where the next pod runs.
 	node string
 	now  time.Time
@@ -80,6 +83,9 @@ func limitOf(pod *corev1.Pod) float64 {
 func (r *runner) attempt(pod *corev1.Pod, need float64) (succeeded bool) {
 	sizertest.Start(pod, r.node, r.now)
 	r.now = r.now.Add(time.Second)
+	if r.sampled {
+		require.NoError(r.t, r.resolve(pod).Observe(r.now, time.Second, using(1, 0.99*min(need, limitOf(pod))/mi)))
+	}
 	if succeeded = need <= limitOf(pod); succeeded {
 		sizertest.Finish(pod, r.now)
 	} else {
@@ -176,6 +182,7 @@ func TestAKilledRunReachesItsNeedInThreeAttemptsAndIsRemembered(t *testing.T) {
 		"after small runs":     func(r *runner) { r.repeat(20, 200*mi, time.Hour) },
 		"after middling runs":  func(r *runner) { r.repeat(20, 1100*mi, time.Hour) },
 		"after runs that fill": func(r *runner) { r.repeat(20, 1990*mi, day) },
+		"with samples too":     func(r *runner) { r.sampled = true; r.repeat(20, 200*mi, time.Hour) },
 		"on another class":     func(r *runner) { r.repeat(20, 200*mi, time.Hour); r.node = "b" },
 		"under no policy":      func(r *runner) { r.settings.Policy = nil; r.repeat(20, 200*mi, time.Hour) },
 		"in a Guaranteed pod": func(r *runner) {
@@ -225,6 +232,40 @@ func TestARunThatFillsItsLimitMovesNoCeiling(t *testing.T) {
 	}
 }
 
+func TestAJobsTemplateIsSizedFromTheRunsOfItsGroup(t *testing.T) {
+	r := newRunner(t, "8Gi")
+	r.repeat(3, 300*mi, time.Minute)
+	job := sizertest.Job("next", sizer.ModeCreate, r.template)
+	subject, err := r.sizer.ResolveTemplate(t.Context(), sizer.Template{
+		APIVersion: "batch/v1", Kind: "Job", Object: job.Objects[0].(*batchv1.Job).ObjectMeta, Pod: job.Template, Settings: r.settings,
+	})
+	require.NoError(t, err)
+	decision, err := subject.Admit(t.Context(), r.now)
+	require.NoError(t, err)
+	decision.Apply(&job.Template.ObjectMeta, &job.Template.Spec)
+	assert.Equal(t, r.next(), limitOf(job.Pod("next-a")))
+	assert.ErrorContains(t, r.sizer.Send(t.Context(), &decision, nil), "Send takes a decision of Decide")
+}
+
+func TestTheSizersOwnHistoryExpiresThoughItSeesOnlyKills(t *testing.T) {
+	r := newRunner(t, "2Gi")
+	kill := func(group string) {
+		r.settings.Group = group
+		pod, _ := r.admit()
+		sizertest.Start(pod, "a", r.now)
+		sizertest.Kill(pod, "app", r.now.Add(time.Minute))
+		require.NoError(t, r.resolve(pod).ObserveStatus())
+	}
+	kill("once")
+	require.EqualValues(t, 4*gib, r.next())
+	for range 120 {
+		r.now = r.now.Add(day)
+		kill("daily")
+	}
+	r.settings.Group = "once"
+	assert.EqualValues(t, 2*gib, r.next())
+}
+
 // score is how a way of sizing runs fares, with each request as its limit.
 type score struct {
 	kills, attempts int
@@ -242,7 +283,7 @@ func (s score) String() string {
 	return fmt.Sprintf("%d kills, up to %d attempts, reserved %.3f", s.kills, s.attempts, s.reserved/s.used)
 }
 
-// The margins were chosen on the first half of the kinds of build.
+// It must win on each half of the kinds of build too, so that no few of them decide.
 func TestRealBuildsAreKilledLessAndReserveLessThanByTheHighestRun(t *testing.T) {
 	file, err := os.Open(testenv.Data(t, "builds.csv.gz"))
 	require.NoError(t, err)

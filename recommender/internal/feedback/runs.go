@@ -144,20 +144,18 @@ func (r *Runs) end(well bool) {
 
 // Job is what the kills of a job are judged by, beside their [Subject].
 type Job struct {
-	// Exact is true if the subject's peaks are those of whole runs, and Sampled if they may have missed the true ones.
-	Exact, Sampled bool
-	Ceiling        float64
+	// Exact is true if the subject's peaks are those of whole runs.
+	Exact   bool
+	Ceiling float64
 }
 
 // retryAfter returns the memory for a run's next attempt. A kill loses all of a run's work, so the steps are long:
-// to twice the limit or back to the template, and to four times a limit that was such a step already.
+// to twice the limit or back to the template, and to four times a limit that was such a step, or far above the runs' peaks.
 func (s *Subject) retryAfter(kill *Kill) float64 {
-	hit, usual := kill.limitHit(), s.Template
-	if s.Job.Exact || s.Job.Sampled {
-		usual = s.Peak
-	}
+	hit := kill.limitHit()
 	step := 2 * hit
-	if usual > 0 && hit >= 2*usual {
+	// Twice an earlier limit is 1.6 times what its kill would call for in a service.
+	if (kill.Before > 0 && hit >= 1.5*kill.Before) || (s.Job.Exact && hit >= 2*s.Peak) {
 		step = 4 * hit
 	}
 	return max(kill.Bytes, min(max(step, s.Template), s.Job.Ceiling))
