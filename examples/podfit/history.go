@@ -24,8 +24,8 @@ type historyFlags struct {
 	allowOlder                        bool
 	// liveNode, if set, knows the nodes whose labels Prometheus lacks.
 	liveNode func(name string) (recommender.Node, bool)
-	// prepare, if set, gets the recommender before it has any history.
-	prepare func(*recommender.Recommender) error
+	// prepare, if set, gets the history while it is empty.
+	prepare func(*history) error
 	// dryRun leaves the state as it is. Only without it are there prune, forget and reset.
 	dryRun bool
 	prune  bool
@@ -169,7 +169,7 @@ func (f *historyFlags) load(ctx context.Context, env *environment) (_ *history, 
 		return nil, err
 	}
 	if f.prepare != nil {
-		if err := f.prepare(h.Recommender); err != nil {
+		if err := f.prepare(h); err != nil {
 			return nil, err
 		}
 	}

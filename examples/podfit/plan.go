@@ -12,9 +12,10 @@ import (
 	"github.com/podfit/podfit/examples/podfit/internal/plan"
 	"github.com/podfit/podfit/examples/podfit/internal/report"
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/sizer"
 )
 
-const dumpObjects = "kubectl get pods,deployments,replicasets,statefulsets,daemonsets,cronjobs,jobs,nodes,limitranges,resourcequotas,hpa -A -o yaml"
+const dumpObjects = "kubectl get pods,deployments,replicasets,statefulsets,daemonsets,cronjobs,jobs,nodes,namespaces,limitranges,resourcequotas,hpa -A -o yaml"
 
 func newPlanCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
@@ -53,9 +54,10 @@ func newPlanCommand(env *environment) *cobra.Command {
 			flags.prometheus.config.GroupBy, flags.prometheus.config.RoleBy = options.GroupBy, options.RoleBy
 		}
 		var planner *plan.Planner
-		flags.prepare = func(r *recommender.Recommender) (err error) {
+		flags.prepare = func(h *history) (err error) {
+			options.Policy = (*sizer.ClusterPolicy)(h.policy)
 			options.Classifier, options.Namespaces = flags.classifier, flags.prometheus.config.Namespaces
-			planner, err = plan.NewPlanner(cmd.Context(), objects, r, options)
+			planner, err = plan.NewPlanner(cmd.Context(), objects, h.Recommender, options)
 			return err
 		}
 		h, err := flags.load(cmd.Context(), env)

@@ -1,5 +1,5 @@
 // Package policyfile is the one parser of a [recommender.Policy] in YAML or JSON: for
-// an annotation, and for the command line's file, which adds policies for chosen workloads.
+// an annotation, and for the file of the command line and the cluster, which adds modes and chosen workloads.
 package policyfile
 
 import (
@@ -24,13 +24,51 @@ const MaxSize = 1 << 20
 type File struct {
 	// Policy holds for every workload, under the entries that match it.
 	recommender.Policy
+	// Mode is one of [Modes], or empty.
+	Mode string `json:"mode"`
+	// Final means that an annotation may narrow the file's bounds, but not widen them.
+	Final     bool    `json:"final"`
 	Workloads []Entry `json:"workloads"`
+
+	byScope map[recommender.Workload]*Entry
 }
 
-// Entry is the policy of the workloads that match. An empty name matches any.
+// Modes is the sizer's, which imports this package.
+var Modes = []string{"report", "create", "in-place", "auto", "restore", "off"}
+
+// CheckMode returns an error that names the field, unless the mode is empty or one of [Modes].
+func CheckMode(field, mode string) error {
+	if mode == "" || slices.Contains(Modes, mode) {
+		return nil
+	}
+	return fmt.Errorf("%s is %.40q, want report, create, in-place, auto, restore or off", field, mode)
+}
+
+// Entry is the mode and policy of the workloads that match. An empty name matches any.
 type Entry struct {
 	recommender.Workload
+	Mode   string              `json:"mode"`
 	Policy *recommender.Policy `json:"policy"`
+}
+
+// Matching returns a workload's entries in the order of [recommender.Recommender.SetPolicy], the widest first.
+func (f *File) Matching(w recommender.Workload) (entries []*Entry) {
+	if len(f.byScope) == 0 {
+		return nil
+	}
+	owner, _, _ := strings.Cut(w.Name, ":")
+	for _, names := range [][]string{{""}, {owner, w.Name}} {
+		for _, namespace := range [...]string{"", w.Namespace} {
+			for _, kind := range [...]string{"", w.Kind} {
+				for _, name := range names {
+					if entry := f.byScope[recommender.Workload{Namespace: namespace, Kind: kind, Name: name}]; entry != nil && !slices.Contains(entries, entry) {
+						entries = append(entries, entry)
+					}
+				}
+			}
+		}
+	}
+	return entries
 }
 
 // Parse returns a valid File, or an error that names the line and the field.
@@ -47,6 +85,12 @@ func Parse(content []byte) (*File, error) {
 	}
 	if err := file.validate(doc); err != nil {
 		return nil, err
+	}
+	for i := range file.Workloads {
+		if file.byScope == nil {
+			file.byScope = map[recommender.Workload]*Entry{}
+		}
+		file.byScope[file.Workloads[i].Workload] = &file.Workloads[i]
 	}
 	return file, nil
 }
@@ -103,6 +147,9 @@ func (f *File) validate(doc *parsed) error {
 	if err := f.Validate(); err != nil {
 		return doc.blame(fieldOf(err), err)
 	}
+	if err := CheckMode("mode", f.Mode); err != nil {
+		return doc.blame("mode", err)
+	}
 	first := map[recommender.Workload]int{}
 	for i, entry := range f.Workloads {
 		path := fmt.Sprintf("workloads[%d]", i)
@@ -113,8 +160,14 @@ func (f *File) validate(doc *parsed) error {
 			return doc.blame(path, fmt.Errorf("%s needs a namespace, a kind or a name", path))
 		case repeated:
 			return doc.blame(path, fmt.Errorf("%s names the same workloads as workloads[%d]", path, earlier))
-		case entry.Policy == nil:
-			return doc.blame(path, fmt.Errorf("%s has no policy", path))
+		case entry.Policy == nil && entry.Mode == "":
+			return doc.blame(path, fmt.Errorf("%s has no policy and no mode", path))
+		}
+		if err := CheckMode(path+".mode", entry.Mode); err != nil {
+			return doc.blame(path+".mode", err)
+		}
+		if entry.Policy == nil {
+			continue
 		}
 		if err := entry.Policy.Validate(); err != nil {
 			return doc.blame(path+".policy."+fieldOf(err), fmt.Errorf("%s: %w", path, err))
@@ -164,10 +217,10 @@ func (f *File) Unmatched(series []recommender.Series) []string {
 	}
 	checkContainers("", recommender.Workload{}, &f.Policy)
 	for i, entry := range f.Workloads {
-		if matches(entry.Workload, "") {
-			checkContainers(fmt.Sprintf("workloads[%d].policy.", i), entry.Workload, entry.Policy)
-		} else {
+		if !matches(entry.Workload, "") {
 			unmatched = append(unmatched, fmt.Sprintf("workloads[%d] (%s) matches no workload", i, entry.Workload))
+		} else if entry.Policy != nil {
+			checkContainers(fmt.Sprintf("workloads[%d].policy.", i), entry.Workload, entry.Policy)
 		}
 	}
 	return unmatched

@@ -20,8 +20,8 @@ import (
 // Cluster reads objects, as controller-runtime's client.Reader does. It should
 // be a cache. The sizer never writes to what it is given, so a shallow copy will do.
 type Cluster interface {
-	// Get reads a Pod, Node, Deployment, ReplicaSet, StatefulSet, DaemonSet, Job or
-	// CronJob. For one that does not exist it returns a NotFound error.
+	// Get reads a Pod, Node, Deployment, ReplicaSet, StatefulSet, DaemonSet, Job or CronJob,
+	// and with [Config.ReadNamespaces] a Namespace. For one that does not exist it returns a NotFound error.
 	Get(ctx context.Context, namespace, name string, into Object) error
 	// List reads all Nodes; the Pods on a node; or a namespace's LimitRanges,
 	// ResourceQuotas, PodDisruptionBudgets or HorizontalPodAutoscalers (v2).

@@ -38,8 +38,11 @@ type parsedPolicy struct {
 	err    error
 }
 
-// parse is [ParsePolicy] without a base, but what it returns is shared.
+// parse is [ParsePolicy] without a base, but what it returns is shared, and nil for no text.
 func (ps *parsedPolicies) parse(text string) (*recommender.Policy, error) {
+	if text == "" {
+		return nil, nil
+	}
 	ps.mu.Lock()
 	parsed, known := ps.byText[text]
 	ps.mu.Unlock()

@@ -45,6 +45,10 @@ type Config struct {
 	// Partial says that Cluster lacks objects that exist, as a dump may. A pod
 	// is then sized without its node, or without its workload's own object.
 	Partial bool
+	// ReadNamespaces says that Cluster serves Namespaces, whose annotations then hold for their workloads.
+	ReadNamespaces bool
+	// SystemNamespaces is those, beside kube-* and openshift-*, that get no mode from a [ClusterPolicy] unless it names them.
+	SystemNamespaces []string
 	// Classifier, GroupBy and RoleBy are those of a [target.Resolver].
 	Classifier recommender.Classifier
 	GroupBy    []string
@@ -97,6 +101,8 @@ type Sizer struct {
 	config   Config
 	resolver target.Resolver
 	policies parsedPolicies
+	// clusterPolicy is nil if there is none.
+	clusterPolicy atomic.Pointer[ClusterPolicy]
 	// own is nil unless the sizer made its recommender.
 	own     *expiring
 	notes   notes

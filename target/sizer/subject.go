@@ -1,11 +1,9 @@
 package sizer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -16,9 +14,9 @@ import (
 
 const (
 	// ModeAnnotation holds a [Mode]. The workload's counts before the pod's,
-	// because it can change without a rollout.
+	// because it can change without a rollout, and either before the namespace's.
 	ModeAnnotation = "podfit.io/mode"
-	// PolicyAnnotation holds what [ParsePolicy] reads, and is found in the same way.
+	// PolicyAnnotation holds what [ParsePolicy] reads, and is found in the same way. A namespace's lies under the others.
 	PolicyAnnotation = "podfit.io/policy"
 	// CreationAnnotation says in words what [Subject.Admit] changed, and why. A
 	// pod has no name then to put an event on.
@@ -136,78 +134,6 @@ func namelessIsNotOptedIn(err error) error {
 		return fmt.Errorf("%w: %w", ErrNotOptedIn, err)
 	}
 	return err
-}
-
-func (p *Subject) annotation(key string) string {
-	return cmp.Or(p.owner.meta.Annotations[key], p.pod.Annotations[key])
-}
-
-// readSettings falls back on the last good ones, so that a typo does not take away what a workload has been given.
-func (p *Subject) readSettings(ctx context.Context, workload recommender.Workload) error {
-	given, notes := p.Policy, &p.sizer.notes
-	if given != nil {
-		if err := given.Validate(); err != nil {
-			return err
-		}
-	}
-	err := p.readAnnotations(workload)
-	if err == nil {
-		p.layPolicy(given)
-		notes.update(workload, func(n *note) { n.settings = p.Settings })
-	}
-	if !errors.Is(err, ErrInvalidAnnotation) {
-		return err
-	}
-	var last Settings
-	if p.sizer.config.LastGood != nil {
-		last = p.sizer.config.LastGood(ctx, workload)
-	}
-	if last.Policy == nil {
-		last = notes.get(workload).settings
-	}
-	if last.Policy == nil || !last.Mode.valid() {
-		return err
-	}
-	// No more is done than before. Whoever mistyped the mode may have meant to stop changes to running pods.
-	if !p.Mode.valid() {
-		p.Mode = ModeCreate
-	}
-	if slices.Index(byReach, p.Mode) > slices.Index(byReach, last.Mode) {
-		p.Mode = last.Mode
-	}
-	p.Policy, p.ownPolicy, p.invalidSettings = last.Policy, true, err
-	p.layPolicy(given)
-	return nil
-}
-
-// byReach lists the modes by how far they may take a pod from its template.
-var byReach = []Mode{ModeRestore, ModeReport, ModeCreate, ModeInPlace, ModeAuto}
-
-func (m Mode) valid() bool { return slices.Contains(byReach, m) }
-
-func (p *Subject) readAnnotations(workload recommender.Workload) error {
-	switch p.Mode = cmp.Or(p.Mode, Mode(p.annotation(ModeAnnotation))); {
-	case p.Mode == "" || p.Mode == ModeOff:
-		return ErrNotOptedIn
-	case !p.Mode.valid():
-		return fmt.Errorf("%w: %s is %.40q, want report, create, in-place, auto, restore or off", ErrInvalidAnnotation, ModeAnnotation, p.Mode)
-	}
-	p.Policy = cmp.Or(p.sizer.config.Recommender.Policy(workload), new(recommender.Policy))
-	if text := p.annotation(PolicyAnnotation); text != "" {
-		own, err := p.sizer.policies.parse(text)
-		if err != nil {
-			return fmt.Errorf("%w: %s: %w", ErrInvalidAnnotation, PolicyAnnotation, err)
-		}
-		p.layPolicy(own)
-	}
-	return nil
-}
-
-// layPolicy lays a policy, which may be nil, over the subject's.
-func (p *Subject) layPolicy(own *recommender.Policy) {
-	if own != nil {
-		p.Policy, p.ownPolicy = new(own.Over(p.Policy)), true
-	}
 }
 
 // isPinned reports whether the pod's successor would have to run on the same node.

@@ -31,6 +31,7 @@ type kind struct {
 var kinds = []kind{
 	{"Pod", "v1", func() object { return new(corev1.Pod) }},
 	{"Node", "v1", func() object { return new(corev1.Node) }},
+	{"Namespace", "v1", func() object { return new(corev1.Namespace) }},
 	{"LimitRange", "v1", func() object { return new(corev1.LimitRange) }},
 	{"ResourceQuota", "v1", func() object { return new(corev1.ResourceQuota) }},
 	{"ReplicaSet", "apps/v1", func() object { return new(appsv1.ReplicaSet) }},

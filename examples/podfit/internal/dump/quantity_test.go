@@ -41,7 +41,7 @@ func hostileDocuments(t reflect.Type) (documents []string) {
 func TestEveryQuantityOfTheAPITypesIsGuarded(t *testing.T) {
 	for _, k := range kinds {
 		documents := hostileDocuments(reflect.TypeOf(k.empty()))
-		require.NotEmpty(t, documents)
+		require.Equal(t, k.name == "Namespace", len(documents) == 0, "only a Namespace has no quantity")
 		for _, document := range documents {
 			assert.Error(t, checkQuantities([]byte(document), k.empty()), document)
 		}

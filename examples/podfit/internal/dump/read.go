@@ -100,7 +100,7 @@ func (o *Objects) decode(from *document.Object, k kind) (object, error) {
 
 func (o *Objects) keep(k kind, decoded object) error {
 	decoded.SetNamespace(cmp.Or(decoded.GetNamespace(), o.Namespace, metav1.NamespaceDefault))
-	if k.name == "Node" {
+	if k.name == "Node" || k.name == "Namespace" {
 		decoded.SetNamespace("")
 	}
 	owners := decoded.GetOwnerReferences()

@@ -31,6 +31,8 @@ type Options struct {
 	Classifier recommender.Classifier
 	GroupBy    []string
 	RoleBy     []string
+	// Policy is the policy file, or nil.
+	Policy *sizer.ClusterPolicy
 	// Namespaces is those whose pods are planned for. Empty means all.
 	Namespaces []string
 	// ForNodes is the types of node to size the DaemonSets for.
@@ -80,10 +82,11 @@ type resolved struct {
 // ask about. So it must come before r observes any usage.
 func NewPlanner(ctx context.Context, objects *dump.Cluster, r *recommender.Recommender, options Options) (_ *Planner, err error) {
 	p := &Planner{Options: options, cluster: newCluster(objects, options.Classifier), history: newHistory(r), nodes: objects.Nodes}
-	config := sizer.Config{Recommender: p.history, Cluster: p.cluster, Partial: true, Classifier: p.Classifier, GroupBy: p.GroupBy, RoleBy: p.RoleBy}
+	config := sizer.Config{Recommender: p.history, Cluster: p.cluster, Partial: true, ReadNamespaces: true, Classifier: p.Classifier, GroupBy: p.GroupBy, RoleBy: p.RoleBy}
 	if p.sizer, err = sizer.New(config); err != nil {
 		return nil, err
 	}
+	p.sizer.SetClusterPolicy(p.Policy)
 	p.given = map[recommender.Workload]bool{}
 	for _, w := range objects.Workloads {
 		p.given[w.Key] = true
