@@ -29,7 +29,7 @@ func newDemoCommand(env *environment) *cobra.Command {
 		Short: "Compare one size for all nodes with one per class, on a synthetic fleet",
 		Args:  cobra.NoArgs,
 	}
-	options := report.Options{CurrentName: "one size", Current: report.Current{}}
+	options := report.Options{CurrentName: "one size"}
 	output := addReportFlags(cmd, &options, env.console)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		r, err := recommender.New(recommender.Config{})
@@ -40,12 +40,14 @@ func newDemoCommand(env *environment) *cobra.Command {
 		if err := simulateFleet(r, agents, nodes, end); err != nil {
 			return err
 		}
+		var requests report.RequestLog
 		for _, a := range agents {
 			pooled := r.Recommend(a.on(recommender.Node{}))
 			for _, node := range nodes {
-				options.Current.Add(a.on(node), recommender.Measured(pooled.CPU.Target), recommender.Measured(pooled.Memory.Target))
+				requests.Observe(a.on(node), end, recommender.Measured(pooled.CPU.Target), recommender.Measured(pooled.Memory.Target))
 			}
 		}
+		options.Current = requests.Current(r.Series(), end)
 		unseen := recommender.Node{Class: "m.24xlarge", CPU: 96, Memory: 384 * gibibyte}
 		options.AsOf, options.Note, options.ForNodes = end, fmt.Sprintf(demoNote, len(nodes), demoDays, unseen.Class), []recommender.Node{unseen}
 		recommendations, err := report.NewRecommendations(cmd.Context(), r, options)

@@ -84,8 +84,10 @@ look();
 sortBy("Saving a month");
 sortBy("Saving a month");
 sortBy("Workload");
-[...document.querySelectorAll("td")].find(cell => cell.textContent === "team-1").click();
-look();
+const pick = text => { [...document.querySelectorAll("td")].find(cell => cell.textContent === text).click(); look(); };
+pick("team-1");
+pick("CPU under-provisioned");
+seen.push([...document.querySelectorAll("h3")].filter(title => title.offsetHeight > 0).map(title => title.textContent).join());
 const input = document.querySelector("input");
 input.value = "APP-0012";
 input.dispatchEvent(new Event("input"));
@@ -115,6 +117,7 @@ func TestThePageOfALargeFleetSortsAndFiltersAndDrawsLittle(t *testing.T) {
 		_, title, _ := strings.Cut(document, "<title>")
 		title, _, _ = strings.Cut(title, "</title>")
 		assert.Equal(t, fmt.Sprintf("%[1]d team-9/Deployment/app-0009, %[1]d team-19/Deployment/app-%04[2]d, %[1]d team-9/Deployment/app-0009, "+
-			"%[1]d team-0/Deployment/app-0000, %[3]d team-1/Deployment/app-0001, 1 team-12/Deployment/app-0012", workloads, workloads-1, workloads/20), title)
+			"%[1]d team-0/Deployment/app-0000, %[3]d team-1/Deployment/app-0001, 1 team-9/Deployment/app-0009, team-9/Deployment/app-0009, "+
+			"1 team-12/Deployment/app-0012", workloads, workloads-1, workloads/20), title)
 	}
 }

@@ -75,7 +75,7 @@ func addReportFlags(cmd *cobra.Command, options *report.Options, console *consol
 	writePatches := func(r *report.Recommendations, w io.Writer) error {
 		unpatched, err := r.WritePatches(w)
 		for _, why := range slices.Sorted(maps.Keys(unpatched)) {
-			console.warn("no patch has %s: %s", someOf(unpatched[why]), why)
+			console.warn("the patches leave out %s: %s", someOf(unpatched[why]), why)
 		}
 		return err
 	}

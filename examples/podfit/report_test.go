@@ -52,6 +52,15 @@ func TestWhatNeedsAPersonComesFirstAndThenTheLargestSavings(t *testing.T) {
 	assert.Equal(t, recommendAs(t, "json", trace).memoryTotals(t), recommendAs(t, "json", trace, "--top", "1").memoryTotals(t))
 }
 
+func TestALongTableEndsWithItsWarningsByKind(t *testing.T) {
+	rows := []string{"Deployment,capped,app,0.1,500Mi,1,512Mi,,512Mi"}
+	for i := range 30 {
+		rows = append(rows, fmt.Sprintf("Deployment,bare-%d,app,%[1]d.1,100Mi,0,1Gi,,", i))
+	}
+	assert.Regexp(t, `(?s)count all.\n\nWARNING .*\nmemory limit is too low +1 +shop/Deployment/capped/app\n.*no CPU request +30 +shop/Deployment/bare-29/app, shop/Deployment/bare-28/app\n\nSaving`,
+		recommendAs(t, "table", sizedFor(8, rows...), "--top", "1").stdout)
+}
+
 func TestSavingsAreByTheMonthAndByNamespace(t *testing.T) {
 	trace := requestsHeader + hourly(0, 8*24, webRow, strings.Replace(webRow, ",w,", ",w2,", 1), apiRow)
 	args := []string{"--policy", tempFile(t, "policy.yaml", "cpu: {min: 500m}\nmemory: {min: 512Mi}"), "--cpu-price", "0.1", "--memory-price", "$0.01"}
@@ -161,6 +170,6 @@ func TestACutOfARequestThatWasJustRaisedNeedsAPerson(t *testing.T) {
 	raisedFor := func(days int) string {
 		return requestsHeader + hourly(0, 24*(12-days), webRow) + hourly(24*(12-days), 24*12, strings.Replace(webRow, "1Gi", "6Gi", 1))
 	}
-	assert.Regexp(t, `(?s)memory request was raised 1d ago.*Need a person: 1 of`, recommendAs(t, "table", raisedFor(1)).stdout)
+	assert.Regexp(t, `(?s)memory request was raised in the last week.*Need a person: 1 of`, recommendAs(t, "table", raisedFor(1)).stdout)
 	assert.NotContains(t, recommendAs(t, "table", raisedFor(8)).stdout, "raised")
 }

@@ -4,7 +4,9 @@ import (
 	"html/template"
 	"image/color"
 	"math"
+	"slices"
 	"strings"
+	"time"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -21,6 +23,7 @@ var (
 	blue   = color.RGBA{R: 0x1f, G: 0x63, B: 0xc6, A: 0xff}
 	orange = color.RGBA{R: 0xd9, G: 0x73, B: 0x0d, A: 0xff}
 	grey   = color.RGBA{R: 0x5a, G: 0x65, B: 0x75, A: 0xff}
+	red    = color.RGBA{R: 0xc6, G: 0x28, B: 0x28, A: 0xff}
 	faint  = color.RGBA{R: 0xe6, G: 0xe9, B: 0xee, A: 0xff}
 
 	chartFont = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 9}
@@ -29,7 +32,7 @@ var (
 // chart is a plot of one resource, from zero up.
 type chart struct {
 	*plot.Plot
-	caption string
+	Name, Caption string
 	// err is the first fault in what was added.
 	err error
 }
@@ -47,7 +50,7 @@ func newChart(res resource, most float64, caption string) *chart {
 	rules := plotter.NewGrid()
 	rules.Vertical.Color, rules.Horizontal.Color = nil, faint
 	p.Add(rules)
-	return &chart{Plot: p, caption: caption}
+	return &chart{Plot: p, Name: pick(res, "CPU", "Memory"), Caption: caption}
 }
 
 // tickStep returns a round distance that gives an axis about five ticks.
@@ -76,6 +79,19 @@ func resourceTicks(res resource, most float64) plot.ConstantTicks {
 	return ticks
 }
 
+// hourTicks marks a few whole days, or hours on a short axis, in UTC.
+func hourTicks(first, end int64) plot.ConstantTicks {
+	step, layout := (end-first)/4+1, "Jan 2 15:04"
+	if step > 12 {
+		step, layout = ((end-first)/(6*24)+1)*24, "Jan 2"
+	}
+	var ticks plot.ConstantTicks
+	for hour := (first + step - 1) / step * step; hour <= end; hour += step {
+		ticks = append(ticks, plot.Tick{Value: float64(hour), Label: time.Unix(hour*3600, 0).UTC().Format(layout)})
+	}
+	return ticks
+}
+
 func (c *chart) add(p plot.Plotter, err error) {
 	if c.err == nil {
 		c.err = err
@@ -90,13 +106,24 @@ func (c *chart) addLine(points plotter.XYs, style draw.LineStyle) {
 	c.add(&plotter.Line{XYs: points, LineStyle: style}, err)
 }
 
+// addPeriods draws a point for each period of the given hours. A gap is not usage, so it breaks the line.
+func (c *chart) addPeriods(points plotter.XYs, hours float64, style draw.LineStyle) {
+	start := 0
+	for i, p := range points {
+		if i+1 == len(points) || points[i+1].X > p.X+hours {
+			c.addLine(slices.Concat(points[start:i+1], plotter.XYs{{X: p.X + hours, Y: p.Y}}), style)
+			start = i + 1
+		}
+	}
+}
+
 func (c *chart) addDot(at plotter.XY, fill color.Color, radius vg.Length) {
 	points, err := plotter.CopyXYs(plotter.XYs{at})
 	c.add(&plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: fill, Radius: radius, Shape: draw.CircleGlyph{}}}, err)
 }
 
-// svg is safe to put in a page as it is, because vgsvg escapes all text.
-func (c *chart) svg() (template.HTML, error) {
+// SVG is safe to put in a page as it is, because vgsvg escapes all text.
+func (c *chart) SVG() (template.HTML, error) {
 	if c.err != nil {
 		return "", c.err
 	}

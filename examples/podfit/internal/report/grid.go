@@ -19,8 +19,25 @@ type column struct {
 
 type gridRow struct {
 	Cells []string
-	// Starts marks the first row of a group, and Alert one that needs attention.
-	Starts, Alert bool
+	// Continues marks a row that belongs with the one above, and Alert one that needs attention.
+	Continues, Alert bool
+}
+
+// addGroup adds the rows of one subject: its head once, then its lines, and beside those its notes in the last column.
+func (g *grid) addGroup(head []string, lines [][]string, notes []string) {
+	for i := range max(1, len(lines), len(notes)) {
+		cells := make([]string, len(g.Columns))
+		if i == 0 {
+			copy(cells, head)
+		}
+		if i < len(lines) {
+			copy(cells[len(head):], lines[i])
+		}
+		if i < len(notes) {
+			cells[len(cells)-1] = notes[i]
+		}
+		g.Rows = append(g.Rows, gridRow{Cells: cells, Continues: i > 0})
+	}
 }
 
 // tidy makes the cells safe to show, and drops the columns that are empty.
@@ -44,6 +61,9 @@ func (g grid) tidy() grid {
 
 // String aligns the columns. text/tabwriter cannot align only some to the right.
 func (g grid) String() string {
+	if len(g.Rows) == 0 {
+		return ""
+	}
 	lines := [][]string{nil}
 	for _, c := range g.Columns {
 		lines[0] = append(lines[0], strings.ToUpper(c.Title))

@@ -136,7 +136,8 @@ func (p Plan) WriteTable(w io.Writer) error {
 		if pod.Fitted != nil {
 			changed++
 		}
-		g.Rows = append(g.Rows, pod.rows(len(g.Columns))...)
+		workload := recommender.Workload{Kind: pod.Workload.Kind, Name: pod.Workload.Name}
+		g.addGroup([]string{pod.Namespace, cmp.Or(pod.Name, "(template)"), workload.String(), anyOf(pod.classes())}, linesOf(pod.changes()), pod.reasons())
 	}
 	var tables []string
 	if len(p.Pods) > 0 {
@@ -149,25 +150,11 @@ func (p Plan) WriteTable(w io.Writer) error {
 	return err
 }
 
-func (p *PlannedPod) rows(width int) []gridRow {
-	changes, reasons := p.changes(), p.reasons()
-	rows := make([]gridRow, max(1, len(changes), len(reasons)))
-	for i := range rows {
-		cells := make([]string, width)
-		if i == 0 {
-			workload := recommender.Workload{Kind: p.Workload.Kind, Name: p.Workload.Name}
-			copy(cells, []string{p.Namespace, cmp.Or(p.Name, "(template)"), workload.String(), anyOf(p.classes())})
-		}
-		if i < len(changes) {
-			c := &changes[i]
-			copy(cells[4:], slices.Concat([]string{c.name}, c.cells(corev1.ResourceCPU), c.cells(corev1.ResourceMemory), []string{string(c.basis)}))
-		}
-		if i < len(reasons) {
-			cells[width-1] = reasons[i]
-		}
-		rows[i].Cells = cells
+func linesOf(changes []change) (lines [][]string) {
+	for _, c := range changes {
+		lines = append(lines, slices.Concat([]string{c.name}, c.cells(corev1.ResourceCPU), c.cells(corev1.ResourceMemory), []string{string(c.basis)}))
 	}
-	return rows
+	return lines
 }
 
 func anyOf(classes []string) string {

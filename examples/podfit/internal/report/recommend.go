@@ -1,5 +1,3 @@
-// Package report presents recommendations, plans and replays as tables, JSON, CSV,
-// YAML and HTML. In each of them a name stays text, whatever characters it holds.
 package report
 
 import (
@@ -47,9 +45,9 @@ type Options struct {
 // Recommendations is what the sizer would give every container of a [Source].
 type Recommendations struct {
 	options Options
-	// workloads is sorted by name, and listed by urgency.
+	// workloads is sorted by name, and ranked has what to change first at its head.
 	workloads  []*workload
-	listed     []*container
+	ranked     []*container
 	total      total
 	namespaces map[string]*total
 }
@@ -64,10 +62,13 @@ type workload struct {
 // container is the rows of one container, the whole workload's first.
 type container struct {
 	rows []*row
+	pods Current
 	// unseen is the answer for a class without history, which carries the trend.
 	unseen recommender.Recommendation
 	// byClass means that its size differs by class, and listed that it is among the top.
 	byClass, listed bool
+	// urgency is above zero if it needs a person, and under zero if it has ended.
+	urgency float64
 }
 
 type row struct {
@@ -102,19 +103,20 @@ func NewRecommendations(ctx context.Context, source Source, options Options) (*R
 	if err != nil {
 		return nil, err
 	}
-	groups := options.Current.byContainer()
+	pods := options.Current.byContainer()
 	for _, w := range r.workloads {
 		for _, c := range w.containers {
-			c.setCurrent(w.groupsOf(c, groups))
+			w.setCurrent(c, pods[nameOf(c.whole().Container)])
 		}
 		s.size(ctx, w)
 		for _, c := range w.containers {
 			c.whole().doubtRaise(&options.Usage)
 			c.byClass = c.differsByClass()
-			c.addUp(w.groupsOf(c, groups))
+			c.addUp()
+			c.setUrgency()
 			r.addToTotals(c)
 		}
-		r.listed = append(r.listed, w.containers...)
+		r.ranked = append(r.ranked, w.containers...)
 	}
 	r.rank()
 	return r, nil

@@ -20,18 +20,16 @@ func (l *UsageLog) usageChart(r *row, res resource, asOf time.Time) *chart {
 	}
 	now, recommended := r.current.of(res).Value, r.allDay.request(res)
 	most := max(now, recommended)
-	for _, p := range peaks {
-		most = max(most, p.of(res))
-	}
-	out := newChart(res, most, r.change(res))
 	var points plotter.XYs
-	for i, p := range peaks {
-		points = append(points, plotter.XY{X: float64(p[0]), Y: p.of(res)})
-		if i+1 == len(peaks) || peaks[i+1][0] > p[0]+peakHours { // A gap is not usage.
-			out.addLine(append(points, plotter.XY{X: float64(p[0] + peakHours), Y: p.of(res)}), draw.LineStyle{Color: grey, Width: 0.7})
-			points = nil
-		}
+	for _, p := range peaks {
+		points, most = append(points, plotter.XY{X: float64(p[0]), Y: p.of(res)}), max(most, p.of(res))
 	}
+	limit := r.template.limit(res)
+	if limit > 1.5*most { // It would flatten the rest.
+		limit = 0
+	}
+	out := newChart(res, max(most, limit), joinWords(" → ", slices.Compact([]string{r.currentCell(res), r.sizeCell(res)})...))
+	out.addPeriods(points, peakHours, draw.LineStyle{Color: grey, Width: 0.7})
 	first, last := int64(peaks[0][0]), int64(peaks[len(peaks)-1][0]+peakHours)
 	addLevel := func(value float64, style draw.LineStyle) {
 		if value > 0 {
@@ -40,6 +38,7 @@ func (l *UsageLog) usageChart(r *row, res resource, asOf time.Time) *chart {
 	}
 	addLevel(recommended, draw.LineStyle{Color: blue, Width: 1.3})
 	addLevel(now, draw.LineStyle{Color: orange, Width: 1.2, Dashes: []vg.Length{4, 3}})
+	addLevel(limit, draw.LineStyle{Color: red, Width: 1.2, Dashes: []vg.Length{1, 2}})
 	out.X.Tick.Marker = hourTicks(first, last)
 	return out
 }

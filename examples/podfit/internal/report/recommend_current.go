@@ -2,27 +2,21 @@ package report
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
-	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/recommender"
 )
 
-// Current is what running pods request.
-type Current map[Group]Requests
+// Current is the containers of the pods that run.
+type Current []Running
 
-// Group is one container of a workload's pods on one class of node.
-type Group struct {
-	Workload  recommender.Workload
-	Container string
-	// Class is empty for the pods whose class is not known.
-	Class string
-	// Pod is set in a StatefulSet, whose pods may each have a size.
-	Pod string
+// Running is one container of a pod.
+type Running struct {
+	Container recommender.Container
+	Requests
 }
 
-// Requests is what each pod of a [Group] requests, on average.
+// Requests is what some pods' containers request, on average.
 type Requests struct {
 	Pods int
 	// CPU is in cores and Memory in bytes. Zero means that the container has no
@@ -34,19 +28,6 @@ type Requests struct {
 	Sidecar bool
 	// Ended means that these are the last pods of a container that no longer runs.
 	Ended bool
-}
-
-// Add counts one pod's container, which has no limits.
-func (c Current) Add(pod recommender.Container, cpu, memory recommender.Reading) {
-	c.add(pod, Requests{Pods: 1, CPU: cpu, Memory: memory, Largest: recommender.Resources{CPURequest: cpu.Value, MemoryRequest: memory.Value}})
-}
-
-func (c Current) add(pod recommender.Container, requests Requests) {
-	group := Group{Workload: pod.Workload, Container: pod.Name, Class: pod.Node.Class}
-	if kinds.Is(pod.Workload.Kind, kinds.NamedPods) {
-		group.Pod = pod.Pod
-	}
-	c[group] = c[group].plus(requests)
 }
 
 func (r Requests) plus(more Requests) Requests {
@@ -77,38 +58,25 @@ func (r Requests) running() int {
 
 func (r Requests) of(res resource) recommender.Reading { return pick(res, r.CPU, r.Memory) }
 
-type groupRequests struct {
-	Group
-	Requests
-}
-
-// byContainer keeps a fixed order, so that sums round alike in every run.
-func (c Current) byContainer() map[name][]groupRequests {
-	all := map[name][]groupRequests{}
-	for _, g := range slices.SortedFunc(maps.Keys(c), func(a, b Group) int { return cmp.Or(cmp.Compare(a.Class, b.Class), cmp.Compare(a.Pod, b.Pod)) }) {
-		n := name{g.Workload, g.Container}
-		all[n] = append(all[n], groupRequests{g, c[g]})
+func (c Current) byContainer() map[name]Current {
+	all := map[name]Current{}
+	for _, pod := range c {
+		all[nameOf(pod.Container)] = append(all[nameOf(pod.Container)], pod)
 	}
 	return all
 }
 
-// groupsOf goes by the workload's template where no source has given a container's requests.
-func (w *workload) groupsOf(c *container, all map[name][]groupRequests) []groupRequests {
-	groups, declared := all[nameOf(c.whole().Container)], w.declared(c)
-	if len(groups) > 0 || declared == nil {
-		return groups
+// setCurrent goes by the workload's template where no source has shown the container's pods.
+func (w *workload) setCurrent(c *container, pods Current) {
+	if declared := w.declared(c); len(pods) == 0 && declared != nil {
+		s := sizeOf(declared.Resources)
+		pods = Current{{Requests: Requests{Pods: int(w.template.Replicas), CPU: recommender.Measured(s.request(cpu)), Memory: recommender.Measured(s.request(memory))}}}
 	}
-	s := sizeOf(declared.Resources)
-	return []groupRequests{{Requests: Requests{
-		Pods: int(w.template.Replicas), CPU: recommender.Measured(s.request(cpu)), Memory: recommender.Measured(s.request(memory)),
-	}}}
-}
-
-func (c *container) setCurrent(groups []groupRequests) {
-	for _, g := range groups {
-		class := cmp.Or(c.class(g.Class), c.whole())
-		for _, r := range slices.Compact([]*row{c.whole(), class, cmp.Or(c.pod(g.Pod), class)}) {
-			r.current = r.current.plus(g.Requests)
+	c.pods = pods
+	for _, pod := range pods {
+		class := cmp.Or(c.class(pod.Container.Node.Class), c.whole())
+		for _, r := range slices.Compact([]*row{c.whole(), class, cmp.Or(c.pod(pod.Container.Pod), class)}) {
+			r.current = r.current.plus(pod.Requests)
 		}
 	}
 }

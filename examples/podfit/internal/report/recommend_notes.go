@@ -1,12 +1,16 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/fit"
+	"github.com/podfit/podfit/target/sizer"
 )
 
 // explain keeps what the sizer says of the row's container, or of its whole pod.
@@ -16,6 +20,9 @@ func (r *row) explain(a *admission) {
 		r.warnings = append(r.warnings, "left as it is: "+a.err.Error())
 	}
 	for _, w := range a.Warnings {
+		if w.Kind == sizer.WarningTemplateTooSmall {
+			w.Message = "memory limit is too low" // The sizer's words are for a workload that the controller sizes.
+		}
 		if concerns(w.Container) {
 			r.warnings = append(r.warnings, w.Message)
 		}
@@ -32,41 +39,66 @@ func (r *row) explain(a *admission) {
 	for res := range resourceCount {
 		explained := slices.ContainsFunc(constraints, func(c fit.Reason) bool { return c.Limit && c.Resource == res.inSpec().Name() })
 		if limit := r.planned.limit(res); limit != r.template.limit(res) && !explained {
-			r.reasons = append(r.reasons, res.key()+" limit becomes "+res.quantity(limit))
+			r.reasons = append(r.reasons, res.String()+" limit becomes "+res.quantity(limit))
 		}
 	}
-	var shared string
+	// Values that share a cause are given together.
+	var values []string
 	for i, c := range constraints {
-		c.Container = ""
-		// A cause that the next has too is said once, after that.
-		if what, _, hasSubject := strings.Cut(c.String(), ": "); hasSubject && i+1 < len(constraints) && constraints[i+1].Cause == c.Cause {
-			shared += what + ", and "
-		} else {
-			r.reasons, shared = append(r.reasons, shared+c.String()), ""
+		if c.Container = ""; c.Got == nil || c.Wanted == nil {
+			r.reasons = append(r.reasons, c.String())
+			continue
+		}
+		values = append(values, valueInWords(c))
+		if i+1 == len(constraints) || constraints[i+1].Cause != c.Cause || constraints[i+1].Got == nil || constraints[i+1].Wanted == nil {
+			r.reasons, values = append(r.reasons, strings.Join(values, ", ")+": "+causeInWords(c.Cause)), nil
 		}
 	}
+}
+
+func valueInWords(c fit.Reason) string {
+	res, what := memory, ""
+	if c.Resource == corev1.ResourceCPU {
+		res = cpu
+	}
+	if c.Limit {
+		what = " limit"
+	}
+	return fmt.Sprintf("%s%s %s instead of %s", res, what, res.quantity(c.Got.AsApproximateFloat64()), res.quantity(c.Wanted.AsApproximateFloat64()))
+}
+
+func causeInWords(cause fit.Cause) string {
+	words := fit.Reason{Cause: cause}.String()
+	if cause == fit.CauseQoS {
+		words += " (see the policy's lowerLimit)"
+	}
+	return words
 }
 
 // doubtRaise says where a size may differ from the controller's, which knows a changed
 // template from a resized pod. The sources show only that the request rose.
 func (r *row) doubtRaise(usage *UsageLog) {
 	const week = 7 * 24 * time.Hour
-	r.warnings = append(r.warnings, ofBoth(func(res resource) []string {
+	for res := range resourceCount {
 		if since := usage.sinceRaise(r.Container, res); since > 0 && since < week && r.today.request(res) < r.template.request(res) {
-			return []string{"request was raised " + days(since) + " ago: see why before you cut it"}
+			r.warnings = append(r.warnings, res.String()+" request was raised in the last week: see why before you cut it")
 		}
-		return nil
-	})...)
+	}
 }
 
 // concerns is what needs a person.
 func (r *row) concerns() []string {
-	return slices.Concat(r.warnings, ofBoth(func(res resource) []string {
-		if r.total.resources[res].short > 0 {
-			return []string{"under-provisioned"}
+	concerns := slices.Clone(r.warnings)
+	for res := range resourceCount {
+		switch {
+		case r.total.resources[res].short == 0:
+		case r.current.of(res).Value == 0:
+			concerns = append(concerns, "no "+res.String()+" request")
+		default:
+			concerns = append(concerns, res.String()+" under-provisioned")
 		}
-		return nil
-	}))
+	}
+	return concerns
 }
 
 // notes says in words what a reader could miss.

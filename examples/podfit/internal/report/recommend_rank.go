@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/podfit/podfit/recommender"
@@ -9,32 +10,32 @@ import (
 
 // rank puts what needs a person first, then the largest savings, and last what has ended.
 func (r *Recommendations) rank() {
-	type ranked struct {
-		*container
-		urgency, saving float64
+	weight := func(c *container) float64 {
+		saving := c.whole().total.saving(r.options.Prices)
+		if c.urgency > 0 {
+			return math.Abs(saving) // What lacks much matters as much as what has much to spare.
+		}
+		return saving
 	}
-	all := make([]ranked, len(r.listed))
-	for i, c := range r.listed {
-		all[i] = ranked{c, c.urgency(), c.whole().total.saving(r.options.Prices)}
-	}
-	slices.SortStableFunc(all, func(a, b ranked) int {
-		return cmp.Or(cmp.Compare(b.urgency, a.urgency), cmp.Compare(b.saving, a.saving))
+	slices.SortStableFunc(r.ranked, func(a, b *container) int {
+		return cmp.Or(cmp.Compare(b.urgency, a.urgency), cmp.Compare(weight(b), weight(a)))
 	})
-	r.listed = r.listed[:min(len(all), cmp.Or(r.options.Top, len(all)))]
-	for i := range r.listed {
-		r.listed[i], all[i].listed = all[i].container, true
+	for _, c := range r.listed() {
+		c.listed = true
 	}
 }
 
-// urgency is above zero for a container that needs a person.
-func (c *container) urgency() (most float64) {
-	if c.whole().current.Ended {
-		return -1
-	}
+func (r *Recommendations) listed() []*container {
+	return r.ranked[:min(len(r.ranked), cmp.Or(r.options.Top, len(r.ranked)))]
+}
+
+func (c *container) setUrgency() {
 	for _, r := range c.shown() {
-		most = max(most, r.urgency())
+		c.urgency = max(c.urgency, r.urgency())
 	}
-	return most
+	if c.whole().current.Ended {
+		c.urgency = -1
+	}
 }
 
 // urgency is 2 for what sizing cannot mend, and else the share of its size that a request lacks.

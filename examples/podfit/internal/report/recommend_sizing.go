@@ -12,6 +12,7 @@ import (
 	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target"
 	"github.com/podfit/podfit/target/sizer"
 )
 
@@ -149,31 +150,22 @@ func (w *workload) capacityFor(r *row) (capacity corev1.ResourceList) {
 	return capacity
 }
 
-// sizeRows asks again only where the history is young, or CPU follows the clock.
+// sizeRows asks a second time where the history is young, as if it were not.
 func (s *rowSizer) sizeRows(ctx context.Context, t sizer.Template, rows []*row) {
 	s.history.key = rows[0].Container
-	now := s.admit(ctx, t, s.asOf)
-	young, clocked := false, false
+	planned, allDay := s.admitBoth(ctx, t)
+	today, young := allDay, false
 	for _, r := range rows {
 		var asked bool
-		if r.answer, asked = now.answerFor(r.Name); !asked {
+		if r.answer, asked = planned.answerFor(r.Name); !asked {
 			r.answer, _ = s.history.Ask(recommender.Query{Container: r.Container}) // The row's warning says what is wrong.
 		}
-		young, clocked = young || r.youngFor() > 0, clocked || r.answer.CPU.Driver == recommender.DriverClock
+		young = young || r.youngFor() > 0
 	}
-	today := now
-	if clocked {
-		today = s.admit(ctx, t, time.Time{})
-	}
-	planned, allDay := now, today
-	if young && now.policy != nil {
-		t.Settings.Policy = now.policy.DeepCopy()
+	if young && today.policy != nil {
+		t.Settings.Policy = today.policy.DeepCopy()
 		t.Settings.Policy.MinHistorySeconds = 1
-		if planned = s.admit(ctx, t, s.asOf); clocked {
-			allDay = s.admit(ctx, t, time.Time{})
-		} else {
-			allDay = planned
-		}
+		planned, allDay = s.admitBoth(ctx, t)
 	}
 	for _, r := range rows {
 		r.template = sizeOf(podspec.Find(&t.Pod.Spec, r.Name).Resources)
@@ -187,6 +179,15 @@ type admission struct {
 	sizer.Decision
 	policy *recommender.Policy
 	err    error
+}
+
+// admitBoth gives the size for the report's time and that for all hours, which differ only where CPU follows the clock.
+func (s *rowSizer) admitBoth(ctx context.Context, t sizer.Template) (now, allDay *admission) {
+	now = s.admit(ctx, t, s.asOf)
+	if slices.ContainsFunc(now.Advice.Containers, func(c target.ContainerAdvice) bool { return c.CPU.Driver == recommender.DriverClock }) {
+		return now, s.admit(ctx, t, time.Time{})
+	}
+	return now, now
 }
 
 // admit gives one size for all hours if at is zero.

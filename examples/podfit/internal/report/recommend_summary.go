@@ -1,17 +1,14 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"math"
-
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
+	"slices"
+	"strconv"
+	"strings"
 )
-
-// figure is a headline number.
-type figure struct {
-	Name, Value, Detail string
-}
 
 func (r *Recommendations) figures() (figures []figure) {
 	t, prices := &r.total, r.options.Prices
@@ -36,27 +33,66 @@ func (r *Recommendations) figures() (figures []figure) {
 	return figures
 }
 
-// figure says what a change to the charts alone would reach, where that differs and the requests are those of real charts.
+// figure says what a change to the charts alone would reach, where that differs by over 2% and the requests are those of real charts.
 func (t reserved) figure(res resource, now string) figure {
 	amount := func(value float64) string { return res.amount(value, max(t.before, t.oneValue, t.after)) }
 	detail := now + " → recommended"
 	if t.before > 0 {
 		detail += fmt.Sprintf(", %+.0f%%", 100*(t.after/t.before-1))
 	}
-	if amount(t.oneValue) != amount(t.after) && now == currentName {
+	if math.Abs(t.oneValue-t.after) > t.before/50 && now == currentName {
 		detail += "; " + amount(t.oneValue) + " with one value a workload, without a controller"
 	}
 	return figure{"Total " + res.String() + " reserved", amount(t.before) + " → " + amount(t.after), detail}
 }
 
-// money gives USD, with cents under a hundred.
-func money(usd float64) string {
-	sign, format := "", "$%.2f"
-	if usd <= -0.005 {
-		sign = "-"
+// namespaceGrid has the largest saving first. It is empty for one namespace.
+func (r *Recommendations) namespaceGrid() grid {
+	if len(r.namespaces) < 2 {
+		return grid{}
 	}
-	if math.Abs(usd) >= 100 {
-		format = "$%.0f"
+	now, prices := r.options.CurrentName, r.options.Prices
+	g := grid{Columns: []column{
+		{Title: "Namespace"}, {"Containers", true}, {"Need a person", true}, {"Young", true},
+		{"CPU " + now, true}, {"CPU new", true}, {"Memory " + now, true}, {"Memory new", true}, {"Saving a month", true},
+	}}
+	unlessZero := func(n int) string { return strings.TrimPrefix(strconv.Itoa(n), "0") }
+	for _, namespace := range slices.SortedFunc(maps.Keys(r.namespaces), func(a, b string) int {
+		return cmp.Or(cmp.Compare(r.namespaces[b].saving(prices), r.namespaces[a].saving(prices)), cmp.Compare(a, b))
+	}) {
+		t := r.namespaces[namespace]
+		cells := []string{cmp.Or(namespace, "(none)"), strconv.Itoa(t.containers), unlessZero(t.urgent), unlessZero(t.young), "", "", "", "", r.savingCell(t)}
+		for res := range resourceCount {
+			if sum, most := &t.resources[res], r.total.resources[res].before; sum.known {
+				copy(cells[4+2*res:], []string{res.amount(sum.before, most), res.amount(sum.after, most)})
+			}
+		}
+		g.Rows = append(g.Rows, gridRow{Cells: cells})
 	}
-	return sign + message.NewPrinter(language.English).Sprintf(format, math.Abs(usd))
+	return g.tidy()
+}
+
+// warningGrid has a row for each thing that needs a person, the most urgent first.
+func (r *Recommendations) warningGrid() grid {
+	var concerns []string
+	names := map[string][]string{}
+	for _, c := range r.ranked {
+		for _, line := range c.shown() {
+			if line.urgency() == 0 {
+				continue
+			}
+			for _, concern := range line.concerns() {
+				if names[concern] == nil {
+					concerns = append(concerns, concern)
+				}
+				names[concern] = append(names[concern], c.whole().String())
+			}
+		}
+	}
+	g := grid{Columns: []column{{Title: "Warning"}, {"Containers", true}, {Title: "The most urgent"}}}
+	for _, concern := range concerns {
+		all := slices.Compact(names[concern])
+		g.Rows = append(g.Rows, gridRow{Alert: true, Cells: []string{concern, strconv.Itoa(len(all)), strings.Join(all[:min(len(all), 2)], ", ")}})
+	}
+	return g.tidy()
 }

@@ -4,25 +4,25 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 )
 
+const linesOnScreen = 24
+
 // WriteTable writes the report for a terminal, where the end is what stays in view.
 func (r *Recommendations) WriteTable(w io.Writer) error {
-	if len(r.listed) == 0 {
+	if len(r.ranked) == 0 {
 		_, err := io.WriteString(w, "No workload has history.\n")
 		return err
 	}
-	var figures strings.Builder
-	for _, f := range r.figures() {
-		fmt.Fprintf(&figures, "%s: %s (%s)\n", f.Name, f.Value, f.Detail)
+	parts := []string{line(r.options.Note), r.grid().String() + line(r.leftOut()), r.namespaceGrid().String(), "", ""}
+	// The head of a long table, which has the warnings, is off the screen.
+	if len(r.ranked) > linesOnScreen {
+		parts[3] = r.warningGrid().String()
 	}
-	parts := []string{line(r.options.Note), r.grid().String() + line(r.leftOut()), "", figures.String()}
-	if len(r.namespaces) > 1 && r.total.known() {
-		parts[2] = r.namespaceGrid().String()
+	for _, f := range r.figures() {
+		parts[4] += line(f.String())
 	}
 	_, err := io.WriteString(w, joinWords("\n", parts...))
 	return err
@@ -36,61 +36,41 @@ func line(text string) string {
 }
 
 func (r *Recommendations) leftOut() string {
-	if len(r.listed) == r.total.containers {
+	if len(r.listed()) == len(r.ranked) {
 		return ""
 	}
-	return fmt.Sprintf("The first %d of %d containers are listed. The totals count all.", len(r.listed), r.total.containers)
+	return fmt.Sprintf("The first %d of %d containers are listed. The totals count all.", len(r.listed()), len(r.ranked))
 }
 
 func (r *Recommendations) grid() grid {
 	now := r.options.CurrentName
 	g := grid{Columns: []column{
 		{Title: "Workload"}, {Title: "Container"}, {Title: "Node class"}, {Title: "Node"}, {Title: "Pod"}, {"Pods", true},
-		{"CPU " + now, true}, {"CPU", true}, {"Memory " + now, true}, {"Memory", true}, {"Saving a month", true},
+		{"CPU " + now, true}, {"CPU new", true}, {"Memory " + now, true}, {"Memory new", true}, {"Saving a month", true},
 		{"History", true}, {Title: "Basis"}, {Title: "Notes"},
 	}}
-	for _, c := range r.listed {
+	for _, c := range r.listed() {
 		shown := c.shown()
 		for i, line := range shown {
-			class, pods, basis := line.Node.Class, "", ""
+			class, pods, basis, notes := line.Node.Class, "", "", line.notes()
 			if len(shown) > 1 {
 				basis = string(basisOf(&line.answer))
 			}
 			if len(shown) > 1 && line == c.whole() {
 				class = "(all)"
 			}
+			if c.byClass && line == c.whole() && line.total.known() {
+				notes = append(notes, "the saving is with a size for each class, which takes the controller")
+			}
 			if line.current.running() > 0 {
 				pods = strconv.Itoa(line.current.running())
 			}
-			g.Rows = append(g.Rows, gridRow{Starts: i == 0, Alert: line.urgency() > 0, Cells: []string{
+			g.Rows = append(g.Rows, gridRow{Continues: i > 0, Alert: line.urgency() > 0, Cells: []string{
 				line.Workload.String(), line.Name, class, line.Node.Name, line.Pod, pods,
 				line.currentCell(cpu), line.sizeCell(cpu), line.currentCell(memory), line.sizeCell(memory), r.savingCell(&line.total),
-				days(line.observedFor()), basis, strings.Join(line.notes(), "; "),
+				days(line.observedFor()), basis, strings.Join(notes, "; "),
 			}})
 		}
-	}
-	return g.tidy()
-}
-
-// namespaceGrid has the largest saving first.
-func (r *Recommendations) namespaceGrid() grid {
-	now, prices := r.options.CurrentName, r.options.Prices
-	g := grid{Columns: []column{
-		{Title: "Namespace"}, {"Containers", true}, {"Need a person", true}, {"Young", true},
-		{"CPU " + now, true}, {"CPU", true}, {"Memory " + now, true}, {"Memory", true}, {"Saving a month", true},
-	}}
-	unlessZero := func(n int) string { return strings.TrimPrefix(strconv.Itoa(n), "0") }
-	for _, namespace := range slices.SortedFunc(maps.Keys(r.namespaces), func(a, b string) int {
-		return cmp.Or(cmp.Compare(r.namespaces[b].saving(prices), r.namespaces[a].saving(prices)), cmp.Compare(a, b))
-	}) {
-		t := r.namespaces[namespace]
-		cells := []string{cmp.Or(namespace, "(none)"), strconv.Itoa(t.containers), unlessZero(t.urgent), unlessZero(t.young), "", "", "", "", r.savingCell(t)}
-		for res := range resourceCount {
-			if sum, most := &t.resources[res], r.total.resources[res].before; sum.known {
-				copy(cells[4+2*res:], []string{res.amount(sum.before, most), res.amount(sum.after, most)})
-			}
-		}
-		g.Rows = append(g.Rows, gridRow{Cells: cells, Starts: true})
 	}
 	return g.tidy()
 }

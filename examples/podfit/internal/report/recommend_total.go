@@ -61,22 +61,26 @@ func (t *total) waiting(p Prices) float64 {
 	return p.monthly(t.resources[cpu].waiting, t.resources[memory].waiting)
 }
 
-// addUp counts each group of pods on the row that shows its size.
-func (c *container) addUp(groups []groupRequests) {
-	for _, g := range groups {
-		sizedBy := c.pod(g.Pod)
+// addUp counts each pod on the row that shows its size.
+func (c *container) addUp() {
+	sizedBy := map[*row]Requests{}
+	for _, pod := range c.pods {
+		r := c.pod(pod.Container.Pod)
 		if c.byClass {
-			sizedBy = cmp.Or(sizedBy, c.class(g.Class))
+			r = cmp.Or(r, c.class(pod.Container.Node.Class))
 		}
-		sizedBy = cmp.Or(sizedBy, c.whole())
+		r = cmp.Or(r, c.whole())
+		sizedBy[r] = sizedBy[r].plus(pod.Requests)
+	}
+	for _, r := range c.rows {
 		var sum total
 		for res := range resourceCount {
-			if now := g.of(res); now.Valid && !g.Ended {
-				sum.resources[res] = sizedBy.reserve(res, now.Value, float64(g.Pods), c.whole())
+			if pods := sizedBy[r]; pods.of(res).Valid && !pods.Ended {
+				sum.resources[res] = r.reserve(res, pods.of(res).Value, float64(pods.Pods), c.whole())
 			}
 		}
-		if c.whole().total.add(&sum); sizedBy != c.whole() {
-			sizedBy.total.add(&sum)
+		if r.total = sum; r != c.whole() {
+			c.whole().total.add(&sum)
 		}
 	}
 }
@@ -106,7 +110,7 @@ func (r *row) next(res resource, s size, now float64) float64 {
 
 func (r *Recommendations) addToTotals(c *container) {
 	sum, namespace := c.whole().total, c.whole().Workload.Namespace
-	if sum.containers = 1; c.urgency() > 0 {
+	if sum.containers = 1; c.urgency > 0 {
 		sum.urgent = 1
 	}
 	if c.whole().youngFor() > 0 && !c.whole().current.Ended {

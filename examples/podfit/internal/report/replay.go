@@ -34,25 +34,50 @@ func (r Replay) WriteTable(w io.Writer) error {
 	return err
 }
 
+// WriteHTML writes one page that needs no other file.
+func (r Replay) WriteHTML(w io.Writer) error {
+	// The table lists all, and this keeps a page to a few megabytes.
+	const mostDrawn = 200
+	workloads := r.Result.Workloads
+	charts := section{
+		Title:  "Usage and request over time, summed over each workload's containers",
+		Legend: []legendEntry{{"line", "request"}, {"peak", "peak usage"}, {"mean", "mean usage"}},
+	}
+	if len(workloads) > mostDrawn {
+		charts.Note = fmt.Sprintf("The first %d of %d workloads are drawn.", mostDrawn, len(workloads))
+	}
+	for _, scored := range workloads[:min(len(workloads), mostDrawn)] {
+		charts.addCard(scored.Workload.String(), "", func(res resource) *chart {
+			f := pick(res, scored.CPU, scored.Memory)
+			return r.Timeline.chart(scored.Workload, res, fmt.Sprintf("reserved %.2f ×, over %s, %.2f changes a day", f.Reserved, percent(f.Over), f.Changes))
+		})
+	}
+	p := page{
+		Title: "Replay", Subtitle: count(len(workloads), "workload") + " scored", Figures: r.figures(),
+		Sections: []section{{Title: "By workload", Note: replayKey, Grid: r.grid()}, charts},
+	}
+	return p.write(w)
+}
+
 func (r Replay) grid() grid {
 	g := grid{Columns: []column{
 		{Title: "Workload"}, {"CPU reserved", true}, {"over", true}, {"changes", true},
 		{"Memory reserved", true}, {"over", true}, {"changes", true}, {"Cold reserved", true}, {"over", true}, {"CPU short", true},
 	}}
-	add := func(name string, score replay.Score, starts bool) {
+	add := func(name string, score replay.Score) {
 		cells := append([]string{name}, figureCells(score.CPU)...)
 		cells = append(append(cells, figureCells(score.Memory)...), figureCells(score.Cold)[:2]...)
 		short := ""
 		if score.CPU.Samples > 0 {
 			short = percent(score.CPU.Short)
 		}
-		g.Rows = append(g.Rows, gridRow{Cells: append(cells, short), Starts: starts})
+		g.Rows = append(g.Rows, gridRow{Cells: append(cells, short)})
 	}
 	for _, w := range r.Result.Workloads {
-		add(w.Workload.String(), w.Score, false)
+		add(w.Workload.String(), w.Score)
 	}
 	if len(g.Rows) > 0 {
-		add("(all)", r.Result.Score, true)
+		add("(all)", r.Result.Score)
 		g.Rows = append(g.Rows, gridRow{Cells: []string{"(median)", ratio(r.Result.Median.CPU), "", "", ratio(r.Result.Median.Memory), "", "", "", "", ""}})
 	}
 	return g.tidy()

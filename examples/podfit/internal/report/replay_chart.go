@@ -1,9 +1,6 @@
 package report
 
 import (
-	"time"
-
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -67,13 +64,10 @@ func (t *Timeline) chart(w recommender.Workload, res resource, caption string) *
 	out := newChart(res, most, caption)
 	addLines := func(style draw.LineStyle, value func(period) float64) {
 		var points plotter.XYs
-		for i, p := range periods {
+		for _, p := range periods {
 			points = append(points, plotter.XY{X: float64(p.hour), Y: value(p)})
-			if i+1 == len(periods) || periods[i+1].hour > p.hour+width { // A gap is not usage.
-				out.addLine(append(points, plotter.XY{X: float64(p.hour + width), Y: value(p)}), style)
-				points = nil
-			}
 		}
+		out.addPeriods(points, float64(width), style)
 	}
 	addLines(draw.LineStyle{Color: orange, Width: 0.6}, func(p period) float64 { return p.peak })
 	addLines(draw.LineStyle{Color: grey, Width: 0.6}, func(p period) float64 { return p.mean })
@@ -101,17 +95,4 @@ func coarsen(hours []period, width int64) []period {
 		}
 	}
 	return periods
-}
-
-// hourTicks marks a few whole days, or hours on a short axis, in UTC.
-func hourTicks(first, end int64) plot.ConstantTicks {
-	step, layout := (end-first)/4+1, "Jan 2 15:04"
-	if step > 12 {
-		step, layout = ((end-first)/(6*24)+1)*24, "Jan 2"
-	}
-	var ticks plot.ConstantTicks
-	for hour := (first + step - 1) / step * step; hour <= end; hour += step {
-		ticks = append(ticks, plot.Tick{Value: float64(hour), Label: time.Unix(hour*3600, 0).UTC().Format(layout)})
-	}
-	return ticks
 }

@@ -57,6 +57,10 @@ func ready(target float64, basis recommender.Basis) recommender.Estimate {
 	return recommender.Estimate{Status: recommender.StatusReady, Lower: 0.9 * target, Target: target, Upper: 2 * target, Basis: basis, Observed: 72 * time.Hour}
 }
 
+func running(c recommender.Container, cores float64) report.Running {
+	return report.Running{Container: c, Requests: report.Requests{Pods: 1, CPU: recommender.Measured(cores), Largest: recommender.Resources{CPURequest: cores}}}
+}
+
 func written(t *testing.T, write func(io.Writer) error) string {
 	t.Helper()
 	var out strings.Builder
@@ -74,20 +78,17 @@ func TestTheTableComparesWithCurrentRequestsAndPutsShortOnesFirst(t *testing.T) 
 		on("logs", "large"): {CPU: ready(2, "class")},
 		on("logs", "small"): {CPU: ready(0.1, "class")},
 	}
-	current := report.Current{}
-	for _, pod := range []struct {
-		recommender.Container
-		cpu float64
-	}{{on("api", "unseen"), 0.065}, {on("job", ""), 1}, {on("logs", "large"), 1}, {on("logs", "small"), 0.5}, {on("logs", "small"), 1.5}, {on("gone", ""), 50}} {
-		current.Add(pod.Container, recommender.Measured(pod.cpu), recommender.Reading{})
+	current := report.Current{
+		running(on("api", "unseen"), 0.065), running(on("job", ""), 1), running(on("gone", ""), 50),
+		running(on("logs", "large"), 1), running(on("logs", "small"), 0.5), running(on("logs", "small"), 1.5),
 	}
 	assert.Equal(t, `
-WORKLOAD  NODE CLASS  PODS  CPU CURRENT    CPU  MEMORY  SAVING A MONTH  HISTORY  BASIS     NOTES
-logs      (all)          3        1000m  1000m       -          $17.52       3d  workload  CPU under-provisioned; memory not measured
-logs      large          1        1000m  2000m       -         -$21.90       3d  class     CPU under-provisioned; memory not measured
-logs      small          2        1000m   100m       -          $39.42       3d  class     memory not measured
-job                      1        1000m  1000m       -           $0.00       3d            CPU rests on insufficient data: keep the current request; memory not measured
-api                      1          65m    70m   101Mi          -$0.11       3d
+WORKLOAD  NODE CLASS  PODS  CPU CURRENT  CPU NEW  MEMORY NEW  SAVING A MONTH  HISTORY  BASIS     NOTES
+logs      (all)          3        1000m    1000m           -          $17.52       3d  workload  CPU under-provisioned; memory not measured; the saving is with a size for each class, which takes the controller
+logs      large          1        1000m    2000m           -         -$21.90       3d  class     CPU under-provisioned; memory not measured
+logs      small          2        1000m     100m           -          $39.42       3d  class     memory not measured
+job                      1        1000m    1000m           -           $0.00       3d            CPU rests on insufficient data: keep the current request; memory not measured
+api                      1          65m      70m       101Mi          -$0.11       3d
 
 Saving a month: $17.41 (at $0.03 a core-hour and $0.004 a GiB-hour, the default prices)
 Need a person: 1 of 3 (containers that are under-provisioned, or have a warning)
@@ -138,7 +139,9 @@ func TestOnlyPodsThatStillRunCountAsCurrent(t *testing.T) {
 			log.Observe(c, time.Unix(int64(60*(minute+i)), 0), recommender.Measured(float64(1+min(1, minute/30))), recommender.Reading{})
 		}
 	}
-	assert.Equal(t, report.Current{{Workload: recommender.Workload{Name: "web"}}: {Pods: 2, CPU: recommender.Measured(2), Largest: recommender.Resources{CPURequest: 2}}}, log.Current(nil, time.Unix(3600, 0)))
+	steady, last := on("web", ""), on("web", "")
+	steady.Pod, last.Pod = "steady", "replaced-2"
+	assert.Equal(t, report.Current{running(last, 2), running(steady, 2)}, log.Current(nil, time.Unix(3600, 0)))
 }
 
 func TestAReplayPageDoesNotGrowWithTheReplay(t *testing.T) {
@@ -157,11 +160,10 @@ func TestAReplayPageDoesNotGrowWithTheReplay(t *testing.T) {
 }
 
 func TestTheTableShowsAWorkloadOnOneClassOnce(t *testing.T) {
-	current := report.Current{}
-	current.Add(on("web", "small"), recommender.Measured(0), recommender.Reading{})
+	current := report.Current{running(on("web", "small"), 0)}
 	source := fixed{on("web", ""): {CPU: ready(1, "workload")}, on("web", "small"): {CPU: ready(1, "class")}}
 	table := written(t, recommend(t, source, report.Options{Current: current, Prices: report.DefaultPrices()}).WriteTable)
-	assert.Regexp(t, `web +1 +none +1000m`, table)
+	assert.Regexp(t, `web +1 +none +1000m .*no CPU request`, table)
 	assert.NotContains(t, table, "(all)")
 }
 

@@ -152,14 +152,14 @@ func (l *RequestLog) Current(series []recommender.Series, present time.Time) Cur
 		silence := min(present.Sub(active[n]), present.Sub(newest[n]))
 		running[n] = running[n] || silence <= max(leastSilence, 2*last.Step)
 	}
-	current := Current{}
+	var current Current
 	for _, last := range entries {
 		c := recommender.Container{Workload: last.Workload, Name: last.Container, Pod: last.Pod, Node: recommender.Node{Class: last.Class}}
 		cpu, memory := readingOf(last.CPU), readingOf(last.Memory)
-		current.add(c, Requests{
+		current = append(current, Running{c, Requests{
 			Pods: 1, CPU: cpu, Memory: memory, Sidecar: last.Sidecar, Ended: !running[nameOf(c)],
 			Largest: recommender.Resources{CPURequest: cpu.Value, CPULimit: last.CPULimit, MemoryRequest: memory.Value, MemoryLimit: last.MemoryLimit},
-		})
+		}})
 	}
 	return current
 }

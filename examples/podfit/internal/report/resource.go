@@ -6,6 +6,9 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
 	"github.com/podfit/podfit/recommender"
 )
 
@@ -90,4 +93,16 @@ func count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return strconv.Itoa(n) + " " + noun + "s"
+}
+
+// money gives USD, with cents under a hundred.
+func money(usd float64) string {
+	sign, format := "", "$%.2f"
+	if usd <= -0.005 {
+		sign = "-"
+	}
+	if math.Abs(usd) >= 100 {
+		format = "$%.0f"
+	}
+	return sign + message.NewPrinter(language.English).Sprintf(format, math.Abs(usd))
 }

@@ -76,7 +76,7 @@ func (s *ClusterSimulation) grid() grid {
 			{Title: "Sized by"}, {"Node-hours", true}, {"Cost", true}, {"Last nodes", true}, {"Unserved", true}, {Title: "Most unserved"},
 			{"Kills", true}, {"Evictions", true}, {"Down", true}, {"Pending", true}, {"Moves", true}, {"Resizes", true}, {Title: "Binds"},
 		},
-		Rows: []gridRow{{Cells: s.Template.cells("template"), Starts: true}, {Cells: s.Podfit.cells("podfit")}},
+		Rows: []gridRow{{Cells: s.Template.cells("template")}, {Cells: s.Podfit.cells("podfit")}},
 	}.tidy()
 }
 
@@ -111,7 +111,7 @@ func (s *ClusterSimulation) WriteTable(w io.Writer) error {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Simulated: %s.\n\n%s\n", s.subtitle(), s.grid())
 	for _, f := range s.figures() {
-		fmt.Fprintf(&text, "%s: %s (%s)\n", f.Name, f.Value, f.Detail)
+		fmt.Fprintln(&text, f)
 	}
 	text.WriteString("\n" + clusterKey)
 	for _, sentence := range s.Assumptions {
@@ -129,7 +129,7 @@ func (s *ClusterSimulation) workloadGrid() grid {
 	var others []gridRow
 	for i := range s.Podfit.Workloads {
 		after, before := &s.Podfit.Workloads[i], &s.Template.Workloads[i]
-		row := gridRow{Starts: true, Alert: isWorse(&after.Outcome, &before.Outcome), Cells: []string{
+		row := gridRow{Alert: isWorse(&after.Outcome, &before.Outcome), Cells: []string{
 			after.Workload.String(), cpu.quantity(before.CPU.Reserved), cpu.quantity(after.CPU.Reserved),
 			memory.quantity(before.Memory.Reserved), memory.quantity(after.Memory.Reserved),
 			share(after.CPUUnserved), strconv.Itoa(after.Kills), strconv.Itoa(after.Evictions), strconv.Itoa(after.Moves), warningKinds(after.Warnings),
@@ -148,14 +148,14 @@ func (s *ClusterSimulation) workloadGrid() grid {
 func (s *ClusterSimulation) WriteHTML(w io.Writer) error {
 	p := page{
 		Title: "Cluster simulation", Subtitle: s.subtitle(), Note: Printable(strings.Join(s.Assumptions, " ")), Figures: s.figures(),
-		Tables:      []table{{Title: "The cluster", Note: clusterKey, Grid: s.grid()}},
-		ChartsTitle: "Over time", Legend: []legendEntry{{"dashes", "templates"}, {"line", "podfit"}},
-		Grid: s.workloadGrid(),
-		Key:  "Each workload under podfit, with the requests of all its pods as means over time. Those that are worse off come first, and are marked.",
-	}
-	var err error
-	if p.Cards, err = s.cards(); err != nil {
-		return err
+		Sections: []section{
+			{Title: "The cluster", Note: clusterKey, Grid: s.grid()},
+			{Title: "Over time", Legend: []legendEntry{{"dashes", "templates"}, {"line", "podfit"}}, Cards: s.cards()},
+			{
+				Title: "By workload", Grid: s.workloadGrid(),
+				Note: "Each workload under podfit, with the requests of all its pods as means over time. Those that are worse off come first, and are marked.",
+			},
+		},
 	}
 	return p.write(w)
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"math"
 	"time"
 
@@ -40,21 +39,18 @@ type measure struct {
 	of                             func(*clusterHour) float64
 }
 
-func (s *ClusterSimulation) cards() ([]card, error) {
-	bill, err := s.draw(
+func (s *ClusterSimulation) cards() []card {
+	bill := s.draw(
 		measure{"Nodes", "as a mean over each hour", "", "", 4, func(h *clusterHour) float64 { return h.nodes / h.steps }},
 		measure{"Cost", "an hour", "$", "", 0.1, func(h *clusterHour) float64 { return h.price / h.steps }})
-	if err != nil {
-		return nil, err
-	}
-	harm, err := s.draw(
+	harm := s.draw(
 		measure{"Unserved CPU", "in each hour", "", "%", 0.1, func(h *clusterHour) float64 { return 100 * h.unserved / max(h.used+h.unserved, 1e-9) }},
 		measure{"Kills and evictions", "in each hour", "", "", 4, func(h *clusterHour) float64 { return h.killed }},
 		measure{"Moves", "in each hour", "", "", 4, func(h *clusterHour) float64 { return h.moves }})
-	return []card{{Title: "The bill", Charts: bill}, {Title: "The harm", Charts: harm}}, err
+	return []card{{Title: "The bill", Charts: bill}, {Title: "The harm", Charts: harm}}
 }
 
-func (s *ClusterSimulation) draw(measures ...measure) (drawings []drawing, err error) {
+func (s *ClusterSimulation) draw(measures ...measure) (charts []*chart) {
 	for _, m := range measures {
 		before, after := hourlyLine(s.Template.hours, m.of), hourlyLine(s.Podfit.hours, m.of)
 		most := m.least
@@ -65,13 +61,9 @@ func (s *ClusterSimulation) draw(measures ...measure) (drawings []drawing, err e
 		c.Y.Tick.Marker, c.X.Tick.Marker = m.ticks(c.Y.Max), dayTicks(len(s.Podfit.hours))
 		c.addLine(after, draw.LineStyle{Color: blue, Width: 1.3})
 		c.addLine(before, draw.LineStyle{Color: orange, Width: 1.3, Dashes: []vg.Length{4, 3}})
-		svg, err := c.svg()
-		if err != nil {
-			return nil, fmt.Errorf("drawing a chart: %w", err)
-		}
-		drawings = append(drawings, drawing{Title: m.title, Caption: m.caption, SVG: svg})
+		c.Name, charts = m.title, append(charts, c)
 	}
-	return drawings, nil
+	return charts
 }
 
 func (m *measure) ticks(most float64) (ticks plot.ConstantTicks) {

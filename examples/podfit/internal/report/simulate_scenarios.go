@@ -42,8 +42,8 @@ func (s *Simulation) grid() grid {
 		run := &s.Runs[i]
 		worse := isWorse(&run.Podfit.Outcome, &run.Template.Outcome) || run.Podfit.Throttled > run.Template.Throttled || run.Podfit.Down > run.Template.Down
 		g.Rows = append(g.Rows,
-			gridRow{Cells: resultCells(run.Scenario.Name, "template", &run.Template), Starts: true},
-			gridRow{Cells: resultCells("", "podfit", &run.Podfit), Alert: worse})
+			gridRow{Cells: resultCells(run.Scenario.Name, "template", &run.Template)},
+			gridRow{Cells: resultCells("", "podfit", &run.Podfit), Continues: true, Alert: worse})
 	}
 	return g.tidy()
 }
@@ -81,20 +81,19 @@ func (s *Simulation) WriteTable(w io.Writer) error {
 
 // WriteHTML writes one page that needs no other file.
 func (s *Simulation) WriteHTML(w io.Writer) error {
-	p := page{
-		Title: "Simulation", Subtitle: fmt.Sprintf("%s, mode %s, seed %d", count(len(s.Runs), "synthetic scenario"), s.Mode, s.Seed),
-		Note: simulationNote, Grid: s.grid(), Key: simulationKey + "A marked row has more kills, evictions, throttling or time down than its template.",
-		ChartsTitle: "With podfit: the highest of any pod in each hour",
-		ChartsNote:  "A limit that is far above all else is left off its chart.",
-		Legend:      []legendEntry{{"mean", "usage"}, {"line", "request"}, {"dashes", "limit"}, {"kill", "OOM kill"}},
+	charts := section{
+		Title: "With podfit: the highest of any pod in each hour", Note: "A limit that is far above all else is left off its chart.",
+		Legend: []legendEntry{{"mean", "usage"}, {"line", "request"}, {"dashes", "limit"}, {"kill", "OOM kill"}},
 	}
 	for i := range s.Runs {
-		run := &s.Runs[i]
-		charts, err := drawBoth(run.chart)
-		if err != nil {
-			return err
-		}
-		p.Cards = append(p.Cards, card{Title: run.Scenario.Name, Note: run.Scenario.Description, Charts: charts})
+		charts.addCard(s.Runs[i].Scenario.Name, s.Runs[i].Scenario.Description, s.Runs[i].chart)
+	}
+	p := page{
+		Title: "Simulation", Subtitle: fmt.Sprintf("%s, mode %s, seed %d", count(len(s.Runs), "synthetic scenario"), s.Mode, s.Seed), Note: simulationNote,
+		Sections: []section{
+			{Title: "By scenario", Note: simulationKey + "A marked row has more kills, evictions, throttling or time down than its template.", Grid: s.grid()},
+			charts,
+		},
 	}
 	return p.write(w)
 }

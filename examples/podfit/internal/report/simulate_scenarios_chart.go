@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"image/color"
 	"time"
 
 	"gonum.org/v1/plot"
@@ -15,9 +14,6 @@ import (
 
 // farAbove is the factor over usage and requests from which a limit would flatten a chart.
 const farAbove = 5
-
-// The legend in page.html has the same colour.
-var red = color.RGBA{R: 0xc6, G: 0x28, B: 0x28, A: 0xff}
 
 // simulatedHour is the highest of any pod and step.
 type simulatedHour struct {

@@ -133,14 +133,13 @@ func (s Statuses) WriteTable(w io.Writer) error {
 		if s.Workloads[i].Mode != sizer.ModeOff {
 			optedIn++
 		}
-		g.Rows = append(g.Rows, s.Workloads[i].rows(len(g.Columns))...)
+		g.addGroup(s.Workloads[i].head(), s.Workloads[i].sizes(), s.Workloads[i].notes())
 	}
 	_, err := fmt.Fprintf(w, "%s\nOpted in: %d of %s. Sizes are the requests of one pod.\n", g.tidy(), optedIn, count(len(s.Workloads), "workload"))
 	return err
 }
 
-func (s *status) rows(width int) []gridRow {
-	var sizes [][]string
+func (s *status) sizes() (sizes [][]string) {
 	for _, class := range s.Targets {
 		if len(s.Targets) == 1 {
 			class.Class = ""
@@ -149,20 +148,14 @@ func (s *status) rows(width int) []gridRow {
 			sizes = append(sizes, slices.Concat([]string{class.Class, c.Name}, statusCells(&c.CPU), statusCells(&c.Memory)))
 		}
 	}
-	head := s.head()
-	rows := make([]gridRow, max(1, len(sizes), len(s.Warnings)))
-	for i := range rows {
-		rows[i].Cells = make([]string, width)
-		if i < len(sizes) {
-			copy(rows[i].Cells[len(head):], sizes[i])
-		}
-		if i < len(s.Warnings) {
-			w := &s.Warnings[i]
-			rows[i].Cells[width-1] = joinWords(": ", string(w.Kind), w.Container, w.Message)
-		}
+	return sizes
+}
+
+func (s *status) notes() (notes []string) {
+	for _, w := range s.Warnings {
+		notes = append(notes, joinWords(": ", string(w.Kind), w.Container, w.Message))
 	}
-	copy(rows[0].Cells, head)
-	return rows
+	return notes
 }
 
 func (s *status) head() []string {
