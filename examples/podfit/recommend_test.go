@@ -93,7 +93,7 @@ func TestRequestsInATraceAreShownBesideTheAnswer(t *testing.T) {
 		}
 	}
 	table := succeed(t, trace, "recommend", "--trace", "-").stdout
-	assert.Regexp(t, `CPU CURRENT +CPU .*\nweb +1 +100m .* CPU under-provisioned\napi +2 +1000m `, table)
+	assert.Regexp(t, `CPU CURRENT +CPU .*\nweb +1 +100m .* CPU under-provisioned; young.*\napi +2 +1000m `, table)
 	assert.Contains(t, table, "Total memory reserved: 4Gi → ")
 }
 

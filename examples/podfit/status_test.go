@@ -17,7 +17,7 @@ func deployment(name, spec string) string {
 
 func withStatus(name, mode, fields string) string {
 	status := `{"updated": "2026-01-05T00:00:00Z", "mode": "in-place", "pods": 3, ` + fields + `"targets": [{"pod": "image-1234", "containers": [{"name": "app",
-		"cpu": {"state": "ready", "template": "1", "request": "500m", "target": "250m"}, "memory": {"state": "uncontrolled"}}]}]}`
+		"cpu": {"state": "ready", "template": "1", "request": "500m", "target": "250m", "upper": "300m"}, "memory": {"state": "uncontrolled"}}]}]}`
 	return annotated(deployment(name, app("")), fmt.Sprintf("podfit.io/mode: %s, podfit.io/status: %q", mode, status))
 }
 
@@ -52,6 +52,20 @@ func TestStatusShowsEachWorkloadWithWarningsFirst(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(succeed(t, objects, "status", "--objects", "-", "-o", "json").stdout), &decoded))
 	assert.Equal(t, "[{web in-place  true} {young in-place 2026-01-09T10:00:00Z false} {aside off  false}]", fmt.Sprint(decoded.Workloads[4:]))
 	assert.Contains(t, succeed(t, objects, "status", "--objects", "-", "-n", "blog").stderr, "found no deployments")
+}
+
+func TestStatusShowsAModeThatTheWorkloadInherits(t *testing.T) {
+	inherits := strings.Replace(withStatus("web", "none", ""), "podfit.io/mode: none, ", "", 1)
+	assert.Regexp(t, `web +in-place +3 +yes .* -\n`, succeed(t, inherits, "status", "--objects", "-").stdout)
+	assert.Regexp(t, `web +off `, succeed(t, withStatus("web", `"off"`, ""), "status", "--objects", "-").stdout)
+}
+
+func TestStatusSaysWhereATargetSavesNothing(t *testing.T) {
+	table := func(recommended string) string {
+		return succeed(t, withStatus("web", "in-place", `"template": {"cpu": "3"}, "recommended": {"cpu": "`+recommended+`"}, `), "status", "--objects", "-").stdout
+	}
+	assert.Contains(t, table("3"), "new pods keep the template's CPU request")
+	assert.NotContains(t, table("750m"), "keep")
 }
 
 func TestStatusSaysWhatToDoWithoutKubectl(t *testing.T) {

@@ -49,18 +49,19 @@ func NewStatuses(workloads []dump.Workload) Statuses {
 
 func newStatus(w dump.Workload) status {
 	s, template := status{Namespace: w.Key.Namespace, Kind: w.Key.Kind, Workload: w.Key.Name}, w.Template()
-	mode := sizer.Mode(cmp.Or(template.Object.Annotations[sizer.ModeAnnotation], template.Pod.Annotations[sizer.ModeAnnotation], string(sizer.ModeOff)))
+	// Without a mode of its own, a workload may have one from its namespace or the cluster's policy.
+	mode := sizer.Mode(cmp.Or(template.Object.Annotations[sizer.ModeAnnotation], template.Pod.Annotations[sizer.ModeAnnotation]))
 	text := template.Object.Annotations[workloadstatus.Annotation]
 	switch err := s.decode(text); {
-	case mode == sizer.ModeOff: // A status may have been left behind.
-		s.describeTemplate(mode, &template)
+	case mode == sizer.ModeOff, mode == "" && text == "": // A status may have been left behind.
+		s.describeTemplate(sizer.ModeOff, &template)
 	case text == "":
 		s.describeTemplate(mode, &template)
 		s.warn("NoStatus", "the controller has written no status; see that it runs, that the workload has a pod, and that the mode is spelt right")
 	case err != nil:
 		s.describeTemplate(mode, &template)
 		s.warn("NoStatus", fmt.Sprintf("its %s cannot be read: %v", workloadstatus.Annotation, err))
-	case s.Mode != mode:
+	case mode != "" && s.Mode != mode:
 		s.warn("ModeDiffers", fmt.Sprintf("its mode is set to %s, which the controller has not taken up", mode))
 	}
 	s.Ready = s.ReadyAt.IsZero() && s.hasTargets()
@@ -126,7 +127,7 @@ func (s Statuses) WriteTable(w io.Writer) error {
 	}
 	g := grid{Columns: []column{
 		{Title: "Namespace"}, {Title: "Workload"}, {Title: "Mode"}, {"Pods", true}, {Title: "Ready"}, {Title: "Node class"}, {Title: "Container"},
-		{"CPU template", true}, {"Current", true}, {"Target", true}, {"Memory template", true}, {"Current", true}, {"Target", true}, {Title: "Warnings"},
+		{"CPU template", true}, {"Current", true}, {"Target", true}, {"Memory template", true}, {"Current", true}, {"Target", true}, {Title: "Warnings and notes"},
 	}}
 	optedIn := 0
 	for i := range s.Workloads {
@@ -155,7 +156,28 @@ func (s *status) notes() (notes []string) {
 	for _, w := range s.Warnings {
 		notes = append(notes, joinWords(": ", string(w.Kind), w.Container, w.Message))
 	}
+	for res := range resourceCount {
+		if s.Ready && s.staysAboveTargets(res) {
+			notes = append(notes, "new pods keep the template's "+res.String()+" request, as for a QoS class or a limit, so its target saves nothing")
+		}
+	}
 	return notes
+}
+
+// staysAboveTargets reports whether some container needs less than its template, and yet new pods get all of it.
+func (s *status) staysAboveTargets(res resource) bool {
+	recommended, known := s.Recommended[res.inSpec().Name()]
+	if !known || s.Pods == 0 || !recommended.Equal(s.Template[res.inSpec().Name()]) {
+		return false
+	}
+	for _, class := range s.Targets {
+		for _, c := range class.Containers {
+			if r := pick(res, c.CPU, c.Memory); r.Upper != nil && r.Template != nil && r.Upper.Cmp(*r.Template) < 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (s *status) head() []string {
