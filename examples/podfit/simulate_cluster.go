@@ -15,6 +15,7 @@ import (
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/recommender/trace"
 	"github.com/podfit/podfit/target/simulate"
+	"github.com/podfit/podfit/target/simulate/recording"
 	"github.com/podfit/podfit/target/sizer"
 )
 
@@ -25,11 +26,11 @@ func (f *simulateFlags) simulateCluster(ctx context.Context, env *environment, r
 	if err != nil {
 		return nil, err
 	}
-	recording, err := f.record(ctx, env)
+	recorded, err := f.record(ctx, env)
 	if err != nil {
 		return nil, err
 	}
-	scenario, assumed, err := recording.Scenario(withPrices(orAssumedTypes(types, recording, out), out))
+	scenario, assumed, err := recorded.Scenario(withPrices(orAssumedTypes(types, recorded, out), out))
 	if err != nil {
 		return nil, err
 	}
@@ -75,11 +76,11 @@ func (f *simulateFlags) readNodeTypes(env *environment, out *report.ClusterSimul
 	return nodes, err
 }
 
-func orAssumedTypes(types []simulate.Node, recording *simulate.Recording, out *report.ClusterSimulation) []simulate.Node {
+func orAssumedTypes(types []simulate.Node, recorded *recording.Recording, out *report.ClusterSimulation) []simulate.Node {
 	if len(types) > 0 {
 		return types
 	}
-	if types = recording.Classes(); len(types) > 0 {
+	if types = recorded.Classes(); len(types) > 0 {
 		out.Assume("Without --node-types, the types of node are the recorded classes, and all of a node is allocatable.")
 		return types
 	}
@@ -102,7 +103,7 @@ func withPrices(types []simulate.Node, out *report.ClusterSimulation) []simulate
 	return types
 }
 
-func describeAssumptions(assumed *simulate.Assumptions) (sentences []string) {
+func describeAssumptions(assumed *recording.Assumptions) (sentences []string) {
 	add := func(workloads []string, what string) {
 		if len(workloads) > 0 {
 			sentences = append(sentences, what+": "+someOf(workloads)+".")
@@ -119,35 +120,35 @@ func describeAssumptions(assumed *simulate.Assumptions) (sentences []string) {
 }
 
 // record reads the objects first, as they are quick to fail.
-func (f *simulateFlags) record(ctx context.Context, env *environment) (*simulate.Recording, error) {
-	recording := &scopedRecording{namespaces: f.prometheus.config.Namespaces}
+func (f *simulateFlags) record(ctx context.Context, env *environment) (*recording.Recording, error) {
+	recorded := &scopedRecording{namespaces: f.prometheus.config.Namespaces}
 	if len(f.objects) > 0 {
-		objects, err := env.readObjects(f.objects, recording.namespaces...)
+		objects, err := env.readObjects(f.objects, recorded.namespaces...)
 		if err == nil {
-			err = recording.declare(ctx, objects, env.console)
+			err = recorded.declare(ctx, objects, env.console)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
 	if f.trace != "" {
-		if err := env.readTrace(ctx, f.trace, recording, trace.Options{}); err != nil {
+		if err := env.readTrace(ctx, f.trace, recorded, trace.Options{}); err != nil {
 			return nil, err
 		}
 	}
 	if f.prometheus.url == "" {
-		return &recording.Recording, f.prometheus.checkUnused()
+		return &recorded.Recording, f.prometheus.checkUnused()
 	}
 	server, err := f.prometheus.newServer(env)
 	if err != nil {
 		return nil, err
 	}
-	return &recording.Recording, recording.readFrom(ctx, server)
+	return &recorded.Recording, recorded.readFrom(ctx, server)
 }
 
 // scopedRecording keeps to the namespaces of --namespace.
 type scopedRecording struct {
-	simulate.Recording
+	recording.Recording
 	namespaces []string
 }
 

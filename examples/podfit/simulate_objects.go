@@ -17,6 +17,7 @@ import (
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/simulate"
+	"github.com/podfit/podfit/target/simulate/recording"
 	"github.com/podfit/podfit/target/sizer"
 )
 
@@ -57,7 +58,7 @@ func (r *scopedRecording) declare(ctx context.Context, objects *dump.Cluster, co
 
 func declaredWorkload(t *sizer.Template, limitRanges []corev1.LimitRange) simulate.Workload {
 	w := simulate.Workload{
-		Namespace: t.Object.Namespace, Name: t.Object.Name, Kind: simulate.KindOf(t.Kind), Labels: t.Pod.Labels, Annotations: t.Pod.Annotations,
+		Namespace: t.Object.Namespace, Name: t.Object.Name, Kind: recording.KindOf(t.Kind), Labels: t.Pod.Labels, Annotations: t.Pod.Annotations,
 		Policy: t.Object.Annotations[sizer.PolicyAnnotation],
 	}
 	if w.Kind != simulate.DaemonSet {

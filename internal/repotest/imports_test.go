@@ -42,11 +42,12 @@ var mayImport = map[string][]string{
 		"recommender", "github.com/prometheus/common/", "github.com/prometheus/client_golang/api/", "golang.org/x/sync/",
 		"github.com/cenkalti/backoff/v5",
 	},
-	"target":                 {"recommender", "k8s.io/api/", "k8s.io/apimachinery/"},
-	"target/fit":             {"target"},
-	"target/sizer":           {"target/fit", "sigs.k8s.io/json", "sigs.k8s.io/yaml", "go.yaml.in/yaml/"},
-	"target/sizer/sizertest": {"target/sizer"},
-	"target/simulate":        {"target/sizer"},
+	"target":                    {"recommender", "k8s.io/api/", "k8s.io/apimachinery/"},
+	"target/fit":                {"target"},
+	"target/sizer":              {"target/fit", "sigs.k8s.io/json", "sigs.k8s.io/yaml", "go.yaml.in/yaml/"},
+	"target/sizer/sizertest":    {"target/sizer"},
+	"target/simulate":           {"target/sizer"},
+	"target/simulate/recording": {"target/simulate"},
 }
 
 func TestPublicPackagesKeepToTheirImports(t *testing.T) {

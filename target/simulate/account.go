@@ -87,7 +87,7 @@ func (w *world) result() Result {
 	for _, o := range w.owners {
 		all.add(&o.total)
 		all.MostReplicas += o.total.MostReplicas
-		r.Workloads = append(r.Workloads, WorkloadResult{o.key(), o.total.outcome(b.steps)})
+		r.Workloads = append(r.Workloads, WorkloadResult{o.Key(), o.total.outcome(b.steps)})
 	}
 	r.Outcome = all.outcome(b.steps)
 	r.Requested = Shares{ratio(all.CPU.Reserved, b.offered.CPU), ratio(all.Memory.Reserved, b.offered.Memory), ratio(b.podsHeld, b.offered.Pods)}

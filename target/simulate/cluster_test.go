@@ -69,6 +69,14 @@ func TestANodeThatIsShortSharesItsCPUByRequest(t *testing.T) {
 	assert.Equal(t, "limited", r.MostUnserved().Workload.Name)
 }
 
+func TestAnIdleSidecarsRequestCountsForItsOwnPod(t *testing.T) {
+	pair := workload("pair", size{CPURequest: 1}, constant(4, 0))
+	pair.Containers = append(pair.Containers, simulate.Container{Name: "sidecar", Template: size{CPURequest: 2}, Need: constant(0.5, 0)})
+	r := asTemplates(t, onOneNode(pair, workload("single", size{CPURequest: 1}, constant(4, 0))))
+	assert.InDelta(t, 3, r.Workloads[0].CPU.Used, 1e-9)
+	assert.InDelta(t, 1.5/4.5, r.Workloads[0].CPUUnserved, 1e-9)
+}
+
 func TestALowRequestDoesNoHarmWhileTheNodeHasCPUToSpare(t *testing.T) {
 	r := asTemplates(t, onOneNode(workload("low", size{CPURequest: 0.01}, constant(3, 0)), workload("idle", size{CPURequest: 3}, constant(1, 0))))
 	assert.Zero(t, r.CPUUnserved)

@@ -90,8 +90,9 @@ func (w *Workload) complete() {
 	}
 }
 
-func (w *Workload) key() recommender.Workload {
-	return recommender.Workload{Namespace: w.Namespace, Kind: string(cmp.Or(w.Kind, Deployment)), Name: w.Name}
+// Key is the name under which a recommender knows the workload.
+func (w *Workload) Key() recommender.Workload {
+	return recommender.Workload{Namespace: cmp.Or(w.Namespace, defaultNamespace), Kind: string(cmp.Or(w.Kind, Deployment)), Name: w.Name}
 }
 
 func (w *Workload) hasReplicas() bool {

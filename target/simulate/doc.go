@@ -2,7 +2,7 @@
 // tried on workloads that share nodes and react to what they are given.
 //
 // A [Scenario] describes the workloads and the nodes. [BuiltIn] returns some that
-// have broken rightsizers, and a [Recording] makes one from real usage. [Run] has a
+// have broken rightsizers, and package recording makes one from real usage. [Run] has a
 // real [sizer.Sizer] observe, admit and resize the pods, with any recommender behind
 // it, and returns the harm and the bill. It plays the rest of the cluster:
 //

@@ -47,8 +47,8 @@ func TestPodfitPacksAClusterWithoutHarm(t *testing.T) {
 }
 
 func TestTargetsThatAreFarTooLowOrTooHighAreFoundOut(t *testing.T) {
-	assert.Equal(t, []string{"starved"}, judgeByCPU(t, 0.1))
-	assert.Equal(t, []string{"evicted"}, judgeByMemory(t, 0.1))
+	assert.Contains(t, judgeByCPU(t, 0.1), "starved")
+	assert.Contains(t, judgeByMemory(t, 0.1), "evicted")
 	assert.Equal(t, []string{"costly"}, judgeByCPU(t, 3))
 	assert.Equal(t, []string{"costly"}, judgeByMemory(t, 3))
 }

@@ -126,7 +126,7 @@ func (c *container) mostMemory(n *node) float64 {
 func (w *world) start(p *pod, i int, at time.Duration) {
 	c, status := &p.containers[i], p.status(i)
 	c.running, c.startedAt, c.startSize = true, at, c.size
-	if c.StartCPU > 0 && w.coresAtStart(p.node, c)*startProbe.Seconds() < c.StartCPU.Seconds() {
+	if c.StartCPU > 0 && w.coresAtStart(p, c)*startProbe.Seconds() < c.StartCPU.Seconds() {
 		c.exit = exit{failedStart, at + startProbe, exitTerminated}
 	}
 	if status.State.Terminated != nil {

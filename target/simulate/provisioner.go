@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -102,16 +103,14 @@ func (w *world) drain(ctx context.Context, n *node) (err error) {
 	if slices.ContainsFunc(pods, (*pod).mustStay) {
 		return nil
 	}
-	places, rest := w.findPlaces(pods, n)
+	places, kind, found := w.findPlaces(pods, n)
+	if !found {
+		return nil
+	}
 	var substitute *node
-	if rest.pods > 0 {
-		// The types are sorted by price.
-		i := slices.IndexFunc(w.NodeTypes, func(kind Node) bool { return byPrice(kind, n.Node) >= 0 || rest.fitsIn(w.roomOn(&kind)) })
-		if byPrice(w.NodeTypes[i], n.Node) >= 0 {
-			return nil
-		}
+	if kind != nil {
 		// The old node goes once the new one is ready, so nothing waits.
-		if substitute, err = w.launch(ctx, &w.NodeTypes[i], w.from); err != nil {
+		if substitute, err = w.launch(ctx, kind, w.from); err != nil {
 			return err
 		}
 	}
@@ -125,22 +124,28 @@ func (w *world) drain(ctx context.Context, n *node) (err error) {
 	return w.schedule(ctx)
 }
 
-// findPlaces returns another node for each of a node's pods, or nil, and what those without one hold.
-func (w *world) findPlaces(pods []*pod, from *node) (places []*node, rest room) {
-	places = make([]*node, len(pods))
-	for i, p := range pods {
-		if places[i] = w.fullestFit(p.held, from); places[i] != nil {
-			places[i].free = places[i].free.minus(p.held)
-		} else {
-			rest = rest.plus(p.held)
+// findPlaces returns another node for each of a node's pods. Where that is nil, the
+// pod needs a new node of the returned type, which is the cheapest that takes all such pods.
+func (w *world) findPlaces(pods []*pod, from *node) (places []*node, kind *Node, found bool) {
+	// The types are sorted by price.
+	cheaper := w.NodeTypes[:sort.Search(len(w.NodeTypes), func(i int) bool { return byPrice(w.NodeTypes[i], from.Node) >= 0 })]
+	var rest room
+	for _, p := range pods {
+		n := w.fullestFit(p.held, from)
+		if places = append(places, n); n != nil {
+			n.free = n.free.minus(p.held)
+			defer func() { n.free = n.free.plus(p.held) }()
+			continue
 		}
-	}
-	for i, n := range places {
-		if n != nil {
-			n.free = n.free.plus(pods[i].held)
+		for rest = rest.plus(p.held); len(cheaper) > 0 && !rest.fitsIn(w.roomOn(&cheaper[0])); {
+			cheaper = cheaper[1:]
 		}
+		if len(cheaper) == 0 {
+			return nil, nil, false
+		}
+		kind = &cheaper[0]
 	}
-	return places, rest
+	return places, kind, true
 }
 
 // mustStay reports whether the pod keeps the provisioner from removing its node.

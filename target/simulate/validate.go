@@ -32,7 +32,7 @@ func (s *Scenario) check() error {
 	seen := map[recommender.Workload]bool{}
 	for i := range s.Workloads {
 		w := &s.Workloads[i]
-		key := w.key()
+		key := w.Key()
 		if w.Name == "" || seen[key] {
 			return fmt.Errorf("its Workloads[%d] needs a Name of its own, and has %q", i, w.Name)
 		}

@@ -22,6 +22,7 @@ func TestRealNodes(t *testing.T) {
 		"an idle service keeps the request that its HPA measures against":     idleUnderHPA,
 		"with hpaTargetPercent the request falls and the HPA adds no replica": withHPATarget,
 		"an idle service that was cut still starts on a saturated node":       startOnSaturatedNode,
+		"a saturated node shares its CPU as the simulator does":               sharingAsSimulated,
 		"no CPU limit falls while no start has been seen":                     limitBeforeAnyStart,
 		"a template that is raised is obeyed":                                 raisedTemplate,
 		"a limit that the process reads is not lowered":                       readsItsLimit,

@@ -12,6 +12,7 @@ import (
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/recommender/trace"
 	"github.com/podfit/podfit/target/simulate"
+	"github.com/podfit/podfit/target/simulate/recording"
 )
 
 const day = 24 * time.Hour
@@ -51,7 +52,7 @@ func RealTraces(folder string) []Trace {
 
 // adapted is a recording with a trace's Scale and CPUOnly.
 type adapted struct {
-	simulate.Recording
+	recording.Recording
 	trace *Trace
 }
 
@@ -86,12 +87,12 @@ func (t *Trace) scenarios(ctx context.Context, types map[string]simulate.Node) (
 			return nil, fmt.Errorf("there is no type of node %q; --node chooses among those of --node-types", name)
 		}
 	}
-	recording, err := t.record(ctx)
+	recorded, err := t.record(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range t.Nodes {
-		s, _, err := recording.Scenario([]simulate.Node{types[name]})
+		s, _, err := recorded.Scenario([]simulate.Node{types[name]})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", t.Name, err)
 		}
@@ -104,20 +105,20 @@ func (t *Trace) scenarios(ctx context.Context, types map[string]simulate.Node) (
 	return all, nil
 }
 
-func (t *Trace) record(ctx context.Context) (*simulate.Recording, error) {
-	recording := &adapted{trace: t}
+func (t *Trace) record(ctx context.Context) (*recording.Recording, error) {
+	recorded := &adapted{trace: t}
 	for _, path := range t.Files {
 		file, err := os.Open(path)
 		if err != nil {
 			return nil, err
 		}
-		_, err = trace.Read(ctx, file, recording, trace.Options{Name: path})
+		_, err = trace.Read(ctx, file, recorded, trace.Options{Name: path})
 		file.Close()
 		if err != nil {
 			return nil, err
 		}
 	}
-	return &recording.Recording, nil
+	return &recorded.Recording, nil
 }
 
 // ReadNodeTypes returns the types in a file, by name.

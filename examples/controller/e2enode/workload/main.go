@@ -6,6 +6,7 @@ package main
 
 import (
 	"flag"
+	"fmt"
 	"log"
 	"net/http"
 	"os"
@@ -45,6 +46,7 @@ func main() {
 
 // serve listens, which is the sign of being ready, and uses CPU at a steady rate.
 // POST /write/N puts N MiB in /volume, and POST /exit/N exits with that code.
+// GET /cpu gives the CPU time so far, and a clock, in seconds.
 func serve(initial int64) {
 	var millicores atomic.Int64
 	millicores.Store(initial)
@@ -52,6 +54,10 @@ func serve(initial int64) {
 	handle("/grow", func(n int) { hold(n) })
 	handle("/write", func(n int) { check(os.WriteFile("/volume/file", hold(n), 0o600)) })
 	handle("/exit", os.Exit)
+	start := time.Now()
+	http.HandleFunc("GET /cpu", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintln(w, cpuTime().Seconds(), time.Since(start).Seconds())
+	})
 	go func() { check(http.ListenAndServe(":8080", nil)) }()
 
 	const period = 250 * time.Millisecond

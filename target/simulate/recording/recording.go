@@ -1,4 +1,5 @@
-package simulate
+// Package recording turns recorded usage into a scenario for package simulate.
+package recording
 
 import (
 	"cmp"
@@ -8,29 +9,34 @@ import (
 	"time"
 
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/simulate"
 )
 
-// assumedRunTime is the length of a job's run whose sample states none.
-const assumedRunTime = 30 * time.Minute
+const (
+	stepLength = 5 * time.Minute
+	day        = 24 * time.Hour
+	// assumedRunTime is the length of a job's run whose sample states none.
+	assumedRunTime = 30 * time.Minute
+)
 
 // Recording is a [recommender.Observer] that keeps the usage it is given, in any order, to
-// make a [Scenario] of it. It holds about 30 bytes for each container and five minutes.
+// make a [simulate.Scenario] of it. It holds about 30 bytes for each container and five minutes.
 // The zero value is empty. It is not safe for concurrent use.
 type Recording struct {
 	workloads map[recommender.Workload]*recordedWorkload
 	nodes     map[string]*recordedNode
-	declared  []Workload
+	declared  []simulate.Workload
 }
 
 // tick numbers the steps since 1970. A sample belongs to the step in which, or at whose end, it was taken.
 type tick int32
 
 func tickOf(t time.Time) tick {
-	const seconds = int64(defaultStep / time.Second)
+	const seconds = int64(stepLength / time.Second)
 	return tick((t.Unix() + seconds - 1) / seconds)
 }
 
-func (t tick) duration() time.Duration { return time.Duration(t) * defaultStep }
+func (t tick) duration() time.Duration { return time.Duration(t) * stepLength }
 
 type recordedWorkload struct {
 	key        recommender.Workload
@@ -118,9 +124,10 @@ func (r *Recording) ObserveOOM(c recommender.Container, kill recommender.OOMKill
 // Declare says what is known of a workload from its manifest: its containers with their templates,
 // and if it has them its policy, annotations, budget and autoscaler. Its containers need no Need. A recorded
 // workload without a namespace or a kind is matched by the rest. One that was not recorded keeps its Replicas and its size.
-func (r *Recording) Declare(w Workload) { r.declared = append(r.declared, w) }
+func (r *Recording) Declare(w simulate.Workload) { r.declared = append(r.declared, w) }
 
 func checkRecorded(at time.Time, cores, bytes float64) error {
+	isAmount := func(value float64) bool { return value >= 0 && value <= 1<<50 }
 	if year := at.Year(); year < 1970 || year > 2200 || !isAmount(cores) || !isAmount(bytes) {
 		return fmt.Errorf("%w: %v cores and %v bytes at %v", recommender.ErrInvalidValue, cores, bytes, at)
 	}
@@ -141,7 +148,7 @@ func (r *Recording) find(c *recommender.Container, at tick) (*recordedWorkload, 
 		w.containers[c.Name] = new(recordedContainer)
 	}
 	name := c.Pod
-	if name == "" && c.Workload.Kind == string(DaemonSet) {
+	if name == "" && c.Workload.Kind == string(simulate.DaemonSet) {
 		name = c.Node.Name
 	}
 	pod := w.pods[name]
@@ -159,7 +166,10 @@ func (r *Recording) find(c *recommender.Container, at tick) (*recordedWorkload, 
 }
 
 func (c *recordedContainer) note(s *recommender.Sample) {
-	stated := recommender.Resources{CPURequest: s.CPURequest, CPULimit: s.CPULimit, MemoryRequest: s.MemoryRequest, MemoryLimit: s.MemoryLimit}
+	// The API server takes a missing request to be the limit.
+	stated := recommender.Resources{
+		CPURequest: cmp.Or(s.CPURequest, s.CPULimit), CPULimit: s.CPULimit, MemoryRequest: cmp.Or(s.MemoryRequest, s.MemoryLimit), MemoryLimit: s.MemoryLimit,
+	}
 	if stated != (recommender.Resources{}) && (c.statedAt.IsZero() || s.Time.Before(c.statedAt)) {
 		c.template, c.statedAt = stated, s.Time
 	}

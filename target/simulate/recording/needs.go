@@ -1,34 +1,36 @@
-package simulate
+package recording
 
 import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/podfit/podfit/target/simulate"
 )
 
 // replay turns stretches into needs. first and last are the steps of the whole recording.
 type replay struct{ first, last tick }
 
-func (r replay) step(elapsed time.Duration) tick { return r.first + tick(elapsed/defaultStep) }
+func (r replay) step(elapsed time.Duration) tick { return r.first + tick(elapsed/stepLength) }
 
-func (r replay) span(first, last tick) Span {
-	return Span{From: (first - r.first).duration(), Until: (last + 1 - r.first).duration()}
+func (r replay) span(first, last tick) simulate.Span {
+	return simulate.Span{From: (first - r.first).duration(), Until: (last + 1 - r.first).duration()}
 }
 
 // asPods has each stretch run as it did. A job's run starts over after a delay or a failure.
-func (r replay) asPods(w *Workload, stretches []*stretch) {
+func (r replay) asPods(w *simulate.Workload, stretches []*stretch) {
 	w.Replicas, w.Autoscaler = 0, nil
 	for _, s := range stretches {
 		span := r.span(s.first, s.last)
 		span.Revision = s.revision
 		w.Spans = append(w.Spans, span)
 	}
-	isJob := w.Kind == CronJob
+	isJob := w.Kind == simulate.CronJob
 	for i := range w.Containers {
-		w.Containers[i].Need = func(m Moment) Need {
+		w.Containers[i].Need = func(m simulate.Moment) simulate.Need {
 			s, step := stretches[m.Replica], r.step(m.Elapsed)
 			if isJob {
-				step = s.first + tick(m.Uptime/defaultStep)
+				step = s.first + tick(m.Uptime/stepLength)
 			}
 			return s.at(i, step).need(&m)
 		}
@@ -36,7 +38,7 @@ func (r replay) asPods(w *Workload, stretches []*stretch) {
 }
 
 // asLoad has the autoscaler's replicas share the CPU that all pods used. Each needs their mean memory.
-func (r replay) asLoad(w *Workload, stretches []*stretch) {
+func (r replay) asLoad(w *simulate.Workload, stretches []*stretch) {
 	pods := make([]float32, r.last-r.first+1)
 	for _, s := range stretches {
 		for step := s.first; step <= s.last; step++ {
@@ -53,9 +55,9 @@ func (r replay) asLoad(w *Workload, stretches []*stretch) {
 				load[at].memory += u.memory / pods[at]
 			}
 		}
-		w.Containers[i].Need = func(m Moment) Need {
-			u := load[m.Elapsed/defaultStep]
-			return Need{CPU: float64(u.cpu) / float64(m.Replicas), Memory: float64(u.memory)}
+		w.Containers[i].Need = func(m simulate.Moment) simulate.Need {
+			u := load[m.Elapsed/stepLength]
+			return simulate.Need{CPU: float64(u.cpu) / float64(m.Replicas), Memory: float64(u.memory)}
 		}
 	}
 }
@@ -70,7 +72,7 @@ type daemonPool struct {
 
 // asDaemons has each pod use what a recorded one did at the time: the one on the same node if the
 // nodes are the recorded ones, and otherwise one on the same class, or on the class with the nearest number of cores.
-func (r replay) asDaemons(w *Workload, stretches []*stretch, nodeNames []string) {
+func (r replay) asDaemons(w *simulate.Workload, stretches []*stretch, nodeNames []string) {
 	w.Replicas, w.Autoscaler = 0, nil
 	classes := r.pools(stretches, func(s *stretch) string { return s.node.Class })
 	onNode := make([]*daemonPool, len(nodeNames))
@@ -82,7 +84,7 @@ func (r replay) asDaemons(w *Workload, stretches []*stretch, nodeNames []string)
 		}
 	}
 	for i := range w.Containers {
-		w.Containers[i].Need = func(m Moment) Need {
+		w.Containers[i].Need = func(m simulate.Moment) simulate.Need {
 			pool := nearestPool(classes, &m.Node)
 			if m.Replica < len(onNode) && onNode[m.Replica] != nil {
 				pool = onNode[m.Replica]
@@ -95,7 +97,7 @@ func (r replay) asDaemons(w *Workload, stretches []*stretch, nodeNames []string)
 
 // pools returns the one with the most pods first.
 func (r replay) pools(stretches []*stretch, nameOf func(*stretch) string) (pools []*daemonPool) {
-	const hour = tick(time.Hour / defaultStep)
+	const hour = tick(time.Hour / stepLength)
 	byName, sizes := map[string]*daemonPool{}, map[*daemonPool]int{}
 	for _, s := range stretches {
 		pool := byName[nameOf(s)]
@@ -121,7 +123,7 @@ func (r replay) pools(stretches []*stretch, nameOf func(*stretch) string) (pools
 	return pools
 }
 
-func nearestPool(pools []*daemonPool, n *Node) *daemonPool {
+func nearestPool(pools []*daemonPool, n *simulate.Node) *daemonPool {
 	best, least := pools[0], math.Inf(1)
 	for _, pool := range pools {
 		if pool.name == n.Class {

@@ -4,88 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
-
-// leastCPUWeight is the kernel's least cpu.shares, in cores. A container without a request has it.
-const leastCPUWeight = 0.002
-
-// claim is a wish for part of something that may be short.
-type claim struct{ want, weight float64 }
-
-// fairLevel returns the level at which claims use up the capacity, when each gets its weight
-// times the level, or what it wants if that is less. It is infinite if there is enough for all.
-func fairLevel(claims []claim, capacity float64) float64 {
-	var wanted, weights float64
-	for _, c := range claims {
-		wanted += c.want
-		weights += c.weight
-	}
-	if wanted <= capacity*(1+1e-9) { // sums of floats are not exact
-		return math.Inf(1)
-	}
-	slices.SortFunc(claims, func(a, b claim) int { return cmp.Compare(a.want/a.weight, b.want/b.weight) })
-	for _, c := range claims {
-		if c.want/c.weight > capacity/weights {
-			break
-		}
-		capacity, weights = capacity-c.want, weights-c.weight
-	}
-	return max(capacity, 0) / weights
-}
-
-func (c claim) at(level float64) float64 { return min(c.want, c.weight*level) }
-
-func (c *container) cpuClaim(cores float64) claim {
-	if c.size.CPULimit > 0 {
-		cores = min(cores, c.size.CPULimit)
-	}
-	return claim{cores, max(c.size.CPURequest, leastCPUWeight)}
-}
-
-// cpuClaims returns those of the node's running containers and neighbours, in scratch space.
-func (w *world) cpuClaims(n *node) []claim {
-	w.claims = w.claims[:0]
-	if cores := n.neighbours.cores(); cores > 0 {
-		w.claims = append(w.claims, claim{n.neighboursUse * cores, cores})
-	}
-	for _, p := range n.pods {
-		for i := range p.containers {
-			if c := &p.containers[i]; c.sampled {
-				w.claims = append(w.claims, c.cpuClaim(c.need.CPU))
-			}
-		}
-	}
-	return w.claims
-}
-
-// shareCPU plays the kernel's scheduler.
-func (w *world) shareCPU(n *node) {
-	claims := w.cpuClaims(n)
-	level := fairLevel(claims, n.CPU)
-	n.used = 0
-	for _, c := range claims {
-		n.used += c.at(level)
-	}
-	for _, p := range n.pods {
-		for i := range p.containers {
-			c := &p.containers[i]
-			if c.cpu, c.measured = 0, c.sampled; c.sampled {
-				c.cpu = c.cpuClaim(c.need.CPU).at(level)
-			}
-		}
-	}
-}
-
-// coresAtStart returns what a container that is not running yet would get, if it took all that it could.
-func (w *world) coresAtStart(n *node, c *container) float64 {
-	own := c.cpuClaim(n.CPU)
-	return own.at(fairLevel(append(w.cpuClaims(n), own), n.CPU))
-}
 
 // footprint is the bytes that a pod holds and cannot give back.
 func (p *pod) footprint() (bytes float64) {

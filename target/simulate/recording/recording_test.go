@@ -1,4 +1,4 @@
-package simulate_test
+package recording_test
 
 import (
 	"math"
@@ -11,10 +11,18 @@ import (
 
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/simulate"
+	"github.com/podfit/podfit/target/simulate/recording"
 	"github.com/podfit/podfit/target/sizer"
 )
 
-var midnight = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
+const gi, day = 1 << 30, 24 * time.Hour
+
+type size = recommender.Resources
+
+var (
+	midnight = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
+	small    = simulate.Node{Class: "small", CPU: 4, Memory: 16 * gi, Price: 1}
+)
 
 func podOf(kind, workload, pod string) recommender.Container {
 	return recommender.Container{Workload: recommender.Workload{Namespace: "shop", Kind: kind, Name: workload}, Pod: pod, Name: "app"}
@@ -25,7 +33,7 @@ func using(cores, bytes float64) recommender.Sample {
 }
 
 // record gives a sample at the end of each interval, the newest first.
-func record(t *testing.T, r *simulate.Recording, c recommender.Container, from, until, interval time.Duration, s recommender.Sample) {
+func record(t *testing.T, r *recording.Recording, c recommender.Container, from, until, interval time.Duration, s recommender.Sample) {
 	t.Helper()
 	for at := until; at > from; at -= interval {
 		s.Time = midnight.Add(at)
@@ -33,16 +41,18 @@ func record(t *testing.T, r *simulate.Recording, c recommender.Container, from, 
 	}
 }
 
-func replayed(t *testing.T, r *simulate.Recording) (simulate.Result, simulate.Assumptions) {
+func replayed(t *testing.T, r *recording.Recording) (simulate.Result, recording.Assumptions) {
 	t.Helper()
 	s, assumed, err := r.Scenario([]simulate.Node{small})
 	require.NoError(t, err)
-	return asTemplates(t, s), assumed
+	result, err := simulate.Run(t.Context(), s, simulate.Options{Mode: sizer.ModeOff})
+	require.NoError(t, err)
+	return result, assumed
 }
 
 func TestARecordingGivesTheSameResultAtAnySamplingInterval(t *testing.T) {
 	for _, interval := range []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, 2 * time.Hour} {
-		var r simulate.Recording
+		var r recording.Recording
 		sample := using(1.1, gi)
 		sample.CPURequest, sample.CPULimit, sample.MemoryLimit = 1, 1.1, 2*gi
 		record(t, &r, podOf("Deployment", "web", "a"), 0, 10*time.Hour, interval, sample)
@@ -56,7 +66,7 @@ func TestARecordingGivesTheSameResultAtAnySamplingInterval(t *testing.T) {
 }
 
 func TestTheTemplateIsTheFirstThatWasRecordedOrElseThePeak(t *testing.T) {
-	var r simulate.Recording
+	var r recording.Recording
 	first, later := using(0.5, gi), using(0.25, 3*gi)
 	first.CPURequest, later.CPURequest = 2, 1
 	record(t, &r, podOf("Deployment", "web", "a"), time.Hour, 2*time.Hour, time.Minute, later)
@@ -68,7 +78,7 @@ func TestTheTemplateIsTheFirstThatWasRecordedOrElseThePeak(t *testing.T) {
 }
 
 func TestAPodRunsThroughAShortGapAndNotALongOne(t *testing.T) {
-	var r simulate.Recording
+	var r recording.Recording
 	for _, hours := range [][2]time.Duration{{0, 120}, {150, 240}, {480, 600}} {
 		record(t, &r, podOf("Deployment", "web", "a"), hours[0]*time.Minute, hours[1]*time.Minute, 5*time.Minute, using(1, gi))
 	}
@@ -77,7 +87,7 @@ func TestAPodRunsThroughAShortGapAndNotALongOne(t *testing.T) {
 }
 
 func TestARecordedReleaseReplacesThePod(t *testing.T) {
-	var r simulate.Recording
+	var r recording.Recording
 	for i, revision := range []string{"blue", "green"} {
 		sample := using(1, gi)
 		sample.Revision = revision
@@ -90,7 +100,7 @@ func TestARecordedReleaseReplacesThePod(t *testing.T) {
 }
 
 func TestARecordedKillHappensOnceUnderTheSameLimit(t *testing.T) {
-	var r simulate.Recording
+	var r recording.Recording
 	sample := using(1, gi)
 	sample.MemoryLimit = 2 * gi
 	record(t, &r, podOf("Deployment", "web", "a"), 0, 2*time.Hour, 5*time.Minute, sample)
@@ -100,7 +110,7 @@ func TestARecordedKillHappensOnceUnderTheSameLimit(t *testing.T) {
 }
 
 func TestADeclaredAutoscalerSharesTheRecordedLoad(t *testing.T) {
-	var r simulate.Recording
+	var r recording.Recording
 	for _, pod := range []string{"a", "b"} {
 		c := podOf("", "web", pod)
 		c.Workload.Namespace, c.Name = "", ""
@@ -110,26 +120,28 @@ func TestADeclaredAutoscalerSharesTheRecordedLoad(t *testing.T) {
 		Namespace: "shop", Name: "web", Containers: []simulate.Container{{Name: "server", Template: size{CPURequest: 0.5}}},
 		Autoscaler: &simulate.Autoscaler{MinReplicas: 1, MaxReplicas: 10, TargetPercent: 50},
 	})
-	r.Declare(replicas(3, simulate.Workload{Namespace: "shop", Name: "unseen", Containers: []simulate.Container{{Template: size{CPURequest: 1}}}}))
+	r.Declare(simulate.Workload{Namespace: "shop", Name: "unseen", Replicas: 3, Containers: []simulate.Container{{Template: size{CPURequest: 1}}}})
 	got, assumed := replayed(t, &r)
 	assert.Equal(t, 6, got.Workloads[0].MostReplicas)
 	assert.InDelta(t, 1.5, got.CPU.Used, 1e-6)
 	assert.Equal(t, 3.0, got.Workloads[1].CPU.Reserved)
-	assert.Equal(t, simulate.Assumptions{NoUsage: []string{"shop/Deployment/unseen"}}, assumed)
+	assert.Equal(t, recording.Assumptions{NoUsage: []string{"shop/Deployment/unseen"}}, assumed)
 }
 
 func TestWhatWasNotMeasuredIsNotSavedOn(t *testing.T) {
-	var r simulate.Recording
+	var r recording.Recording
 	record(t, &r, podOf("Deployment", "web", "a"), 0, 9*day, time.Hour, recommender.Sample{CPU: recommender.Measured(0.1), CPURequest: 1, MemoryRequest: gi})
 	s, _, err := r.Scenario([]simulate.Node{small})
 	require.NoError(t, err)
-	last := play(t, s, simulate.Options{Mode: sizer.ModeInPlace}).steps.last().Size
+	var last size
+	_, err = simulate.Run(t.Context(), s, simulate.Options{Mode: sizer.ModeInPlace, OnStep: func(step simulate.PodStep) { last = step.Size }})
+	require.NoError(t, err)
 	assert.Less(t, last.CPURequest, 0.2)
 	assert.Equal(t, 1.0*gi, last.MemoryRequest)
 }
 
 func TestADaemonSetUsesWhatItDidOnTheNearestSizeOfNode(t *testing.T) {
-	var r simulate.Recording
+	var r recording.Recording
 	for _, node := range []recommender.Node{{Name: "a", Class: "three", CPU: 3, Memory: 16 * gi}, {Name: "b", Class: "big", CPU: 64, Memory: 256 * gi}} {
 		c := podOf("DaemonSet", "agent", node.Name)
 		c.Node = node
@@ -148,7 +160,7 @@ func TestADaemonSetUsesWhatItDidOnTheNearestSizeOfNode(t *testing.T) {
 }
 
 func TestAWholeRunIsAJobThatEndedThen(t *testing.T) {
-	var r simulate.Recording
+	var r recording.Recording
 	run := using(2, gi)
 	run.WholeRun = true
 	record(t, &r, podOf("", "build", ""), 0, 3*time.Hour, time.Hour, run)
@@ -160,7 +172,7 @@ func TestAWholeRunIsAJobThatEndedThen(t *testing.T) {
 }
 
 func TestARecordingThatMakesNoSenseGetsAnErrorThatNamesTheCause(t *testing.T) {
-	var r simulate.Recording
+	var r recording.Recording
 	scenarioError := func() error { _, _, err := r.Scenario([]simulate.Node{small}); return err }
 	assert.ErrorContains(t, scenarioError(), "no workload")
 	assert.ErrorIs(t, r.Observe(podOf("", "web", ""), recommender.Sample{Time: midnight, CPU: recommender.Measured(math.NaN())}), recommender.ErrInvalidValue)

@@ -1,4 +1,4 @@
-package simulate
+package recording
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/simulate"
 	"github.com/podfit/podfit/target/sizer"
 )
 
@@ -29,13 +30,13 @@ type Assumptions struct {
 }
 
 // Classes returns the recorded classes of node whose size is known, sorted by name.
-func (r *Recording) Classes() (classes []Node) {
-	byName := map[string]Node{}
+func (r *Recording) Classes() (classes []simulate.Node) {
+	byName := map[string]simulate.Node{}
 	for _, w := range r.workloads {
 		for _, pod := range w.pods {
 			if n := &pod.node; n.CPU > 0 && n.Memory > 0 {
 				known := byName[n.Class]
-				byName[n.Class] = Node{Class: n.Class, CPU: max(known.CPU, n.CPU), Memory: max(known.Memory, n.Memory)}
+				byName[n.Class] = simulate.Node{Class: n.Class, CPU: max(known.CPU, n.CPU), Memory: max(known.Memory, n.Memory)}
 			}
 		}
 	}
@@ -47,25 +48,25 @@ func (r *Recording) Classes() (classes []Node) {
 
 // recorded is a workload on its way into a scenario.
 type recorded struct {
-	Workload
+	simulate.Workload
 	stretches []*stretch
 }
 
 // Scenario returns the recorded time in steps of five minutes, on nodes that a provisioner adds from the
 // given types. Each pod runs when it did, and needs what it used. Without any samples it lasts a day.
-// The error wraps [ErrInvalidScenario].
-func (r *Recording) Scenario(nodeTypes []Node) (Scenario, Assumptions, error) {
+// The error wraps [simulate.ErrInvalidScenario].
+func (r *Recording) Scenario(nodeTypes []simulate.Node) (simulate.Scenario, Assumptions, error) {
 	var assumed Assumptions
 	all, err := r.gather(&assumed)
 	switch {
 	case err != nil:
-		return Scenario{}, Assumptions{}, err
+		return simulate.Scenario{}, Assumptions{}, err
 	case len(all) == 0:
-		return Scenario{}, Assumptions{}, fmt.Errorf("%w: the recording has no workload", ErrInvalidScenario)
+		return simulate.Scenario{}, Assumptions{}, fmt.Errorf("%w: the recording has no workload", simulate.ErrInvalidScenario)
 	case len(nodeTypes) == 0:
-		return Scenario{}, Assumptions{}, fmt.Errorf("%w: there is no type of node", ErrInvalidScenario)
+		return simulate.Scenario{}, Assumptions{}, fmt.Errorf("%w: there is no type of node", simulate.ErrInvalidScenario)
 	}
-	s, times := Scenario{Name: "the recording", Duration: day, NodeTypes: nodeTypes}, replay{first: math.MaxInt32}
+	s, times := simulate.Scenario{Name: "the recording", Duration: day, NodeTypes: nodeTypes}, replay{first: math.MaxInt32}
 	for i := range all {
 		for _, stretch := range all[i].stretches {
 			times = replay{min(times.first, stretch.first), max(times.last, stretch.last)}
@@ -74,23 +75,23 @@ func (r *Recording) Scenario(nodeTypes []Node) (Scenario, Assumptions, error) {
 	if len(r.workloads) > 0 {
 		s.Start, s.Duration = time.Unix(0, 0).UTC().Add((times.first - 1).duration()), (times.last - times.first + 1).duration()
 	}
-	if s.Duration > maxDuration {
-		return Scenario{}, Assumptions{}, fmt.Errorf("%w: the samples are from %s to %s, over ten years",
-			ErrInvalidScenario, s.Start.Format(time.DateOnly), s.Start.Add(s.Duration).Format(time.DateOnly))
+	if s.Duration > 3650*day {
+		return simulate.Scenario{}, Assumptions{}, fmt.Errorf("%w: the samples are from %s to %s, over ten years",
+			simulate.ErrInvalidScenario, s.Start.Format(time.DateOnly), s.Start.Add(s.Duration).Format(time.DateOnly))
 	}
 	var nodeNames []string
-	if !slices.ContainsFunc(all, func(w recorded) bool { return w.Kind != DaemonSet }) {
+	if !slices.ContainsFunc(all, func(w recorded) bool { return w.Kind != simulate.DaemonSet }) {
 		if nodeNames = slices.Sorted(maps.Keys(r.nodes)); len(nodeNames) == 0 {
-			return Scenario{}, Assumptions{}, fmt.Errorf("%w: there are only DaemonSets, and the samples name no nodes for them", ErrInvalidScenario)
+			return simulate.Scenario{}, Assumptions{}, fmt.Errorf("%w: there are only DaemonSets, and the samples name no nodes for them", simulate.ErrInvalidScenario)
 		}
 		s.Nodes, s.NodeTypes, assumed.RecordedNodes = r.recordedNodes(nodeNames, nodeTypes, times), nil, true
 	}
 	for i := range all {
 		switch w := &all[i]; {
 		case len(w.stretches) == 0:
-		case w.Kind == DaemonSet:
+		case w.Kind == simulate.DaemonSet:
 			times.asDaemons(&w.Workload, w.stretches, nodeNames)
-		case w.Autoscaler != nil && w.Kind != CronJob:
+		case w.Autoscaler != nil && w.Kind != simulate.CronJob:
 			times.asLoad(&w.Workload, w.stretches)
 		default:
 			times.asPods(&w.Workload, w.stretches)
@@ -101,15 +102,15 @@ func (r *Recording) Scenario(nodeTypes []Node) (Scenario, Assumptions, error) {
 }
 
 // recordedNodes gives each node the type of its class, or else the cheapest that is as large, at its own size.
-func (r *Recording) recordedNodes(names []string, types []Node, times replay) (nodes []Node) {
-	types = slices.SortedStableFunc(slices.Values(types), byPrice)
+func (r *Recording) recordedNodes(names []string, types []simulate.Node, times replay) (nodes []simulate.Node) {
+	types = slices.SortedStableFunc(slices.Values(types), func(a, b simulate.Node) int { return cmp.Or(cmp.Compare(a.Price, b.Price), cmp.Compare(a.CPU, b.CPU)) })
 	for _, name := range names {
 		n := r.nodes[name]
-		i := slices.IndexFunc(types, func(t Node) bool { return t.Class == n.Class })
+		i := slices.IndexFunc(types, func(t simulate.Node) bool { return t.Class == n.Class })
 		kind := types[max(i, 0)]
 		if i < 0 && n.CPU > 0 && n.Memory > 0 {
-			kind = Node{Class: n.Class, CPU: n.CPU, Memory: n.Memory, Price: types[len(types)-1].Price}
-			if i = slices.IndexFunc(types, func(t Node) bool { return t.CPU+t.SystemCPU >= n.CPU && t.Memory+t.SystemMemory >= n.Memory }); i >= 0 {
+			kind = simulate.Node{Class: n.Class, CPU: n.CPU, Memory: n.Memory, Price: types[len(types)-1].Price}
+			if i = slices.IndexFunc(types, func(t simulate.Node) bool { return t.CPU+t.SystemCPU >= n.CPU && t.Memory+t.SystemMemory >= n.Memory }); i >= 0 {
 				kind.Price = types[i].Price
 			}
 		}
@@ -129,48 +130,48 @@ func (r *Recording) gather(assumed *Assumptions) (all []recorded, err error) {
 	for _, key := range slices.SortedFunc(maps.Keys(r.workloads), func(a, b recommender.Workload) int { return strings.Compare(a.String(), b.String()) }) {
 		matches := slices.DeleteFunc(slices.Clone(byName[key.Name]), func(i int) bool {
 			d := &r.declared[i]
-			return (key.Namespace != "" && key.Namespace != d.Namespace) || (key.Kind != "" && KindOf(key.Kind) != cmp.Or(d.Kind, Deployment))
+			return (key.Namespace != "" && key.Namespace != d.Namespace) || (key.Kind != "" && KindOf(key.Kind) != cmp.Or(d.Kind, simulate.Deployment))
 		})
-		base := Workload{Namespace: cmp.Or(key.Namespace, "default"), Name: key.Name, Kind: KindOf(key.Kind)}
+		base := simulate.Workload{Namespace: cmp.Or(key.Namespace, "default"), Name: key.Name, Kind: KindOf(key.Kind)}
 		if len(matches) > 1 {
-			return nil, fmt.Errorf("%w: %d workloads are named %s, and its samples lack the namespace or the kind that tells which", ErrInvalidScenario, len(matches), key.Name)
+			return nil, fmt.Errorf("%w: %d workloads are named %s, and its samples lack the namespace or the kind that tells which", simulate.ErrInvalidScenario, len(matches), key.Name)
 		} else if len(matches) == 1 {
 			base, used[matches[0]] = r.declared[matches[0]], true
 		}
 		w := r.workloads[key].onto(base, len(r.nodes), assumed)
 		// Kinds that differ may be simulated as one.
-		for taken[w.key()] {
+		for taken[w.Key()] {
 			w.Name += "-" + strings.ToLower(cmp.Or(key.Kind, "other"))
 		}
-		taken[w.key()], all = true, append(all, w)
+		taken[w.Key()], all = true, append(all, w)
 	}
 	for i, w := range r.declared {
-		if used[i] || w.Kind == CronJob || (w.Kind != DaemonSet && w.Replicas == 0) {
+		if used[i] || w.Kind == simulate.CronJob || (w.Kind != simulate.DaemonSet && w.Replicas == 0) {
 			continue
 		}
 		w.Containers, w.Autoscaler = slices.Clone(w.Containers), nil
 		for j := range w.Containers {
 			c := &w.Containers[j]
-			c.Need, c.NoCPUSamples, c.NoMemorySamples = func(Moment) Need { return Need{} }, true, true
+			c.Need, c.NoCPUSamples, c.NoMemorySamples = func(simulate.Moment) simulate.Need { return simulate.Need{} }, true, true
 		}
-		all, assumed.NoUsage = append(all, recorded{Workload: w}), append(assumed.NoUsage, w.key().String())
+		all, assumed.NoUsage = append(all, recorded{Workload: w}), append(assumed.NoUsage, w.Key().String())
 	}
 	return all, nil
 }
 
 // KindOf returns the kind that stands for one of a real cluster. Any that is not built in acts as a Deployment.
-func KindOf(kind string) Kind {
+func KindOf(kind string) simulate.Kind {
 	switch {
 	case kinds.Is(kind, kinds.Job):
-		return CronJob
-	case Kind(kind) == StatefulSet || Kind(kind) == DaemonSet:
-		return Kind(kind)
+		return simulate.CronJob
+	case simulate.Kind(kind) == simulate.StatefulSet || simulate.Kind(kind) == simulate.DaemonSet:
+		return simulate.Kind(kind)
 	}
-	return Deployment
+	return simulate.Deployment
 }
 
 // onto adds what was recorded to what was declared.
-func (w *recordedWorkload) onto(base Workload, nodes int, assumed *Assumptions) recorded {
+func (w *recordedWorkload) onto(base simulate.Workload, nodes int, assumed *Assumptions) recorded {
 	base.Containers = slices.Clone(base.Containers)
 	// names is those under which the containers were recorded.
 	var names []string
@@ -184,7 +185,7 @@ func (w *recordedWorkload) onto(base Workload, nodes int, assumed *Assumptions) 
 	for _, name := range slices.Sorted(maps.Keys(w.containers)) {
 		if !slices.Contains(names, name) {
 			template, complete := w.containers[name].assumedTemplate()
-			names, base.Containers = append(names, name), append(base.Containers, Container{Name: name, Template: template})
+			names, base.Containers = append(names, name), append(base.Containers, simulate.Container{Name: name, Template: template})
 			guessed = guessed || !complete
 		}
 	}
@@ -197,15 +198,15 @@ func (w *recordedWorkload) onto(base Workload, nodes int, assumed *Assumptions) 
 			*list = append(*list, w.key.String())
 		}
 	}
-	onFewNodes := base.Kind == DaemonSet && 2*w.countNodes() < nodes
+	onFewNodes := base.Kind == simulate.DaemonSet && 2*w.countNodes() < nodes
 	note(&assumed.NoTemplate, guessed)
 	note(&assumed.SomeNodes, onFewNodes)
 	note(&assumed.NoRunTime, slices.ContainsFunc(slices.Collect(maps.Values(w.pods)), func(p *recordedPod) bool { return p.runTime > 0 && !p.timed }))
 	switch {
 	case w.hasRuns:
-		base.Kind = CronJob
+		base.Kind = simulate.CronJob
 	case onFewNodes:
-		base.Kind = Deployment
+		base.Kind = simulate.Deployment
 	case w.key.Kind == recommender.KindStaticPod:
 		base.Mode = sizer.ModeOff
 	}
@@ -222,9 +223,9 @@ func (w *recordedWorkload) countNodes() int {
 
 // assumedTemplate takes the highest usage for a request that no sample stated.
 func (c *recordedContainer) assumedTemplate() (template recommender.Resources, complete bool) {
-	stated := withRequests(c.template)
+	stated := c.template
 	template = stated
 	template.CPURequest = cmp.Or(stated.CPURequest, math.Ceil(1000*c.cpu.Value)/1000)
-	template.MemoryRequest = cmp.Or(stated.MemoryRequest, math.Ceil(c.memory.Value/mi)*mi)
+	template.MemoryRequest = cmp.Or(stated.MemoryRequest, math.Ceil(c.memory.Value/(1<<20))*(1<<20))
 	return template, template == stated
 }

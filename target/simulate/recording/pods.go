@@ -1,4 +1,4 @@
-package simulate
+package recording
 
 import (
 	"cmp"
@@ -9,10 +9,11 @@ import (
 	"time"
 
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target/simulate"
 )
 
 // longestGap is for how long a pod may lack samples and still be taken to have run.
-const longestGap = tick(time.Hour / defaultStep)
+const longestGap = tick(time.Hour / stepLength)
 
 // stretch is a time in which a recorded pod ran without a break, under one revision.
 type stretch struct {
@@ -24,7 +25,7 @@ type stretch struct {
 	usage [][]usage
 }
 
-// usage is a recorded [Need], in little room.
+// usage is a recorded [simulate.Need], in little room.
 type usage struct{ cpu, memory, killedAt float32 }
 
 // at returns the usage in a step, or in the nearest that the stretch has.
@@ -33,10 +34,10 @@ func (s *stretch) at(container int, step tick) usage {
 }
 
 // need adds the peak of a recorded kill only to the first run in a step, so that it kills once.
-func (u usage) need(m *Moment) Need {
+func (u usage) need(m *simulate.Moment) simulate.Need {
 	// Whole microcores undo the rounding to float32, which could put usage at a limit above it.
-	need := Need{CPU: math.Round(1e6*float64(u.cpu)*(1-1e-7)) / 1e6, Memory: float64(u.memory)}
-	if u.killedAt > 0 && m.Elapsed%defaultStep == 0 {
+	need := simulate.Need{CPU: math.Round(1e6*float64(u.cpu)*(1-1e-7)) / 1e6, Memory: float64(u.memory)}
+	if u.killedAt > 0 && m.Elapsed%stepLength == 0 {
 		need.MemoryPeak = float64(u.killedAt) * 1.001
 	}
 	return need
@@ -55,7 +56,7 @@ func (w *recordedWorkload) stretches(containers []string) (all []*stretch) {
 // the pod's usual interval where there is none.
 func (p *recordedPod) stretches(containers []string) (all []*stretch) {
 	ticks := p.sort()
-	interval := max(usualInterval(ticks), tick((p.runTime+defaultStep-1)/defaultStep))
+	interval := max(usualInterval(ticks), tick((p.runTime+stepLength-1)/stepLength))
 	for _, at := range ticks {
 		next := &stretch{first: at - interval + 1, last: at, revision: p.revisionAt(containers, at), node: p.node}
 		if len(all) > 0 {
@@ -101,7 +102,7 @@ func usualInterval(ticks []tick) tick {
 		gaps[i] = ticks[i+1] - ticks[i]
 	}
 	slices.Sort(gaps)
-	return min(gaps[(len(gaps)-1)/2], tick(day/defaultStep))
+	return min(gaps[(len(gaps)-1)/2], tick(day/stepLength))
 }
 
 // revisionAt joins those of the pod's containers.
