@@ -1,29 +1,25 @@
 package sizer
 
 import (
-	"sync/atomic"
 	"time"
 
 	"github.com/podfit/podfit/recommender"
 )
 
-// expiring is a recommender that the caller cannot reach, and so cannot expire.
-type expiring struct {
-	recommender *recommender.Recommender
-	// day counts from 1970. It follows the samples by one day at a time, so that one wrong time deletes nothing.
-	day atomic.Int64
-}
-
-// expire does nothing for a nil receiver.
-func (e *expiring) expire(now time.Time) {
-	if e == nil {
-		return
-	}
+// expire drops what the caller cannot reach: idle notes, and the idle history of the sizer's own recommender.
+// Its day follows the samples by one at a time, so that one wrong time deletes nothing.
+func (s *Sizer) expire(now time.Time) {
 	const secondsADay = 24 * 60 * 60
-	switch last, today := e.day.Load(), now.Unix()/secondsADay; {
+	const daysKept = int64(recommender.DefaultRetention / time.Second / secondsADay)
+	switch last, today := s.day.Load(), now.Unix()/secondsADay; {
 	case last == 0 || today < last-1:
-		e.day.CompareAndSwap(last, today)
-	case today > last && e.day.CompareAndSwap(last, last+1):
-		e.recommender.Expire(time.Unix(last*secondsADay, 0))
+		s.day.CompareAndSwap(last, today)
+	case today > last && s.day.CompareAndSwap(last, last+1):
+		if s.own != nil {
+			s.own.Expire(time.Unix(last*secondsADay, 0))
+		}
+		if s.daysPassed.Add(1)%daysKept == 0 {
+			s.notes.age()
+		}
 	}
 }

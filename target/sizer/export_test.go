@@ -22,6 +22,9 @@ var (
 	NotBlocked, ApplyBrakes, ContainersRun, TakeTurn, MayEvict Gate = notBlocked, applyBrakes, containersRun, takeTurn, mayEvict
 )
 
+// Notes counts what the sizer remembers of workloads.
+func (s *Sizer) Notes() int { return len(s.notes.recent) + len(s.notes.older) }
+
 // Proposal is a proposal as a test sees it.
 type Proposal struct {
 	Final   bool

@@ -163,6 +163,13 @@ func TestThreeWholeRunsSizeTheNext(t *testing.T) {
 	assert.InDelta(t, 315*mi, r.next(), 10*mi, "the margin shrinks as runs add up")
 }
 
+func TestARunOfAContainerThatThePodLacksIsAnError(t *testing.T) {
+	r := newRunner(t, "8Gi")
+	pod, _ := r.admit()
+	err := r.resolve(pod).Observe(r.now, 0, sizer.Usage{Container: "ap", Memory: recommender.Measured(mi), WholeRun: true})
+	assert.ErrorContains(t, err, "container ap of pod run-1: invalid value: the pod has no such container")
+}
+
 func TestRunsThatFailLowerNothing(t *testing.T) {
 	r := newRunner(t, "8Gi")
 	for range 5 {
@@ -247,7 +254,7 @@ func TestAJobsTemplateIsSizedFromTheRunsOfItsGroup(t *testing.T) {
 	assert.ErrorContains(t, r.sizer.Send(t.Context(), &decision, nil), "Send takes a decision of Decide")
 }
 
-func TestTheSizersOwnHistoryExpiresThoughItSeesOnlyKills(t *testing.T) {
+func TestTheSizersOwnHistoryAndNotesExpireThoughItSeesOnlyKills(t *testing.T) {
 	r := newRunner(t, "2Gi")
 	kill := func(group string) {
 		r.settings.Group = group
@@ -256,12 +263,14 @@ func TestTheSizersOwnHistoryExpiresThoughItSeesOnlyKills(t *testing.T) {
 		sizertest.Kill(pod, "app", r.now.Add(time.Minute))
 		require.NoError(t, r.resolve(pod).ObserveStatus())
 	}
+	kill("another")
 	kill("once")
 	require.EqualValues(t, 4*gib, r.next())
 	for range 120 {
 		r.now = r.now.Add(day)
 		kill("daily")
 	}
+	assert.LessOrEqual(t, r.sizer.Notes(), 2, "only the daily one, in two generations")
 	r.settings.Group = "once"
 	assert.EqualValues(t, 2*gib, r.next())
 }

@@ -61,7 +61,7 @@ func (b *backOff) step(now time.Time, first time.Duration) {
 // maxNotes is well above the workloads of a large cluster.
 const maxNotes = 1 << 16
 
-// notes forgets the workloads that have not been seen while maxNotes others were.
+// notes forgets the workloads that have not been seen while maxNotes others were, or between two calls of age.
 type notes struct {
 	mu            sync.Mutex
 	recent, older map[recommender.Workload]*note
@@ -82,6 +82,12 @@ func (ns *notes) update(w recommender.Workload, change func(*note)) {
 		ns.recent[w] = n
 	}
 	change(n)
+}
+
+func (ns *notes) age() {
+	ns.mu.Lock()
+	defer ns.mu.Unlock()
+	ns.older, ns.recent = ns.recent, map[recommender.Workload]*note{}
 }
 
 func (ns *notes) get(w recommender.Workload) (found note) {

@@ -66,7 +66,7 @@ type sampler struct {
 // Observe records what the pod's containers used in the window that ends at the
 // given time. For a reading that stands for a whole sampling interval, pass that interval.
 func (p *Subject) Observe(at time.Time, window time.Duration, usage ...Usage) error {
-	p.sizer.own.expire(at)
+	p.sizer.expire(at)
 	var errs error
 	for i := range usage {
 		if err := p.observe(at, window, &usage[i]); err != nil {
@@ -77,6 +77,10 @@ func (p *Subject) Observe(at time.Time, window time.Duration, usage ...Usage) er
 }
 
 func (p *Subject) observe(at time.Time, window time.Duration, usage *Usage) error {
+	// The metrics API may name containers that are not in the spec, but a run's name is the caller's.
+	if usage.WholeRun && podspec.Find(&p.pod.Spec, usage.Container) == nil {
+		return fmt.Errorf("%w: the pod has no such container", recommender.ErrInvalidValue)
+	}
 	sampler, err := p.sampler(usage.Container, at)
 	if err != nil {
 		return err

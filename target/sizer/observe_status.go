@@ -51,7 +51,7 @@ func (o statusObserver) ObserveOOM(c recommender.Container, kill recommender.OOM
 		kill.Limit = min(before, after).Value()
 	}
 	kill.Template, kill.Policy = plain(own.Template), o.policyToObserveUnder()
-	o.sizer.own.expire(kill.Time)
+	o.sizer.expire(kill.Time)
 	err := o.sizer.config.Recommender.ObserveOOM(c, kill)
 	// A job's kill takes it back to the template by itself, and only until a run has shown the need.
 	if kill.Suspected || kinds.IsJob(c.Workload.Kind, string(o.pod.Spec.RestartPolicy)) {

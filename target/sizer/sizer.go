@@ -104,7 +104,10 @@ type Sizer struct {
 	// clusterPolicy is nil if there is none.
 	clusterPolicy atomic.Pointer[ClusterPolicy]
 	// own is nil unless the sizer made its recommender.
-	own     *expiring
+	own *recommender.Recommender
+	// day is the latest that has been observed, counted from 1970.
+	day, daysPassed atomic.Int64
+
 	notes   notes
 	pending pending.Set
 	// adopted is true once the changes that an earlier process left pending have been looked for.
@@ -118,13 +121,12 @@ func New(config Config) (*Sizer, error) {
 	if config.Brakes, err = config.Brakes.withDefaults(); err != nil {
 		return nil, err
 	}
-	var own *expiring
+	var own *recommender.Recommender
 	if config.Recommender == nil {
-		own = new(expiring)
-		if own.recommender, err = recommender.New(recommender.Config{}); err != nil {
+		if own, err = recommender.New(recommender.Config{}); err != nil {
 			return nil, err
 		}
-		config.Recommender = own.recommender
+		config.Recommender = own
 	}
 	if config.Cluster == nil {
 		config.Cluster, config.Partial = new(Snapshot), true
