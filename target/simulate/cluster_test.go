@@ -3,6 +3,7 @@ package simulate_test
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"testing"
 	"time"
 
@@ -339,6 +340,9 @@ func BenchmarkCluster(b *testing.B) {
 				_, err := simulate.Run(b.Context(), mixedCluster(pods/10, 30*day), simulate.Options{})
 				require.NoError(b, err)
 			}
+			var memory runtime.MemStats
+			runtime.ReadMemStats(&memory)
+			b.ReportMetric(float64(memory.Sys)/1e6, "peak-MB")
 		})
 	}
 }
