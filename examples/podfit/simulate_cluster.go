@@ -48,7 +48,10 @@ func (f *simulateFlags) simulateCluster(ctx context.Context, env *environment, r
 			run.into.Add(step)
 			env.console.progress("Simulating %s: %.0f%%", run.name, 100*step.Elapsed.Hours()/scenario.Duration.Hours())
 		}}
-		if run.into.Result, err = simulate.Run(ctx, scenario, options); err != nil {
+		run.into.Result, err = simulate.Run(ctx, scenario, options)
+		if errors.Is(err, simulate.ErrInvalidScenario) && len(assumed.NoTemplate) > 0 {
+			return nil, fmt.Errorf("%w; where no request was recorded, the highest usage stands in for it", err)
+		} else if err != nil {
 			return nil, err
 		}
 	}
@@ -170,7 +173,6 @@ func (r *scopedRecording) ObserveOOM(c recommender.Container, kill recommender.O
 	return r.Recording.ObserveOOM(c, kill)
 }
 
-// readFrom takes the requests of the pods that ran last for the templates, where the samples state none.
 func (r *scopedRecording) readFrom(ctx context.Context, s *server) error {
 	if err := s.check(ctx); err != nil {
 		return err
@@ -186,15 +188,6 @@ func (r *scopedRecording) readFrom(ctx context.Context, s *server) error {
 	}
 	for _, loss := range losses {
 		s.console.warn("Prometheus: %s", loss)
-	}
-	running, err := s.Running(ctx, result.Newest)
-	if err != nil {
-		s.console.warn("the current requests are unknown: %v", err)
-	}
-	for _, c := range running {
-		if err := r.Observe(c.Container, recommender.Sample{Time: result.Newest, CPURequest: c.CPURequest.Value, MemoryRequest: c.MemoryRequest.Value}); err != nil {
-			return err
-		}
 	}
 	return nil
 }

@@ -109,6 +109,8 @@ func TestSimulateRefusesAClusterThatMakesNoSense(t *testing.T) {
 	trace := idlePods(1, "5,2Gi")
 	podfit(t, trace, "simulate", "--trace", "-", "--node-types", fourCoreNodes(t)).
 		requireFailure(t, "workload shop/web: its requests of 5 cores and 2048Mi fit on none of the nodes; the largest has 4 cores")
+	podfit(t, strings.ReplaceAll(idlePods(1, ","), ",0.4,", ",5,"), "simulate", "--trace", "-", "--node-types", fourCoreNodes(t)).
+		requireFailure(t, "the highest usage stands in for it")
 	podfit(t, trace, "simulate", "--trace", "-", "--node-types", tempFile(t, "types.csv", "node_class,node_cpu,node_memory\na,4,16\n")).
 		requireFailure(t, "types.csv: line 2: a has 16 bytes of memory")
 	podfit(t, trace, "simulate", "--trace", "-", "--warmup", "1d").requireFailure(t, "--warmup")

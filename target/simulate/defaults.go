@@ -35,7 +35,7 @@ func (s Scenario) complete() (Scenario, error) {
 	if err := s.check(); err != nil {
 		return s, fmt.Errorf("%w: %w", ErrInvalidScenario, err)
 	}
-	slices.SortStableFunc(s.NodeTypes, byPrice)
+	s.NodeTypes = worthBuying(s.NodeTypes)
 	if len(s.Nodes)+len(s.NodeTypes) == 0 {
 		s.Nodes = s.roomyNodes()
 	}

@@ -159,3 +159,13 @@ func (p *pod) mustStay() bool {
 func byPrice(a, b Node) int {
 	return cmp.Or(cmp.Compare(a.Price, b.Price), cmp.Compare(a.offers().bulk(), b.offers().bulk()))
 }
+
+// worthBuying sorts types by price, and drops each that offers no more than a cheaper one. That is most of a cloud's list.
+func worthBuying(types []Node) (kept []Node) {
+	for _, kind := range slices.SortedStableFunc(slices.Values(types), byPrice) {
+		if !slices.ContainsFunc(kept, func(cheaper Node) bool { return kind.offers().fitsIn(cheaper.offers()) }) {
+			kept = append(kept, kind)
+		}
+	}
+	return kept
+}

@@ -131,8 +131,11 @@ func (s *Scenario) checkRoom() error {
 				continue
 			}
 			largest := slices.MaxFunc(nodes, func(a, b Node) int { return cmp.Compare(a.offers().bulk(), b.offers().bulk()) })
-			return fmt.Errorf("workload %s/%s: its requests of %v fit on none of the nodes; the largest has %v for it",
-				w.Namespace, w.Name, own, largest.offers().minus(beside))
+			has := fmt.Sprintf("%v for %d pods", largest.offers(), largest.Pods)
+			if beside.pods > 0 {
+				has += fmt.Sprintf(", of which DaemonSets take %v for %d", beside, beside.pods)
+			}
+			return fmt.Errorf("workload %s/%s: its requests of %v fit on none of the nodes; the largest has %s", w.Namespace, w.Name, own, has)
 		}
 	}
 	return nil

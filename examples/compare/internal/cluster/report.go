@@ -6,7 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"text/tabwriter"
+
+	"github.com/podfit/podfit/examples/compare/internal/table"
 )
 
 // Report is every comparison.
@@ -114,27 +115,12 @@ func (r Report) key() string {
 }
 
 // WriteTable prints the comparison for a terminal.
-func (r Report) WriteTable(w io.Writer) error {
-	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	for _, row := range slices.Concat(r.summary(), [][]string{{"\n" + r.key()}}, r.rows()) {
-		fmt.Fprintln(table, strings.Join(row, "\t"))
-	}
-	return table.Flush()
-}
+func (r Report) WriteTable(w io.Writer) error { return r.write(w, table.Text) }
 
-// WriteMarkdown prints the tables of docs/simulation.md.
-func (r Report) WriteMarkdown(w io.Writer) error {
-	_, err := io.WriteString(w, markdown(r.summary())+"\n"+r.key()+"\n"+markdown(r.rows()))
+// WriteMarkdown prints it for the manual.
+func (r Report) WriteMarkdown(w io.Writer) error { return r.write(w, table.Markdown) }
+
+func (r Report) write(w io.Writer, layout table.Layout) error {
+	_, err := io.WriteString(w, layout(r.summary())+"\n"+r.key()+"\n"+layout(r.rows()))
 	return err
-}
-
-func markdown(rows [][]string) string {
-	var text strings.Builder
-	for i, row := range rows {
-		fmt.Fprintf(&text, "| %s |\n", strings.Join(row, " | "))
-		if i == 0 {
-			fmt.Fprintf(&text, "%s|\n", strings.Repeat("|---", len(row)))
-		}
-	}
-	return text.String()
 }

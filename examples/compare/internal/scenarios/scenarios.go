@@ -7,10 +7,9 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/podfit/podfit/examples/compare/internal/rival"
+	"github.com/podfit/podfit/examples/compare/internal/table"
 	"github.com/podfit/podfit/target/simulate"
 	"github.com/podfit/podfit/target/sizer"
 )
@@ -97,27 +96,13 @@ func (r Report) rows() [][]string {
 	return rows
 }
 
-const key = "Each cell is template / VPA / podfit.\n\n"
-
 // WriteTable prints the comparison for a terminal.
-func (r Report) WriteTable(w io.Writer) error {
-	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	fmt.Fprint(table, key)
-	for _, row := range r.rows() {
-		fmt.Fprintln(table, strings.Join(row, "\t"))
-	}
-	return table.Flush()
-}
+func (r Report) WriteTable(w io.Writer) error { return r.write(w, table.Text) }
 
-// WriteMarkdown prints the table of docs/simulation.md.
-func (r Report) WriteMarkdown(w io.Writer) error {
-	text := []byte(key)
-	for i, row := range r.rows() {
-		text = fmt.Appendf(text, "| %s |\n", strings.Join(row, " | "))
-		if i == 0 {
-			text = fmt.Appendf(text, "%s|\n", strings.Repeat("|---", len(row)))
-		}
-	}
-	_, err := w.Write(text)
+// WriteMarkdown prints it for the manual.
+func (r Report) WriteMarkdown(w io.Writer) error { return r.write(w, table.Markdown) }
+
+func (r Report) write(w io.Writer, layout table.Layout) error {
+	_, err := io.WriteString(w, "Each cell is template / VPA / podfit.\n\n"+layout(r.rows()))
 	return err
 }
