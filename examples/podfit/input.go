@@ -78,10 +78,6 @@ func (env *environment) readTrace(ctx context.Context, path fileFlag, into recom
 		env.console.warn("%s: %d of %d rows give other usage for the same container and time as another row, and only one is learnt from; "+
 			"if they are replicas, add a pod column", options.Name, stats.Conflicts, stats.Rows)
 	}
-	if stats.NodeConflicts > 0 {
-		env.console.warn("%s: %d of %d rows name no pod and give the same container and time as a row of another node, so only one node is learnt from; "+
-			"add a pod column (a copy of the node column will do for a DaemonSet)", options.Name, stats.NodeConflicts, stats.Rows)
-	}
 	return err
 }
 

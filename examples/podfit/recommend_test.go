@@ -123,7 +123,6 @@ func TestLikelyMistakesInATraceGetAWarning(t *testing.T) {
 	for trace, warning := range map[string]string{
 		"time,workload,cpu,mem\n60,web,1,5\n":                   "ignored the unknown columns mem",
 		"time,workload,cpu\n60,web,1\n60,web,2\n":               "if they are replicas, add a pod column",
-		"time,workload,node,cpu\n60,web,a,1\n60,web,b,2\n":      "only one node is learnt from; add a pod column",
 		"time,workload,cpu\n60,web,1\n120,WEB.,1\n":             `"WEB." and "web" are spelt almost alike`,
 		"time,workload,cpu\n60,caf\u00e9,1\n120,cafe\u0301,1\n": "spelt almost alike",
 	} {

@@ -20,7 +20,7 @@ func BenchmarkCluster(b *testing.B) {
 			c := newCluster(b, nodes)
 			empty := heapMB()
 			for range 8 * 8 {
-				c.round(b, 3*time.Hour, false)
+				c.Round(b, 3*time.Hour, false)
 			}
 			b.Run("round", c.benchmarkRound)
 			first := timed(func() { require.NoError(b, c.Save(b.Context())) })
@@ -50,7 +50,7 @@ func (c *cluster) benchmarkRound(b *testing.B) {
 	var rounds []time.Duration
 	for b.Loop() {
 		for range 30 {
-			rounds = append(rounds, timed(func() { c.round(b, time.Minute, true) }))
+			rounds = append(rounds, timed(func() { c.Round(b, time.Minute, true) }))
 		}
 	}
 	slices.Sort(rounds)
@@ -63,7 +63,7 @@ func (c *cluster) benchmarkRound(b *testing.B) {
 func (c *cluster) benchmarkSave(b *testing.B, beside func() (stop func())) {
 	for b.Loop() {
 		b.StopTimer()
-		c.round(b, time.Minute, false)
+		c.Round(b, time.Minute, false)
 		stop := beside()
 		b.StartTimer()
 		require.NoError(b, c.Save(b.Context()))

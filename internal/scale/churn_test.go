@@ -17,7 +17,7 @@ func TestThirtyDaysOfChurnLeaveHeapAndFileFlat(t *testing.T) {
 	run := func(days int) (heap, file, records float64, series int) {
 		for i := range days * 8 {
 			c.replaceNode(i % nodes)
-			c.round(t, 3*time.Hour, false)
+			c.Round(t, 3*time.Hour, false)
 			if i%8 == 7 {
 				c.Expire(c.now)
 				require.NoError(t, c.Save(t.Context()))

@@ -1,3 +1,2 @@
-// Package scale holds the tests and benchmarks that run a recommender on a
-// whole synthetic cluster, with bbolt behind it.
+// Package scale is a whole synthetic cluster, and the tests and benchmarks that run a recommender on it.
 package scale

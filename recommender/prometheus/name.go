@@ -3,6 +3,8 @@ package prometheus
 import (
 	"crypto/pbkdf2"
 	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net/url"
@@ -71,5 +73,26 @@ func tenantOf(c *config.HTTPClientConfig) ([]string, error) {
 		}
 		texts = append(texts, strings.TrimSpace(string(content)))
 	}
+	for i := range texts {
+		texts[i] = withoutRenewal(texts[i])
+	}
 	return texts, nil
+}
+
+// withoutRenewal makes of a JSON Web Token, such as a service account's, the claims that
+// stay when it is renewed. Any other text it leaves as it is.
+func withoutRenewal(text string) string {
+	parts := strings.Split(text, ".")
+	if len(parts) != 3 {
+		return text
+	}
+	var claims map[string]json.RawMessage
+	payload, err := base64.RawURLEncoding.DecodeString(parts[1])
+	if err != nil || json.Unmarshal(payload, &claims) != nil || claims["sub"] == nil {
+		return text
+	}
+	for _, name := range []string{"exp", "iat", "nbf", "jti", "kubernetes.io"} {
+		delete(claims, name)
+	}
+	return fmt.Sprintf("%q", claims)
 }

@@ -1,6 +1,7 @@
 package prometheus_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -123,6 +124,19 @@ func TestANameDiffersWithTheTenantAndTheSelection(t *testing.T) {
 	}
 	assert.Len(t, names, 2+len(others))
 	assert.Contains(t, names, nameOf(prometheus.Config{URL: url + "/", Namespaces: []string{"b", "a"}, Concurrency: 1}))
+}
+
+func TestARenewedTokenKeepsItsName(t *testing.T) {
+	nameOf := func(claims string) string {
+		token := "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".c2ln"
+		name, err := newSource(t, prometheus.Config{URL: "http://prometheus.invalid", HTTP: &config.HTTPClientConfig{BearerToken: config.Secret(token)}}).Name()
+		require.NoError(t, err)
+		return name
+	}
+	first := nameOf(`{"sub":"a","tenant":1,"exp":100,"kubernetes.io":{"pod":{"name":"x"}}}`)
+	assert.Equal(t, first, nameOf(`{"sub":"a","tenant":1,"exp":200,"kubernetes.io":{"pod":{"name":"y"}}}`))
+	assert.NotEqual(t, first, nameOf(`{"sub":"b","tenant":1,"exp":100}`))
+	assert.NotEqual(t, first, nameOf(`{"sub":"a","tenant":2,"exp":100}`))
 }
 
 func TestSeriesPairInSpiteOfTheirTypeAndUnit(t *testing.T) {

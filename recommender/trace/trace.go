@@ -49,8 +49,8 @@ type Stats struct {
 	// container and time as a row delivered before them.
 	Conflicts int
 	// NodeConflicts counts the rows that name no pod and are on another node
-	// than a row of the same container and time delivered before them. They are
-	// taken for one pod, so a recommender learns from one of the nodes only.
+	// than a row of the same container and time delivered before them. Each node
+	// is then taken to run one pod, which gets the node's name.
 	NodeConflicts int
 	// First and Last are the oldest and the newest time.
 	First, Last time.Time
@@ -128,31 +128,46 @@ func (p *reading) check(ctx context.Context, r io.Reader) error {
 	}
 }
 
+// deliver stays a row behind, since the next one shows whether a row needs a pod's name.
 func (p *reading) deliver(ctx context.Context) error {
-	var previous row
-	delivered := 0
-	err := p.rows.each(func(next *row) error {
-		switch {
-		case delivered == 0:
-			p.stats.First = next.at()
-		case next.conflictsWith(&previous):
-			p.stats.Conflicts++
-		case next.lacksPodBeside(&previous):
-			p.stats.NodeConflicts++
-		}
-		previous = *next
-		if err := p.observe(next); err != nil {
-			return atLine(next.line, err)
+	var held row
+	delivered, besideOthers := 0, false
+	release := func() error {
+		if err := p.observe(&held, besideOthers); err != nil {
+			return atLine(held.line, err)
 		}
 		delivered++
 		return p.progress(ctx, p.stats.Rows, delivered)
+	}
+	err := p.rows.each(func(next *row) (err error) {
+		switch {
+		case held.line == 0:
+			p.stats.First, held = next.at(), *next
+			return nil
+		case next.conflictsWith(&held):
+			p.stats.Conflicts++
+		case next.lacksPodBeside(&held):
+			p.stats.NodeConflicts++
+			besideOthers = true
+		}
+		err = release()
+		besideOthers = besideOthers && (next.lacksPodBeside(&held) || (next.unixNano == held.unixNano && next.names == held.names))
+		held = *next
+		return err
 	})
-	p.stats.Last = previous.at()
-	return err
+	if err != nil {
+		return err
+	}
+	p.stats.Last = held.at()
+	return release()
 }
 
-func (p *reading) observe(r *row) error {
+// observe takes the node for the pod of a row that names none, and has rows of other nodes beside it.
+func (p *reading) observe(r *row, besideOthers bool) error {
 	container, at, sample := r.container(p.classLabels), r.at(), r.sample()
+	if besideOthers {
+		container.Pod = cmp.Or(container.Node.Name, container.Node.Class)
+	}
 	if sample.CPU.Valid || sample.Memory.Valid {
 		if err := p.into.Observe(container, sample); err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -73,6 +74,10 @@ func TestConfigMapStore(t *testing.T) {
 		assert.Equal(t, 17, updates)
 	})
 
+	t.Run("a nearly full store takes a save in one write of each object, and a full one gives up nodes", func(t *testing.T) {
+		fillWithNodes(t, newClient(t))
+	})
+
 	t.Run("retries when another record of the object changes under it", func(t *testing.T) {
 		client, changes := newClient(t), syntheticChanges(2, 10)
 		rival, interruptions := newConfigMapStore(t, client, single), 0
@@ -131,6 +136,53 @@ func TestConfigMapStore(t *testing.T) {
 		_, err := store.Write(t.Context(), syntheticChanges(1, 10))
 		require.ErrorContains(t, err, `namespaces "absent" not found`)
 	})
+}
+
+// fillWithNodes grows a synthetic DaemonSet to 14 MiB of a default store, and then past its end.
+func fillWithNodes(t *testing.T, client configmap.Client) {
+	updates := 0
+	store := newConfigMapStore(t, watchedClient{client, func() { updates++ }}, configmap.Options{})
+	newReplica := func() *recommender.Recommender {
+		r, err := recommender.New(recommender.Config{Store: store})
+		require.NoError(t, err)
+		return r
+	}
+	leader, follower, now := newReplica(), newReplica(), time.Date(2026, time.January, 5, 0, 0, 0, 0, time.UTC)
+	// Long names fill the store with few records.
+	agent := recommender.Container{Workload: recommender.Workload{Kind: "DaemonSet", Name: strings.Repeat("x", 1500)}}
+	save := func(nodes int) error {
+		now, updates = now.Add(time.Minute), 0
+		for node := range nodes {
+			agent.Pod, agent.Node = strconv.Itoa(node), recommender.Node{Name: strconv.Itoa(node), Class: "c4"}
+			require.NoError(t, leader.Observe(agent, recommender.Sample{Time: now, CPU: recommender.Measured(0.1), Memory: recommender.Measured(1e8)}))
+		}
+		return leader.Save(t.Context())
+	}
+	require.NoError(t, save(1))
+	var size int
+	require.NoError(t, store.Scan(t.Context(), func(r storage.Record) error {
+		size = max(size, len(r.Key)+len(r.Value))
+		return nil
+	}))
+	fitting := 14 << 20 / size
+	require.NoError(t, save(fitting))
+	require.NoError(t, save(fitting))
+	assert.Equal(t, 16, updates)
+
+	require.ErrorIs(t, save(fitting*3/2), storage.ErrFull)
+	var killed []recommender.Container
+	for i := range 100 {
+		killed = append(killed, recommender.Container{Workload: recommender.Workload{Kind: "Deployment", Name: fmt.Sprint(agent.Workload.Name, i)}})
+		require.NoError(t, leader.ObserveOOM(killed[i], recommender.OOMKill{Time: now, Limit: 1 << 30}))
+	}
+	require.ErrorIs(t, save(fitting*3/2), storage.ErrFull)
+	t.Log("updates while nodes give way:", updates)
+	require.ErrorIs(t, save(fitting*3/2), storage.ErrFull)
+	assert.Equal(t, 16, updates)
+	require.ErrorIs(t, follower.Load(t.Context()), recommender.ErrStale)
+	for _, c := range killed {
+		require.Greater(t, follower.Recommend(c).Memory.Target, float64(1<<30))
+	}
 }
 
 func BenchmarkConfigMapStore(b *testing.B) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/podfit/podfit/examples/controller/e2e/testbed"
 	"github.com/podfit/podfit/internal/replicatest"
+	"github.com/podfit/podfit/internal/scale"
 	"github.com/podfit/podfit/storage"
 	"github.com/podfit/podfit/storage/postgres"
 	"github.com/podfit/podfit/storage/storagetest"
@@ -143,5 +144,36 @@ func BenchmarkPostgresStore(b *testing.B) {
 	url := testbed.StartPostgres(b)
 	for _, records := range []int{2000, 20000} {
 		benchmarkStore(b, newPostgresStore(b, url, fmt.Sprint("records", records)), records)
+	}
+}
+
+// BenchmarkPostgresCluster saves a synthetic cluster with eight days of history, after each container has had a sample.
+func BenchmarkPostgresCluster(b *testing.B) {
+	for _, nodes := range []int{100, 5000} {
+		b.Run(fmt.Sprint(30*nodes, "-pods"), func(b *testing.B) {
+			url := testbed.StartPostgres(b)
+			db := testbed.OpenDatabase(b, url)
+			number := func(query string) (n float64) {
+				require.NoError(b, db.QueryRowContext(b.Context(), query).Scan(&n))
+				return n
+			}
+			const logSize = "SELECT pg_current_wal_lsn() - '0/0'"
+			cluster := scale.NewCluster(b, nodes, newPostgresStore(b, url, ""))
+			for range 8 * 8 {
+				cluster.Round(b, 3*time.Hour, false)
+			}
+			require.NoError(b, cluster.Save(b.Context()))
+			before := number(logSize)
+			for b.Loop() {
+				b.StopTimer()
+				cluster.Round(b, time.Minute, false)
+				b.StartTimer()
+				require.NoError(b, cluster.Save(b.Context()))
+			}
+			b.ReportMetric((number(logSize)-before)/1e6/float64(b.N), "WAL-MB/op")
+			b.ReportMetric(number("SELECT count(*) FROM podfit_records"), "records")
+			b.ReportMetric(number("SELECT sum(length(key) + length(value)) FROM podfit_records")/1e6, "records-MB")
+			b.ReportMetric(number("SELECT pg_total_relation_size('podfit_records')")/1e6, "table-MB")
+		})
 	}
 }

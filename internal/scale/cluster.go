@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -17,7 +14,6 @@ import (
 
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/storage"
-	"github.com/podfit/podfit/storage/bolt"
 )
 
 const (
@@ -26,12 +22,10 @@ const (
 	replicas   = 10
 )
 
-// cluster is synthetic. Each node brings 60 containers: one of each DaemonSet,
+// Cluster is synthetic. Each node brings 60 containers: one of each DaemonSet,
 // and two Deployments' worth, whose pods have two or three and land anywhere.
-type cluster struct {
+type Cluster struct {
 	*recommender.Recommender
-	store      *bolt.Store
-	path       string
 	now        time.Time
 	nodes      []recommender.Node
 	containers []container
@@ -46,18 +40,15 @@ type container struct {
 	cores, bytes float64
 }
 
-func newCluster(tb testing.TB, nodes int) *cluster {
-	c := &cluster{
-		path:   filepath.Join(tb.TempDir(), "state.db"),
+// NewCluster returns one that has no history yet, with 30 pods for each node.
+func NewCluster(tb testing.TB, nodes int, store storage.Store) *Cluster {
+	c := &Cluster{
 		now:    time.Date(2026, time.January, 5, 0, 0, 0, 0, time.UTC),
 		nodes:  make([]recommender.Node, nodes),
 		random: rand.New(rand.NewPCG(1, 2)),
 	}
 	var err error
-	c.store, err = bolt.Open(c.path, bolt.Options{})
-	require.NoError(tb, err)
-	tb.Cleanup(func() { require.NoError(tb, c.store.Close()) })
-	c.Recommender, err = recommender.New(recommender.Config{Store: c.store})
+	c.Recommender, err = recommender.New(recommender.Config{Store: store})
 	require.NoError(tb, err)
 
 	for n := range nodes {
@@ -72,7 +63,7 @@ func newCluster(tb testing.TB, nodes int) *cluster {
 	return c
 }
 
-func (c *cluster) addWorkload(kind string, n, pods, containers int, nodeOf func(pod int) int) {
+func (c *Cluster) addWorkload(kind string, n, pods, containers int, nodeOf func(pod int) int) {
 	w := recommender.Workload{Namespace: fmt.Sprint("team-", n/100), Kind: kind, Name: fmt.Sprint("service-", n)}
 	cores, bytes := 0.01*math.Pow(100, c.random.Float64()), 32e6*math.Pow(100, c.random.Float64())
 	for pod := range pods {
@@ -83,13 +74,13 @@ func (c *cluster) addWorkload(kind string, n, pods, containers int, nodeOf func(
 	}
 }
 
-func (c *cluster) newName(prefix string) string {
+func (c *Cluster) newName(prefix string) string {
 	c.made++
 	return fmt.Sprintf("%s-%07d", prefix, c.made)
 }
 
 // replaceNode puts a new node of the same class, with new pods, in the nth one's place.
-func (c *cluster) replaceNode(n int) {
+func (c *Cluster) replaceNode(n int) {
 	cores := float64(8 * (1 + n%classes))
 	c.nodes[n] = recommender.Node{Name: c.newName("node"), Class: fmt.Sprint("class-", n%classes), CPU: cores, Memory: cores * 4e9}
 	for i := range c.containers {
@@ -99,9 +90,9 @@ func (c *cluster) replaceNode(n int) {
 	}
 }
 
-// round moves time on, and observes every container on two goroutines. If ask is
+// Round moves time on, and observes every container on two goroutines. If ask is
 // set it then recommends for each.
-func (c *cluster) round(tb testing.TB, step time.Duration, ask bool) {
+func (c *Cluster) Round(tb testing.TB, step time.Duration, ask bool) {
 	c.now = c.now.Add(step)
 	var errs [2]error
 	var workers sync.WaitGroup
@@ -123,27 +114,4 @@ func (c *cluster) round(tb testing.TB, step time.Duration, ask bool) {
 	}
 	workers.Wait()
 	require.NoError(tb, errors.Join(errs[:]...))
-}
-
-func (c *cluster) fileMB(tb testing.TB) float64 {
-	info, err := os.Stat(c.path)
-	require.NoError(tb, err)
-	return float64(info.Size()) / 1e6
-}
-
-// recordsMB is what the file holds. The file itself grows in large steps.
-func (c *cluster) recordsMB(tb testing.TB) (size float64) {
-	require.NoError(tb, c.store.Scan(tb.Context(), func(r storage.Record) error {
-		size += float64(len(r.Value)) / 1e6
-		return nil
-	}))
-	return size
-}
-
-func heapMB() float64 {
-	runtime.GC()
-	runtime.GC()
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	return float64(stats.HeapAlloc) / 1e6
 }
