@@ -75,8 +75,9 @@ func newClient(c Config) (*client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("client for %s: %w", shown, err)
 	}
+	server := outcomeClient{apiClient, address.Query()}
 	return &client{
-		api: v1.NewAPI(outcomeClient{apiClient}), downsampled: v1.NewAPI(downsampledClient{outcomeClient{apiClient}}),
+		api: v1.NewAPI(server), downsampled: v1.NewAPI(downsampledClient{server}),
 		http: httpClient, address: shown, timeout: c.Timeout, backoff: firstBackoff,
 	}, nil
 }

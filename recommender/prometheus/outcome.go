@@ -2,10 +2,13 @@ package prometheus
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/api"
@@ -24,7 +27,11 @@ type outcome struct {
 type outcomeKey struct{}
 
 // outcomeClient notes the parts of a reply that the client library discards.
-type outcomeClient struct{ api.Client }
+type outcomeClient struct {
+	api.Client
+	// query is that of the server's address.
+	query url.Values
+}
 
 // isPartial is how VictoriaMetrics says that some of its nodes did not answer.
 // A label cannot match, since its value is a string.
@@ -38,7 +45,29 @@ func (c outcomeClient) Do(ctx context.Context, request *http.Request) (*http.Res
 			o.warning = "the answer is marked isPartial"
 		}
 	}
+	if err == nil && response.StatusCode >= http.StatusBadRequest {
+		body = c.withoutSecrets(body, response.Request)
+	}
 	return response, body, err
+}
+
+// withoutSecrets is for a refusal that repeats the request, since errors quote it.
+func (c outcomeClient) withoutSecrets(body []byte, sent *http.Request) []byte {
+	const shortestSecret = 6
+	if sent == nil {
+		return body
+	}
+	_, password, _ := sent.BasicAuth()
+	values := slices.Concat(slices.Concat(slices.Collect(maps.Values(sent.Header))...), slices.Concat(slices.Collect(maps.Values(c.query))...), []string{password})
+	for _, value := range values {
+		// A token may be repeated without its scheme.
+		for _, word := range strings.Fields(value) {
+			if len(word) >= shortestSecret {
+				body = []byte(strings.NewReplacer(word, "xxxxx", url.QueryEscape(word), "xxxxx").Replace(string(body)))
+			}
+		}
+	}
+	return body
 }
 
 // retryAfter reads the header, which holds seconds or a date.

@@ -47,7 +47,12 @@ func New(ctx context.Context, db *sql.DB, options Options) (*Store, error) {
 	if !tableName.MatchString(table) {
 		return nil, fmt.Errorf("table name %q: want table or schema.table, each up to 63 of a-z, 0-9 and _, and not a digit first", table)
 	}
-	if err := db.PingContext(ctx); err != nil {
+	switch err := db.PingContext(ctx); {
+	case err != nil && strings.HasPrefix(err.Error(), "cannot parse"):
+		// pgx quotes the address, and finds the password only in one that is well formed.
+		return nil, errors.New("the address of PostgreSQL cannot be parsed, or names a file that cannot be read; " +
+			"want postgres://USER:PASSWORD@HOST:5432/DATABASE?sslmode=require, with special characters percent-encoded")
+	case err != nil:
 		return nil, fmt.Errorf("reach PostgreSQL: %w", err)
 	}
 	store := &Store{db: db, table: `"` + strings.ReplaceAll(table, ".", `"."`) + `"`}

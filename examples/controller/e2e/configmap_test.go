@@ -176,7 +176,6 @@ func fillWithNodes(t *testing.T, client configmap.Client) {
 		require.NoError(t, leader.ObserveOOM(killed[i], recommender.OOMKill{Time: now, Limit: 1 << 30}))
 	}
 	require.ErrorIs(t, save(fitting*3/2), storage.ErrFull)
-	t.Log("updates while nodes give way:", updates)
 	require.ErrorIs(t, save(fitting*3/2), storage.ErrFull)
 	assert.Equal(t, 16, updates)
 	require.ErrorIs(t, follower.Load(t.Context()), recommender.ErrStale)

@@ -140,6 +140,14 @@ func TestPostgresStore(t *testing.T) {
 	})
 }
 
+func TestAMalformedAddressOfPostgresIsNotRepeated(t *testing.T) {
+	for _, address := range []string{"host=127.0.0.1 password = s3cret port=x", "postgres://u:s3cret/x@127.0.0.1/db", "postgres://127.0.0.1/db?password=s3cret&sslmode=x"} {
+		_, err := postgres.New(t.Context(), testbed.OpenDatabase(t, address), postgres.Options{})
+		require.ErrorContains(t, err, "cannot be parsed")
+		assert.NotContains(t, err.Error(), "s3cret")
+	}
+}
+
 func BenchmarkPostgresStore(b *testing.B) {
 	url := testbed.StartPostgres(b)
 	for _, records := range []int{2000, 20000} {

@@ -1,4 +1,4 @@
-// Package upgrade opens what the first release stored, in each real store.
+// Package upgrade opens what each release stored, in each real store.
 package upgrade
 
 import (
@@ -25,7 +25,7 @@ import (
 	"github.com/podfit/podfit/storage/postgres"
 )
 
-// observe is the synthetic history that 6dea034 was given before it wrote testdata,
+// observe is the synthetic history that each release was given before it wrote its testdata,
 // which is never rewritten. It leaves CPU samples in the backlog of format 1, and
 // most of the long runs' time still to be weighed.
 func observe(t *testing.T, r *recommender.Recommender) {
@@ -73,42 +73,53 @@ func requireWhole(t *testing.T, store storage.Store) {
 	}
 }
 
-func read(t *testing.T, name string) []byte {
-	data, err := os.ReadFile(filepath.Join("testdata", name))
-	require.NoError(t, err)
-	return data
+// eachRelease runs a test on the file of one name from each release.
+func eachRelease(t *testing.T, name string, test func(t *testing.T, stored []byte)) {
+	for _, release := range []string{"6dea034", "8552142"} {
+		t.Run(release, func(t *testing.T) {
+			stored, err := os.ReadFile(filepath.Join("testdata", release, name))
+			require.NoError(t, err)
+			test(t, stored)
+		})
+	}
 }
 
-func TestTheFirstReleasesFileOpensWhole(t *testing.T) {
-	unzipped, err := gzip.NewReader(bytes.NewReader(read(t, "history.db.gz")))
-	require.NoError(t, err)
-	content, err := io.ReadAll(unzipped)
-	require.NoError(t, err)
-	path := filepath.Join(t.TempDir(), "history.db")
-	require.NoError(t, os.WriteFile(path, content, 0o600))
-	store, err := bolt.Open(path, bolt.Options{})
-	require.NoError(t, err)
-	defer store.Close()
-	requireWhole(t, store)
+func TestEachReleasesFileOpensWhole(t *testing.T) {
+	eachRelease(t, "history.db.gz", func(t *testing.T, stored []byte) {
+		unzipped, err := gzip.NewReader(bytes.NewReader(stored))
+		require.NoError(t, err)
+		content, err := io.ReadAll(unzipped)
+		require.NoError(t, err)
+		path := filepath.Join(t.TempDir(), "history.db")
+		require.NoError(t, os.WriteFile(path, content, 0o600))
+		store, err := bolt.Open(path, bolt.Options{})
+		require.NoError(t, err)
+		defer store.Close()
+		requireWhole(t, store)
+	})
 }
 
-func TestTheFirstReleasesConfigMapOpensWhole(t *testing.T) {
+func TestEachReleasesConfigMapOpensWhole(t *testing.T) {
 	cluster := testbed.StartAPIServer(t)
-	client := cluster.Client.CoreV1().ConfigMaps(cluster.Namespace(t))
-	var object corev1.ConfigMap
-	require.NoError(t, json.Unmarshal(read(t, "configmap.json"), &object))
-	_, err := client.Create(t.Context(), &object, metav1.CreateOptions{})
-	require.NoError(t, err)
-	store, err := configmap.New(client, configmap.Options{Objects: 1})
-	require.NoError(t, err)
-	requireWhole(t, store)
+	eachRelease(t, "configmap.json", func(t *testing.T, stored []byte) {
+		client := cluster.Client.CoreV1().ConfigMaps(cluster.Namespace(t))
+		var object corev1.ConfigMap
+		require.NoError(t, json.Unmarshal(stored, &object))
+		_, err := client.Create(t.Context(), &object, metav1.CreateOptions{})
+		require.NoError(t, err)
+		store, err := configmap.New(client, configmap.Options{Objects: 1})
+		require.NoError(t, err)
+		requireWhole(t, store)
+	})
 }
 
-func TestTheFirstReleasesTableOpensWhole(t *testing.T) {
+func TestEachReleasesTableOpensWhole(t *testing.T) {
 	db := testbed.OpenDatabase(t, testbed.StartPostgres(t))
-	_, err := db.ExecContext(t.Context(), string(read(t, "postgres.sql")))
-	require.NoError(t, err)
-	store, err := postgres.New(t.Context(), db, postgres.Options{})
-	require.NoError(t, err)
-	requireWhole(t, store)
+	eachRelease(t, "postgres.sql", func(t *testing.T, stored []byte) {
+		_, err := db.ExecContext(t.Context(), "DROP TABLE IF EXISTS podfit_records;"+string(stored))
+		require.NoError(t, err)
+		store, err := postgres.New(t.Context(), db, postgres.Options{})
+		require.NoError(t, err)
+		requireWhole(t, store)
+	})
 }

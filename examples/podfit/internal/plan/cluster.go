@@ -24,7 +24,7 @@ type cluster struct {
 
 func newCluster(objects *dump.Cluster, classifier recommender.Classifier) *cluster {
 	c := &cluster{Snapshot: &objects.Snapshot}
-	c.nodeKinds = nodeKinds{nodes: objects.Nodes, resolver: target.Resolver{Classifier: classifier}, byLabels: map[string][]corev1.Node{}}
+	c.nodeKinds = nodeKinds{nodes: objects.Nodes, resolver: target.Resolver{Classifier: classifier}, byLabels: map[string]map[label][]corev1.Node{}}
 	for _, pod := range objects.Pods {
 		if comesWithNode(pod) {
 			c.residents.Set(pod)
