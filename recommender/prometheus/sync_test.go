@@ -250,7 +250,7 @@ func TestBackfillAfterLiveSamplesCountsOnceAndKeepsThePeak(t *testing.T) {
 	t.Parallel()
 	deleted := web("shop")
 	deleted.Name, deleted.Owners[0], deleted.To = "web-0", "ReplicaSet/web-old", at(60)
-	deleted.Containers[0].Memory = changing(3*gi, at(1), 200*mi)
+	deleted.Containers[0].Memory = changing(800*mi, at(1), 200*mi)
 	current := web("shop")
 	current.From = at(60)
 	c := prometheus.Config{URL: promtest.Start(t, twoHours(deleted, current).Series())}
@@ -269,6 +269,6 @@ func TestBackfillAfterLiveSamplesCountsOnceAndKeepsThePeak(t *testing.T) {
 		require.NoError(t, err)
 		answer := r.Recommend(key)
 		assert.InDelta(t, 2*time.Hour, answer.CPU.History, float64(time.Minute))
-		assert.GreaterOrEqual(t, answer.Memory.Target, 3.0*gi)
+		assert.GreaterOrEqual(t, answer.Memory.Target, 800.0*mi)
 	}
 }

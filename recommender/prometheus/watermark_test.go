@@ -29,7 +29,7 @@ func TestUsageThatArrivesLateIsReadNextTime(t *testing.T) {
 	late, other := web("shop"), web("blog")
 	late.Containers[0].Memory = func(t time.Time) float64 {
 		if t.Equal(at(340)) {
-			return 3 * gi
+			return 800 * mi
 		}
 		return 200 * mi
 	}
@@ -69,7 +69,7 @@ func TestUsageThatArrivesLateIsReadNextTime(t *testing.T) {
 			}
 			got := r.Recommend(recommender.Container{Workload: recommender.NewWorkload("shop", "apps", "Deployment", "web"), Name: "app"}).Memory
 			assert.InDelta(t, hours*time.Hour, got.History, float64(2*time.Minute))
-			assert.GreaterOrEqual(t, got.Target, 3.0*gi)
+			assert.GreaterOrEqual(t, got.Target, 800.0*mi)
 		})
 	}
 	t.Run("but a gap holds the watermark for a day only", func(t *testing.T) {

@@ -16,6 +16,8 @@ const (
 	plausible verdict = iota
 	// unusual is a value that few containers have, in a row that does not vouch for it.
 	unusual
+	// tiny is an unusual value that only the smallest containers have, so a whole column does not.
+	tiny
 	// doubtful is one that its row speaks against.
 	doubtful
 	impossible
@@ -46,6 +48,8 @@ const (
 	nodeSlack = 1.25
 	// A request or a limit vouches for a number within this factor of it.
 	near = 4
+	// pageSize is the least memory that a container can use.
+	pageSize = 4 << 10
 	// farAbove times its request and limit makes usage doubtful, in whatever unit it is written.
 	farAbove = 256
 )
@@ -134,6 +138,8 @@ func judge(col column, value float64, bare bool, sound *[colUptime]float64) judg
 		return judgement{unusual, nearest, expected}
 	case nearest != col || !rare:
 		return judgement{}
+	case by.scale == &containerBytes && value >= pageSize && value < by.possible:
+		return judgement{tiny, col, expected}
 	case by.past(value, by.possible):
 		return judgement{impossible, col, expected}
 	}
@@ -142,9 +148,22 @@ func judge(col column, value float64, bare bool, sound *[colUptime]float64) judg
 
 // unitCheck finds the columns that are in another unit than cores or bytes. It refuses
 // only whole columns: one wrong row is for the recommender to get over.
-type unitCheck [colUptime]struct {
+type unitCheck [colUptime]columnCheck
+
+type columnCheck struct {
 	values int
 	found  [verdictCount]findings
+}
+
+// mostly returns the commonest of some verdicts if, together, they are those of most values.
+func (c *columnCheck) mostly(verdicts ...verdict) (commonest *findings, ok bool) {
+	count := 0
+	for _, v := range verdicts {
+		if count += c.found[v].count; commonest == nil || c.found[v].count > commonest.count {
+			commonest = &c.found[v]
+		}
+	}
+	return commonest, count*2 > c.values
 }
 
 // findings is the values of one column that got one verdict.
@@ -187,7 +206,7 @@ func (u *unitCheck) finish() error {
 	var faults []string
 	line := 0
 	for col := range u {
-		if f := &u[col].found[impossible]; f.count*2 > u[col].values {
+		if f, ok := u[col].mostly(impossible, tiny); ok {
 			faults = append(faults, fmt.Sprintf("%s %q %s, as on most rows; %s", f.col, f.text, f.fault(), f.remedy()))
 			line = cmp.Or(line, f.line)
 		}
@@ -200,11 +219,14 @@ func (u *unitCheck) finish() error {
 
 func (u *unitCheck) doubts() (doubts []string) {
 	for col := range u {
-		for v := impossible; v > plausible; v-- {
-			if f := &u[col].found[v]; f.count > 0 && (v != unusual || f.count*2 > u[col].values) {
-				doubts = append(doubts, f.doubt(fmt.Sprintf("is read as written, yet %s; %s", f.fault(), f.remedy())))
-				break
+		f, ok := u[col].mostly(unusual, tiny)
+		for _, v := range []verdict{doubtful, impossible} {
+			if u[col].found[v].count > 0 {
+				f, ok = &u[col].found[v], true
 			}
+		}
+		if ok {
+			doubts = append(doubts, f.doubt(fmt.Sprintf("is read as written, yet %s; %s", f.fault(), f.remedy())))
 		}
 	}
 	return doubts

@@ -104,6 +104,7 @@ func TestOddValuesThatTheirRowVouchesForAreReadWithoutAWord(t *testing.T) {
 		"cpu,cpu_request\n60,burst,1,100m\n120,burst,0.1,100m\n",
 		"memory,memory_request\n60,idle,30000000,1Gi\n",
 		"memory\n60,a,300Ki\n120,a,0\n",
+		"memory\n60,a,300000000\n60,b,200000000\n60,sleeper,475136\n",
 	} {
 		assert.Empty(t, doubtsOf(t, content), content)
 	}
