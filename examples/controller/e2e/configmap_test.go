@@ -158,15 +158,18 @@ func fillWithNodes(t *testing.T, client configmap.Client) {
 		}
 		return leader.Save(t.Context())
 	}
-	require.NoError(t, save(1))
-	var size int
-	require.NoError(t, store.Scan(t.Context(), func(r storage.Record) error {
-		size = max(size, len(r.Key)+len(r.Value))
-		return nil
-	}))
-	fitting := 14 << 20 / size
+	stored := func() (size int) {
+		require.NoError(t, store.Scan(t.Context(), func(r storage.Record) error {
+			size += len(r.Key) + len(r.Value)
+			return nil
+		}))
+		return size
+	}
+	require.NoError(t, save(200))
+	fitting := 14 << 20 * 200 / stored()
 	require.NoError(t, save(fitting))
 	require.NoError(t, save(fitting))
+	assert.InEpsilon(t, 14<<20, stored(), 0.05)
 	assert.Equal(t, 16, updates)
 
 	require.ErrorIs(t, save(fitting*3/2), storage.ErrFull)
