@@ -53,23 +53,28 @@ func (c *container) usage() sizer.Usage {
 	}
 }
 
-// observe counts the step of each pod, and gives the sizer its samples.
-func (w *world) observe(ctx context.Context) error {
+// control ends the step for one workload after another, which keeps each in the processor's cache.
+func (w *world) control(ctx context.Context) error {
 	for _, o := range w.owners {
 		for _, s := range o.slots {
 			w.count(o, s.pod)
 			if s.pod == nil || s.pod.node == nil {
 				continue
 			}
-			if err := w.observePod(ctx, s.pod); err != nil {
+			if err := w.observe(ctx, s.pod); err != nil {
 				return err
 			}
 		}
+		if err := w.reviewPods(ctx, o); err != nil {
+			return err
+		}
+		w.autoscale(o)
 	}
 	return nil
 }
 
-func (w *world) observePod(ctx context.Context, p *pod) error {
+// observe gives the sizer the pod's samples.
+func (w *world) observe(ctx context.Context, p *pod) error {
 	if p.resolvedAt == unresolved {
 		if err := w.resolve(ctx, p); err != nil {
 			return err

@@ -17,7 +17,7 @@ func (p *pod) footprint() (bytes float64) {
 		if c.sampled {
 			bytes += c.need.Memory
 		}
-		if c.runs > 0 && !p.finished() {
+		if c.MemoryVolume > 0 && c.runs > 0 && !p.finished() {
 			bytes += c.MemoryVolume
 		}
 	}

@@ -32,29 +32,26 @@ func (p *pod) troubled() bool { return p.starved || p.resizeWaits || !p.sampled(
 // reviewPods shows the sizer the pods that are due or in trouble, and at each check the others too.
 // A decision costs as much as dozens of samples, so once the sizer has had nothing to do for
 // one of those, its likes are passed over. They take turns to be the first.
-func (w *world) reviewPods(ctx context.Context) error {
-	check := w.now.Truncate(checkEvery).After(w.date(w.from))
-	for _, o := range w.owners {
-		if o.Mode == sizer.ModeOff {
+func (w *world) reviewPods(ctx context.Context, o *owner) error {
+	if o.Mode == sizer.ModeOff {
+		return nil
+	}
+	clear(w.quiet)
+	first := int(w.to / checkEvery)
+	for i := range o.slots {
+		p := o.slots[(first+i)%len(o.slots)].pod
+		if p == nil {
 			continue
 		}
-		clear(w.quiet)
-		first := int(w.to / checkEvery)
-		for i := range o.slots {
-			p := o.slots[(first+i)%len(o.slots)].pod
-			if p == nil {
-				continue
-			}
-			due := w.to >= p.reviewAt || p.troubled()
-			if !due && (!check || w.quiet[p.likeness()]) {
-				continue
-			}
-			if err := w.review(ctx, p, w.to); err != nil {
-				return err
-			}
-			if !due && p.reviewAt == never {
-				w.quiet[p.likeness()] = true
-			}
+		due := w.to >= p.reviewAt || p.troubled()
+		if !due && (!w.checks || w.quiet[p.likeness()]) {
+			continue
+		}
+		if err := w.review(ctx, p, w.to); err != nil {
+			return err
+		}
+		if !due && p.reviewAt == never {
+			w.quiet[p.likeness()] = true
 		}
 	}
 	return nil

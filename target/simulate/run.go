@@ -62,8 +62,10 @@ type world struct {
 	// from and to are the ends of the current step, and now is the date of to.
 	from, to time.Duration
 	now      time.Time
-	owners   []*owner
-	daemons  []*owner
+	// checks means that a multiple of checkEvery ends in the step.
+	checks  bool
+	owners  []*owner
+	daemons []*owner
 	// nodes is those that exist, and pending the pods that are on none.
 	nodes   []*node
 	pending []*pod
@@ -114,6 +116,7 @@ func (w *world) run(ctx context.Context) (err error) {
 	for w.to+w.Step <= w.Duration {
 		w.from, w.to = w.to, w.to+w.Step
 		w.now = w.date(w.to)
+		w.checks = w.now.Truncate(checkEvery).After(w.date(w.from))
 		if err := w.step(ctx); err != nil {
 			return fmt.Errorf("after %v: %w", w.from, err)
 		}
@@ -125,14 +128,11 @@ func (w *world) step(ctx context.Context) error {
 	w.sizer.SetPaused(w.PauseAt > 0 && w.PauseAt < w.to)
 	w.joinAndLeave()
 	for _, phase := range [...]func(context.Context) error{
-		w.reconcileOwners, w.schedule, w.consolidate, w.moveNeighbours, w.runNodes, w.observe, w.reviewPods,
+		w.reconcileOwners, w.schedule, w.consolidate, w.moveNeighbours, w.runNodes, w.control,
 	} {
 		if err := cmp.Or(ctx.Err(), phase(ctx)); err != nil {
 			return err
 		}
-	}
-	for _, o := range w.owners {
-		w.autoscale(o)
 	}
 	w.account()
 	return nil

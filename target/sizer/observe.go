@@ -61,6 +61,8 @@ type sampler struct {
 	template recommender.Resources
 	status   *corev1.ContainerStatus
 	role     podspec.Role
+	// mayFail is false for a ready pod's container that has never ended, and spares each sample a look at the status.
+	mayFail bool
 }
 
 // Observe records what the pod's containers used in the window that ends at the
@@ -95,9 +97,11 @@ func (p *Subject) observe(at time.Time, window time.Duration, usage *Usage) erro
 	sample.Time, sample.Window, sample.Policy = at, window, p.policyToObserveUnder()
 	sample.CPU, sample.Memory, sample.CPUThrottled = usage.CPU, usage.Memory, usage.CPUThrottled
 	sample.Template = sampler.template
-	unready := unreadyFor(p.pod, sampler.status, sampler.role, at)
-	sample.Failing = unready >= shortRun || inCrashLoop(sampler.status, at)
-	sample.Failed = unready >= longestStart
+	if sampler.mayFail {
+		unready := unreadyFor(p.pod, sampler.status, sampler.role, at)
+		sample.Failing = unready >= shortRun || inCrashLoop(sampler.status, at)
+		sample.Failed = unready >= longestStart
+	}
 	if sample.Starved, err = p.noteStarvation(usage.Container, &sample, usage.NodeCPU); err != nil {
 		return err
 	}
@@ -152,6 +156,8 @@ func (p *Subject) sampler(container string, at time.Time) (*sampler, error) {
 			s.template, s.status, s.role = plain(past.state.Find(container).Template), podspec.Status(&p.pod.Status, container), role
 		}
 	}
+	ready := podspec.Condition(p.pod, corev1.PodReady)
+	s.mayFail = ready == nil || ready.Status != corev1.ConditionTrue || podspec.LastRun(s.status) != nil
 	if rec, ok := p.sizer.config.Recommender.(*recommender.Recommender); ok {
 		if s.handle, err = rec.Handle(s.key); err != nil {
 			return nil, err

@@ -58,8 +58,7 @@ func (p *Subject) noteStarvation(container string, sample *recommender.Sample, n
 // showsStarvation reports whether a container that was cut uses all of its request on a busy node.
 // Where the node's usage is not known, the other pods are taken to use what they request.
 func (p *Subject) showsStarvation(sample *recommender.Sample, nodeCPU recommender.Reading) (bool, error) {
-	allocatable := cpu.In(p.Target.Allocatable).Value()
-	if sample.CPURequest >= sample.Template.CPURequest || allocatable == 0 || !sample.CPU.Valid || !throttling.Pinned(sample.CPU.Value, sample.CPURequest) {
+	if sample.CPURequest >= sample.Template.CPURequest || !sample.CPU.Valid || !throttling.Pinned(sample.CPU.Value, sample.CPURequest) {
 		return false, nil
 	}
 	if !nodeCPU.Valid {
@@ -73,7 +72,8 @@ func (p *Subject) showsStarvation(sample *recommender.Sample, nodeCPU recommende
 		}
 		nodeCPU.Value = (cpu.In(others) + own.Total()).Value() + sample.CPU.Value - sample.CPURequest
 	}
-	return nodeCPU.Value >= busyShare*allocatable, nil
+	allocatable := cpu.In(p.Target.Allocatable).Value()
+	return allocatable > 0 && nodeCPU.Value >= busyShare*allocatable, nil
 }
 
 // relieve sends a container that is being starved back to its template. Its workload's other pods stay as they are.
