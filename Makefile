@@ -11,7 +11,6 @@ BENCH    ?= .
 FUZZTIME ?= 10s
 SCENARIO ?= .
 
-GOLANGCI_LINT_VERSION  := v2.15.0
 APIDIFF_VERSION        := v0.0.0-20261211212107-2c960c75c82f
 METRICS_SERVER_VERSION := v0.8.0
 
@@ -19,7 +18,6 @@ LIBRARY       := github.com/podfit/podfit
 MODULES       := . $(patsubst %/go.mod,%,$(wildcard examples/*/go.mod))
 API_BASELINE  := .ci/api.zip
 TOOLS         := $(CURDIR)/.tools
-GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 APIDIFF       := $(TOOLS)/apidiff-$(APIDIFF_VERSION)/apidiff
 
 METRICS_SERVER := $(TOOLS)/metrics-server-$(METRICS_SERVER_VERSION)/metrics-server
@@ -88,11 +86,11 @@ real-nodes: $(METRICS_SERVER)
 
 lint: code-check api-check
 
-code-check: $(GOLANGCI_LINT)
+code-check:
 	@status=0; for module in $(MODULES); do \
 		echo "lint $$module"; \
 		go -C $$module vet $(RACE) ./... || status=1; \
-		(cd $$module && $(AS_TESTS) $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml) || status=1; \
+		(cd $$module && $(AS_TESTS) golangci-lint run --config $(CURDIR)/.golangci.yml) || status=1; \
 	done; exit $$status
 
 # apidiff exits with 0 whatever it finds.
@@ -118,10 +116,7 @@ fuzz:
 		go -C "$$(dirname $$file)" test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 50x || exit; \
 	done
 
-tools: $(METRICS_SERVER) $(GOLANGCI_LINT) $(APIDIFF)
-
-$(GOLANGCI_LINT):
-	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+tools: $(METRICS_SERVER) $(APIDIFF)
 
 $(APIDIFF):
 	GOBIN=$(@D) go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)

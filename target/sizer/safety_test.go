@@ -290,7 +290,7 @@ func TestAFailureAfterACutGivesTheWorkloadItsTemplateBack(t *testing.T) {
 			w.setReady(pod, false)
 			w.observe(pod, time.Hour, using(0.1, 200))
 		}, true, true},
-		"an eviction": {func(w *world, pod *corev1.Pod) {
+		"an eviction": {func(_ *world, pod *corev1.Pod) {
 			pod.Status.Phase, pod.Status.Message = corev1.PodFailed, "The node was low on resource: memory. Container app was using 300Mi, request is 232Mi."
 		}, false, true},
 		"one crash after hours": {exits("Error", 137, 5*time.Hour), false, false},
