@@ -24,7 +24,7 @@ func TestController(t *testing.T) {
 				"a kill counts although its pod is deleted at once":                             s.killedAndDeleted,
 				"a sidecar that a later webhook injects is sized, and nothing twice":            s.laterInjector,
 				"a workload shows its targets and saving, and can be restored and reset":        s.summaryRestoreAndReset,
-				"a steady workload gets no more events, and a deleted one no metrics":           s.quietAndDeleted,
+				"a steady workload gets no more events or statuses, and a deleted one no metrics":           s.quietAndDeleted,
 				"an init container's OOM loop is a warning in mode report":                      s.oomLoopOfInitContainer,
 				"a shrink that a kill follows is undone, with a warning":                        s.revertedShrink,
 				"kills that only a new pod can end are a warning":                               s.killsNeedNewPod,
@@ -47,6 +47,7 @@ func TestController(t *testing.T) {
 	t.Run("brakes outlive their leader", w.brakesAcrossLeaders)
 	t.Run("mode auto evicts within a disruption budget, and goes on after a refusal", w.eviction)
 	t.Run("the last good policy outlives a typo and a restart", w.typoAndRestart)
+	t.Run("the cluster's policy is layered, reloaded, and outlives a typo and a restart", w.clusterPolicy)
 	t.Run("by default nothing is lowered for a week, and the status says until when", w.firstWeek)
 	t.Run("history outlives a restart in a file", w.restartWithBolt)
 	t.Run("history outlives a restart in PostgreSQL", w.restartWithPostgres)

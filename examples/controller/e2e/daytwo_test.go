@@ -2,6 +2,9 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -10,6 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/internal/workloadstatus"
@@ -44,6 +49,15 @@ func (w *world) eventCount(t *testing.T, namespace string) (count int32) {
 	require.NoError(t, w.admin.List(t.Context(), &list, client.InNamespace(namespace), client.MatchingFields{"source": "podfit"}))
 	for _, event := range list.Items {
 		count += event.Count
+	}
+	return count
+}
+
+func (r *replica) statusWrites(namespace string) (count int) {
+	for _, request := range r.made() {
+		if request.method == http.MethodPatch && strings.Contains(request.path, namespace+"/deployments/") {
+			count++
+		}
 	}
 	return count
 }
@@ -145,9 +159,27 @@ func (s scenario) quietAndDeleted(t *testing.T) {
 	s.metrics.play(t, namespace, steady(webUsage))
 	s.awaitEvent(t, namespace, "Recommended", `cpu \d+m`)
 	s.metrics.play(t, namespace, steady(webUsage))
-	events := s.eventCount(t, namespace)
+	web := deployment(namespace, "web", "", "", "")
+	s.annotate(t, web, modeKey, "in-place")
+	s.awaitPods(t, namespace, func(c *assert.CollectT, pod *corev1.Pod) { assertSizedFor(c, pod, webUsage, 1.8) })
+	scale := func(replicas int) {
+		require.NoError(t, s.admin.Patch(t.Context(), web, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec": {"replicas": %d}}`, replicas))))
+		s.running(t, namespace, replicas)
+	}
+	scale(4)
+	s.awaitStatus(t, web, func(c *assert.CollectT, status workloadStatus) {
+		assert.GreaterOrEqual(c, status.Pods, 3)
+		assert.Less(c, status.Requested.Cpu().MilliValue(), int64(200*status.Pods))
+	})
 	s.metrics.play(t, namespace, steady(webUsage))
-	assert.Equal(t, events, s.eventCount(t, namespace))
+	events, writes := s.eventCount(t, namespace), s.leader.statusWrites(namespace)
+	scale(5)
+	s.metrics.play(t, namespace, steady(webUsage))
+	assert.Equal(t, events+1, s.eventCount(t, namespace), "the new pod's size is all the news")
+	assert.Equal(t, writes, s.leader.statusWrites(namespace))
+	for _, object := range []client.Object{web, &s.pods(t, namespace, client.MatchingFields{"metadata.name": pod.Name})[0]} {
+		assert.True(t, slices.ContainsFunc(object.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Manager == "podfit" }), object.GetName())
+	}
 
 	require.NotEmpty(t, s.leader.metricLines(t, "podfit_saved{", namespace))
 	require.NotEmpty(t, s.leader.targets(t, namespace))

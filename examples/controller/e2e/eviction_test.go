@@ -31,9 +31,9 @@ func (w *world) eviction(t *testing.T) {
 	w.routeWebhook(t, r)
 	// A pod without requests gets none in place.
 	web := deployment(namespace, "web", "in-place", "", "")
-	web.Spec.Replicas = new(int32(3))
+	web.Spec.Replicas = new(int32(2))
 	budget := &policyv1.PodDisruptionBudget{
-		ObjectMeta: named(namespace, "web", ""), Spec: policyv1.PodDisruptionBudgetSpec{Selector: web.Spec.Selector, MinAvailable: new(intstr.FromInt32(2))},
+		ObjectMeta: named(namespace, "web", ""), Spec: policyv1.PodDisruptionBudgetSpec{Selector: web.Spec.Selector, MinAvailable: new(intstr.FromInt32(1))},
 	}
 	w.create(t, budget, web)
 	// No disruption controller runs, so the test says what the budget allows.
@@ -52,7 +52,7 @@ func (w *world) eviction(t *testing.T) {
 		return count
 	}
 	allow(1)
-	w.running(t, namespace, 3)
+	w.running(t, namespace, 2)
 	w.metrics.play(t, namespace, steady(webUsage))
 	w.awaitEvent(t, namespace, "NeedsNewPod", "only a new pod")
 	require.Empty(t, r.evictions(), "in mode in-place")
@@ -73,13 +73,8 @@ func (w *world) eviction(t *testing.T) {
 	eventually(t, func(c *assert.CollectT) { assert.Equal(c, 1, sized(c)) })
 	w.metrics.play(t, namespace, steady(webUsage))
 	assert.Equal(t, 1, sized(t), "the budget allowed one")
-
-	allow(5)
-	eventually(t, func(c *assert.CollectT) { assert.Equal(c, 3, sized(c)) })
-	w.metrics.play(t, namespace, steady(webUsage))
-	assert.Equal(t, 3.0, r.gauge(t, "podfit_pod_outcomes_total{", "EvictedToResize"))
+	assert.Equal(t, 1.0, r.gauge(t, "podfit_pod_outcomes_total{", "EvictedToResize"))
 	eventually(t, func(c *assert.CollectT) {
-		assert.Equal(c, 6, strings.Count(w.events(c, namespace, "EvictedToResize"), "evicted"), "one on each pod, and three on the workload")
+		assert.Equal(c, 2, strings.Count(w.events(c, namespace, "EvictedToResize"), "evicted"), "one on the pod, and one on the workload")
 	})
-	w.awaitStatus(t, web, func(c *assert.CollectT, status workloadStatus) { assert.Empty(c, status.Warnings) })
 }

@@ -50,6 +50,7 @@ func startMetricsAPI(t testing.TB, w *world, pods cache.Store) *metricsAPI {
 			{Name: "pods", Kind: "PodMetrics", Namespaced: true, Verbs: []string{"list"}},
 		}})
 	})
+	mux.HandleFunc(metricsPath+"/nodes", func(to http.ResponseWriter, _ *http.Request) { writeJSON(to, metricsv1.NodeMetricsList{}) })
 	mux.HandleFunc(metricsPath+"/pods", m.list)
 	mux.HandleFunc(metricsPath+"/namespaces/{namespace}/pods", m.list)
 	server := httptest.NewTLSServer(mux)
@@ -91,21 +92,18 @@ func (m *metricsAPI) list(to http.ResponseWriter, request *http.Request) {
 	for _, object := range m.pods.List() {
 		pod := object.(*corev1.Pod)
 		play := m.usage[pod.Namespace]
-		if play == nil || !asked(pod.Namespace) || pod.Status.Phase != corev1.PodRunning {
+		if !asked(pod.Namespace) || pod.Status.Phase != corev1.PodRunning {
 			continue
 		}
-		if usage := play.usage(pod, play.served%steps); usage != "" {
-			var containers []metricsv1.ContainerMetrics
+		// A pod that has no usage to play is listed without containers, so that it does not count as missing.
+		item := metricsv1.PodMetrics{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, Timestamp: metav1.NewTime(m.end)}
+		if play != nil && play.usage(pod, play.served%steps) != "" {
+			item.Timestamp.Time, item.Window.Duration = m.end.Add(time.Duration(play.served%steps+1-steps)*step), step
 			for _, container := range pod.Spec.Containers {
-				containers = append(containers, metricsv1.ContainerMetrics{Name: container.Name, Usage: podtest.List(usage)})
+				item.Containers = append(item.Containers, metricsv1.ContainerMetrics{Name: container.Name, Usage: podtest.List(play.usage(pod, play.served%steps))})
 			}
-			list.Items = append(list.Items, metricsv1.PodMetrics{
-				ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
-				Timestamp:  metav1.NewTime(m.end.Add(time.Duration(play.served%steps+1-steps) * step)),
-				Window:     metav1.Duration{Duration: step},
-				Containers: containers,
-			})
 		}
+		list.Items = append(list.Items, item)
 	}
 	for namespace, play := range m.usage {
 		if asked(namespace) {

@@ -239,6 +239,7 @@ func (w *world) backfill(t *testing.T) {
 	unknown := deployment(namespace, "unknown", "report", webRequests, "")
 	w.create(t, unknown)
 	w.awaitWarned(t, r, unknown, "NoMetrics", "metrics API")
+	assert.Equal(t, 1.0, r.gauge(t, "podfit_metrics_missing"))
 	w.awaitStatus(t, unknown, func(c *assert.CollectT, status workloadStatus) {
 		assert.Empty(c, status.Recommended, "its template is no recommendation")
 	})

@@ -75,8 +75,8 @@ func (s scenario) pendingPod(t *testing.T) {
 	s.running(t, namespace, 1)
 	s.metrics.play(t, namespace, steady("cpu=1500m memory=100Mi"))
 
-	// A second node of that type has one core left, which is less than the template and the target.
-	blocker := barePod(namespace, "blocker", "", "cpu=3")
+	// A second node of that type has two cores left, which is less than the template but enough for the need.
+	blocker := barePod(namespace, "blocker", "", "cpu=2")
 	blocker.Spec.NodeName = s.addEmptyNode(t, namespace, 4)
 	s.create(t, blocker)
 	s.openNode(t, blocker.Spec.NodeName)
@@ -86,8 +86,8 @@ func (s scenario) pendingPod(t *testing.T) {
 	s.annotate(t, agent, modeKey, "create")
 	s.running(t, namespace, 3)
 	require.NoError(t, s.admin.Get(t.Context(), client.ObjectKeyFromObject(pending), pending))
-	assertRequests(t, pending, "cpu=1")
-	s.awaitEvent(t, namespace, "Resized", "cpu request 3 -> 1.*the node has no more room")
+	assertSizedFor(t, pending, "cpu=1500m", 1.34)
+	s.awaitEvent(t, namespace, "Resized", `cpu request 3 -> \d+m`)
 }
 
 func (s scenario) leavingNeighbour(t *testing.T) {
@@ -109,7 +109,7 @@ func (s scenario) leavingNeighbour(t *testing.T) {
 func (s scenario) roomForDaemons(t *testing.T) {
 	namespace := s.Namespace(t)
 	s.addNode(t, namespace, 2)
-	web := deployment(namespace, "web", "create", "memory=1Gi", "")
+	web := deployment(namespace, "web", "create", "memory=2Gi", "")
 	s.create(t, daemonSet(namespace, "agent", "", "memory=1Gi", ""), web)
 	s.running(t, namespace, 2)
 	s.metrics.play(t, namespace, steady("memory=7500Mi"))

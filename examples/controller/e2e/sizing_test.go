@@ -187,7 +187,7 @@ func (s scenario) limitRangeAndQuota(t *testing.T) {
 	// Growing in place takes more of the quota, but leaves room for the next node's pod.
 	s.annotate(t, agent, modeKey, "in-place")
 	s.awaitEvent(t, namespace, "Resized", "memory request .*ResourceQuota")
-	s.awaitEvent(t, namespace, "NotResized", "near enough|ResourceQuota")
+	s.awaitEvent(t, namespace, "NotResized", "ResourceQuota")
 	s.addNode(t, namespace, 8)
 	s.running(t, namespace, 4)
 	assert.Empty(t, s.events(t, namespace, "FailedCreate"))

@@ -97,7 +97,7 @@ func (s scenario) warningsWithoutPods(t *testing.T) {
 	s.awaitWarned(t, s.leader, nightly, sizer.WarningTemplateTooSmall, "memory limit")
 
 	require.NoError(t, s.admin.Delete(t.Context(), run, client.PropagationPolicy(metav1.DeletePropagationBackground)))
-	s.awaitStatus(t, nightly, func(c *assert.CollectT, status workloadStatus) { assert.Zero(c, status.Pods) })
+	eventually(t, func(c *assert.CollectT) { assert.Empty(c, s.leader.metricLines(c, "podfit_saved{", namespace)) })
 	s.awaitWarned(t, s.leader, nightly, sizer.WarningTemplateTooSmall, "memory limit")
 }
 

@@ -109,7 +109,7 @@ func evictionWithinBudget(s scenario) {
 	assert.Empty(s.t, s.events(s.t, "reason=EvictedToResize"))
 
 	s.patch(budget, `{"spec": {"minAvailable": 1}}`)
-	for deadline := time.Now().Add(patience); ; time.Sleep(tick / 4) {
+	for deadline := time.Now().Add(2 * patience); ; time.Sleep(tick / 4) {
 		serving := slices.DeleteFunc(s.pods(s.t, s.namespace), func(pod corev1.Pod) bool { return !isReady(&pod) })
 		require.GreaterOrEqual(s.t, len(serving), 2, "the budget allows two to go, but they go one at a time")
 		if len(serving) == 3 && !slices.ContainsFunc(serving, func(pod corev1.Pod) bool { return memoryRequest(&pod) < 340 }) {

@@ -91,7 +91,7 @@ func raisedByHand(s scenario) {
 	eventually(s.t, func(c *assert.CollectT) { assert.Equal(c, raised, s.sizeOf(c, pod)) })
 
 	s.setMode(app, "in-place")
-	s.awaitEvent("reason=NotResized")
+	eventually(s.t, func(c *assert.CollectT) { assert.Equal(c, 1, s.status(c).Pods) })
 	assert.Equal(s.t, []size{raised}, s.sizes(pod, quiet))
 	assert.Equal(s.t, 1, restarts(s.pod(s.t)))
 }

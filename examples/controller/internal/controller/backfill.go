@@ -101,7 +101,7 @@ func (c *controller) readPast(ctx context.Context, workloads []recommender.Workl
 // newSource reads the credentials anew, so that they can be rotated.
 func (c *controller) newSource(ctx context.Context, namespaces []string) (*prometheus.Source, error) {
 	settings := prometheus.Config{
-		URL: c.prometheusURL, Matcher: c.prometheusMatcher, Namespaces: namespaces, Classifier: c.classifier(), GroupBy: c.groupBy,
+		URL: c.prometheusURL, Matcher: c.prometheusMatcher, Namespaces: namespaces, Classifier: c.classifier(), GroupBy: c.groupBy, RoleBy: c.roleBy,
 		LiveNode: func(name string) (recommender.Node, bool) {
 			var node corev1.Node
 			err := c.cluster.Get(ctx, "", name, &node)

@@ -40,7 +40,7 @@ func (c *controller) upgradeWatermarks(ctx context.Context) error {
 
 // upgradedWatermark is zero where HTTP settings may name a tenant, since those releases did not tell tenants apart.
 func (c *controller) upgradedWatermark(workload recommender.Workload) time.Time {
-	if c.prometheusHTTPConfig != "" {
+	if c.prometheusHTTPConfig != "" || len(c.roleBy) > 0 {
 		return time.Time{}
 	}
 	name := fmt.Appendf(nil, "%q %q %q%s", []string{c.prometheusURL, c.prometheusMatcher}, c.classLabels, c.groupBy, workload)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -56,7 +57,7 @@ func cacheOptions(o *options) cache.Options {
 
 func newCluster(ctx context.Context, m manager.Manager) (*cluster, error) {
 	kinds := []client.Object{
-		&corev1.Node{}, &corev1.LimitRange{}, &corev1.ResourceQuota{}, &corev1.ConfigMap{},
+		&corev1.Node{}, &corev1.Namespace{}, &corev1.LimitRange{}, &corev1.ResourceQuota{}, &corev1.ConfigMap{},
 		&autoscalingv2.HorizontalPodAutoscaler{}, &policyv1.PodDisruptionBudget{},
 	}
 	var errs error
@@ -100,8 +101,18 @@ func (c *cluster) owner(ctx context.Context, workload recommender.Workload) (obj
 		return nil, false
 	}
 	object = kind.DeepCopyObject().(client.Object)
-	if err := c.Get(ctx, workload.Namespace, workload.Name, object); err != nil {
+	name, _, _ := strings.Cut(workload.Name, ":")
+	if err := c.Get(ctx, workload.Namespace, name, object); err != nil {
 		return nil, apierrors.IsNotFound(err)
 	}
 	return object, false
+}
+
+// statusHolder is owner, but nil for one of a workload's roles, which would all write the same annotation.
+func (c *cluster) statusHolder(ctx context.Context, workload recommender.Workload) client.Object {
+	if strings.Contains(workload.Name, ":") {
+		return nil
+	}
+	object, _ := c.owner(ctx, workload)
+	return object
 }

@@ -1,7 +1,7 @@
 // Package controller is a complete controller on top of podfit.
 //
-// Every replica loads history and answers the webhook (admit.go). The leader
-// also samples and saves (history.go, sample.go), resizes and evicts (resize.go) and
+// Every replica loads the cluster's policy and history, and answers the webhook (policy.go, admit.go).
+// The leader also samples and saves (history.go, sample.go), resizes and evicts (resize.go) and
 // reports (report.go, publish.go). Package sizer makes every decision, and
 // reads the cluster through a cache (cluster.go).
 package controller
@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"os"
@@ -25,10 +26,12 @@ import (
 	"k8s.io/klog/v2"
 	metricsclient "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
@@ -41,7 +44,7 @@ type controller struct {
 	options
 	manager    manager.Manager
 	cluster    *cluster
-	podMetrics rest.Interface
+	metricsAPI rest.Interface
 	reporter   *reporter
 
 	rec       *recommender.Recommender
@@ -56,7 +59,12 @@ type controller struct {
 	// caughtUp is closed when a new leader has loaded what the last one saved.
 	caughtUp     chan struct{}
 	leadingSince time.Time
-	usage        atomic.Pointer[usageByPod]
+	pods         pods
+	reviews      priorityqueue.PriorityQueue[reconcile.Request]
+	policy       *policyLoader
+	publisher    publisher
+	// round counts the sample intervals since this replica began to lead.
+	round atomic.Int64
 	// missedSamples counts the latest sample intervals in which the metrics API gave no list.
 	missedSamples atomic.Int64
 	refusedResets *cache.Expiring
@@ -88,6 +96,7 @@ func run(ctx context.Context, args []string) error {
 	hooks.Register("/size-pod", &admission.Webhook{Handler: admission.HandlerFunc(c.admit), RecoverPanic: new(false)})
 	metrics.Registry.MustRegister(podOutcomes, admissionWarnings, failures, collector{c})
 	err = errors.Join(
+		c.manager.Add(onEveryReplica{c.policy.follow}),
 		c.manager.Add(onEveryReplica{c.follow}),
 		c.manager.Add(manager.RunnableFunc(c.lead)),
 		c.manager.AddHealthzCheck("ping", healthz.Ping),
@@ -107,6 +116,7 @@ func newController(ctx context.Context, o options) (*controller, error) {
 	if err != nil {
 		return nil, err
 	}
+	config.UserAgent = "podfit" // which the API server takes for the field manager
 	clientset, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return nil, err
@@ -115,15 +125,14 @@ func newController(ctx context.Context, o options) (*controller, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &controller{options: o, reporter: newReporter(clientset), caughtUp: make(chan struct{}), refusedResets: cache.NewExpiring()}
-	c.usage.Store(&usageByPod{})
+	c := &controller{options: o, reporter: newReporter(clientset), publisher: newPublisher(), caughtUp: make(chan struct{}), refusedResets: cache.NewExpiring()}
 	c.handedOver = func(context.Context, *corev1.Pod) bool { return false }
 	c.store = store
 	metricsAPI, err := metricsclient.NewForConfig(config)
 	if err != nil {
 		return nil, err
 	}
-	c.podMetrics = metricsAPI.RESTClient()
+	c.metricsAPI = metricsAPI.RESTClient()
 	c.rec, err = recommender.New(recommender.Config{
 		Store: store, Policy: o.defaultPolicy(), Now: time.Now, SaveInterval: o.saveInterval,
 		OnError: func(err error) { logFailure("storing history", err) },
@@ -147,7 +156,8 @@ func newController(ctx context.Context, o options) (*controller, error) {
 		return nil, err
 	}
 	c.sizer, err = sizer.New(sizer.Config{
-		Recommender: c.rec, Cluster: c.cluster, Classifier: o.classifier(), GroupBy: o.groupBy, Brakes: o.brakes,
+		Recommender: c.rec, Cluster: c.cluster, Classifier: o.classifier(), GroupBy: o.groupBy, RoleBy: o.roleBy, Brakes: o.brakes,
+		ReadNamespaces: true, SystemNamespaces: []string{o.ownNamespace},
 		Evict: evictThrough(clientset), LastGood: c.lastGoodSettings,
 	})
 	if err == nil && o.prometheusURL != "" {
@@ -156,16 +166,19 @@ func newController(ctx context.Context, o options) (*controller, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.policy = newPolicyLoader(clientset, o.ownNamespace, c.sizer, c.reporter)
 	return c, c.setUpVPA(ctx)
 }
 
 func (c *controller) checkLoaded(*http.Request) error {
-	select {
-	case <-c.rec.Loaded():
-		return nil
-	default:
-		return errors.New("history is not loaded yet")
+	for what, loaded := range map[string]<-chan struct{}{"history": c.rec.Loaded(), "the cluster's policy": c.policy.loaded} {
+		select {
+		case <-loaded:
+		default:
+			return fmt.Errorf("%s is not loaded yet", what)
+		}
 	}
+	return nil
 }
 
 type onEveryReplica struct{ manager.RunnableFunc }

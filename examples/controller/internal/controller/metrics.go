@@ -32,6 +32,8 @@ var (
 	templateDesc = workloadDesc("podfit_template_requested", "What they would request at their template's size.", "resource")
 	warningDesc  = workloadDesc("podfit_warning", "1 for each warning that holds.", "container_name", "warning")
 	pausedDesc   = prometheus.NewDesc("podfit_paused", "1 while all changes are paused.", nil, nil)
+	invalidDesc  = prometheus.NewDesc("podfit_policy_invalid", "1 while the cluster's policy cannot be read, and the last good one holds.", nil, nil)
+	missingDesc  = prometheus.NewDesc("podfit_metrics_missing", "1 on the leader while the metrics API does not answer.", nil, nil)
 )
 
 func workloadDesc(name, help string, labels ...string) *prometheus.Desc {
@@ -53,7 +55,7 @@ func logFailure(task string, err error) {
 type collector struct{ *controller }
 
 func (collector) Describe(to chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{targetDesc, savedDesc, saveableDesc, templateDesc, warningDesc, pausedDesc} {
+	for _, desc := range []*prometheus.Desc{targetDesc, savedDesc, saveableDesc, templateDesc, warningDesc, pausedDesc, invalidDesc, missingDesc} {
 		to <- desc
 	}
 }
@@ -63,11 +65,13 @@ func (c collector) Collect(to chan<- prometheus.Metric) {
 		return // reading the cache would wait for it to fill
 	}
 	ctx := context.Background()
-	paused := 0.0
-	if c.paused(ctx) {
-		paused = 1
+	for desc, holds := range map[*prometheus.Desc]bool{pausedDesc: c.paused(ctx), invalidDesc: c.policy.invalid.Load(), missingDesc: c.missedSamples.Load() > toleratedMisses} {
+		value := 0.0
+		if holds {
+			value = 1
+		}
+		to <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value)
 	}
-	to <- prometheus.MustNewConstMetric(pausedDesc, prometheus.GaugeValue, paused)
 	c.collectTargets(ctx, to)
 	for _, workload := range c.workloads.list() {
 		_, gone := c.cluster.owner(ctx, workload)

@@ -24,7 +24,7 @@ import (
 )
 
 type options struct {
-	namespaces, classLabels, groupBy         []string
+	namespaces, classLabels, groupBy, roleBy []string
 	minHistory, sampleInterval, saveInterval time.Duration
 	storage, boltFile, ownNamespace          string
 	prometheusURL, prometheusMatcher         string
@@ -50,6 +50,7 @@ func parseOptions(args []string) (o options, err error) {
 	list(&o.namespaces, "namespaces", "the `names` of the namespaces to watch, with commas between (default all)")
 	list(&o.classLabels, "class-labels", "the node `labels` that make a class (default the instance type)")
 	list(&o.groupBy, "group-by", "pod `labels` that group bare pods and one-off owners")
+	list(&o.roleBy, "role-by", "pod `labels` whose values name roles within a workload, each with its own size")
 	flags.DurationVar(&o.minHistory, "min-history", 0, "the minHistorySeconds of a policy that names none (default: raise at once, and lower after a week)")
 	flags.DurationVar(&o.sampleInterval, "sample-interval", time.Minute, "how often to read usage and look at each pod")
 	flags.DurationVar(&o.saveInterval, "save-interval", time.Minute, "how often the leader saves and the others load")
@@ -60,7 +61,7 @@ func parseOptions(args []string) (o options, err error) {
 	flags.IntVar(&o.brakes.MaxPerCluster, "max-resizes", 50, "the most resizes in flight in the cluster")
 	flags.StringVar(&o.storage, "storage", "configmap", "configmap, bolt, or postgres (at $PODFIT_POSTGRES_URL)")
 	flags.StringVar(&o.boltFile, "bolt-file", "podfit.db", "the file of --storage=bolt")
-	flags.StringVar(&o.ownNamespace, "own-namespace", "podfit", "the namespace of the lease, the pause switch and the ConfigMaps")
+	flags.StringVar(&o.ownNamespace, "own-namespace", "podfit", "the namespace of the lease, the policy, the pause switch and the ConfigMaps")
 	flags.StringVar(&o.prometheusURL, "prometheus", "", "the URL of a Prometheus to backfill from")
 	flags.StringVar(&o.prometheusMatcher, "prometheus-matcher", "", `matchers for every query, such as cluster="a"`)
 	flags.StringVar(&o.prometheusHTTPConfig, "prometheus-http-config", "", "a `file` of credentials, TLS settings and headers, in the form of Prometheus's http_config")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/internal/workloadstatus"
+	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/sizer"
 )
 
@@ -17,9 +18,11 @@ import (
 type podSummary struct {
 	class    string
 	requests [podspec.Resources]requests
-	// readyIn is how much more history it takes to lower a request.
-	readyIn  time.Duration
-	warnings []workloadstatus.PodWarning
+	// readyAt is when there will be enough history to lower a request; zero if there is.
+	readyAt time.Time
+	// outOfRange means that some request is not near enough to a target that it may move to.
+	outOfRange bool
+	warnings   []workloadstatus.PodWarning
 }
 
 // requests is of one resource, and of one pod or several.
@@ -61,8 +64,18 @@ func summarizePod(ctx context.Context, subject *sizer.Subject, pod *corev1.Pod, 
 		}
 		p.requests[r].add(requests{template: template.Total(), granted: granted.Total(), recommended: recommended.Total()})
 	}
-	for _, e := range estimates(d) {
-		p.readyIn = max(p.readyIn, e.ReadyIn)
+	var readyIn time.Duration
+	for i := range d.Advice.Containers {
+		advice := &d.Advice.Containers[i]
+		for r, e := range [...]*recommender.Estimate{&advice.CPU, &advice.Memory} {
+			r := podspec.Resource(r)
+			has := r.In(podspec.Find(&pod.Spec, advice.Name).Resources.Requests)
+			p.outOfRange = p.outOfRange || (e.Status == recommender.StatusReady && (has < r.Amount(e.Lower) || (has > r.Amount(e.Upper) && !e.RaiseOnly)))
+			readyIn = max(readyIn, e.ReadyIn)
+		}
+	}
+	if readyIn > 0 {
+		p.readyAt = time.Now().Add(readyIn)
 	}
 	return p
 }

@@ -1,32 +1,27 @@
 package controller
 
 import (
-	"cmp"
 	"fmt"
 	"log/slog"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/recommender"
-	"github.com/podfit/podfit/target/fit"
+	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/target/sizer"
 )
 
-const reasonNeedsNewPod = "NeedsNewPod"
+const reasonNeedsNewPod, reasonRecommended = "NeedsNewPod", "Recommended"
 
 // news is what an event says.
 type news struct {
 	isWarning    bool
 	reason, note string
-	// gist is the note without the numbers, which drift. Empty means the whole note.
-	gist string
 }
 
 func warning(reason, note string) news { return news{isWarning: true, reason: reason, note: note} }
@@ -50,43 +45,35 @@ func failed(d *sizer.Decision, err error) news {
 	return warning("ResizeFailed", err.Error())
 }
 
-// standing says why a pod stays as it is.
-func standing(mode sizer.Mode, d *sizer.Decision) news {
-	n := news{reason: "NotResized", note: d.String(), gist: fmt.Sprint(d.Reasons)}
-	for _, constraint := range d.Constraints {
-		if constraint.Cause != fit.CauseRounded {
-			n.gist += fmt.Sprint(constraint.Cause, constraint.Container, constraint.Resource)
-		}
-	}
+// standing says why a pod does not get its targets. It is zero for one that is near enough to them.
+// Targets alone are news only where there is no status to show them.
+func standing(mode sizer.Mode, d *sizer.Decision, summary *podSummary, hasStatus bool) news {
 	switch {
 	case d.Action == sizer.ActionNewPod:
-		n.reason, n.isWarning = reasonNeedsNewPod, slices.ContainsFunc(d.Reasons, isFailure) || d.Has(sizer.CauseUnderProvisioned)
+		return news{slices.ContainsFunc(d.Reasons, isFailure) || d.Has(sizer.CauseUnderProvisioned), reasonNeedsNewPod, d.String()}
+	case !summary.outOfRange:
 	case d.Advice.Target.Unchangeable != nil:
-		n.reason, n.note = "Recommended", fmt.Sprintf("%v; %v", d.Advice, d.Advice.Target.Unchangeable)
-	case mode == sizer.ModeReport, d.Has(sizer.CauseMode), d.Has(sizer.CauseNotPlaced):
-		n.reason, n.note, n.gist = "Recommended", d.Advice.String(), "targets"
+		return news{reason: reasonRecommended, note: fmt.Sprintf("%v; %v", d.Advice, d.Advice.Target.Unchangeable)}
+	case onlyRecommends(mode), d.Has(sizer.CauseNotPlaced):
+		if !hasStatus {
+			return news{reason: reasonRecommended, note: d.Advice.String()}
+		}
+	case !d.Has(sizer.CauseInFlight):
+		return news{reason: "NotResized", note: d.String()}
 	}
-	return n
+	return news{}
 }
+
+// onlyRecommends is true of a mode that does not take running pods to their targets.
+func onlyRecommends(mode sizer.Mode) bool { return mode != sizer.ModeInPlace && mode != sizer.ModeAuto }
 
 // isFailure is true of a reason for a new pod whose container fails until it gets one.
 func isFailure(r sizer.Reason) bool {
 	return r.Cause == sizer.CauseKillsGoOn || r.Cause == sizer.CauseKilledAgain || r.Cause == sizer.CauseFailsAfterCut
 }
 
-// reporter turns what happens into events, counts and log lines. Only emit is safe for concurrent use.
-type reporter struct {
-	events record.EventRecorder
-	told   map[client.ObjectKey]told
-}
-
-// told is what the latest events of a pod have said.
-type told struct {
-	uid          types.UID
-	reason, gist string
-	targets      []float64
-	warnings     []sizer.Warning
-}
+// reporter turns what happens into events, counts and log lines.
+type reporter struct{ events record.EventRecorder }
 
 // newReporter uses core events. The newer API's recorder drops a note that differs from the one before.
 func newReporter(clientset kubernetes.Interface) *reporter {
@@ -95,7 +82,7 @@ func newReporter(clientset kubernetes.Interface) *reporter {
 		SpamKeyFunc: func(e *corev1.Event) string { return string(e.InvolvedObject.UID) + e.Reason },
 	}))
 	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: clientset.CoreV1().Events("")})
-	return &reporter{broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "podfit"}), map[client.ObjectKey]told{}}
+	return &reporter{broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "podfit"})}
 }
 
 func (r *reporter) emit(object client.Object, n news) {
@@ -104,70 +91,14 @@ func (r *reporter) emit(object client.Object, n news) {
 		eventType = corev1.EventTypeWarning
 	}
 	r.events.Event(object, eventType, n.reason, n.note)
-	if _, isPod := object.(*corev1.Pod); !isPod {
-		slog.Info(n.reason, "namespace", object.GetNamespace(), "workload", object.GetName(), "note", n.note)
-		return
+	kind := "object"
+	if _, isPod := object.(*corev1.Pod); isPod {
+		kind = "pod"
+		podOutcomes.WithLabelValues(n.reason).Inc()
+	} else if podspec.Template(object) != nil {
+		kind = "workload"
 	}
-	podOutcomes.WithLabelValues(n.reason).Inc()
-	if n.reason != "Recommended" && n.reason != "NotResized" {
-		slog.Info(n.reason, "namespace", object.GetNamespace(), "pod", object.GetName(), "note", n.note)
+	if n.reason != reasonRecommended && n.reason != "NotResized" {
+		slog.Info(n.reason, "namespace", object.GetNamespace(), kind, object.GetName(), "note", n.note)
 	}
-}
-
-// update emits only what has changed. A target has changed once the one that was
-// told is no longer near enough. The decision may be nil.
-func (r *reporter) update(pod *corev1.Pod, d *sizer.Decision, n news) {
-	if d == nil {
-		d = new(sizer.Decision)
-	}
-	key := client.ObjectKeyFromObject(pod)
-	last := r.told[key]
-	if last.uid != pod.UID {
-		last = told{}
-	}
-	for _, w := range d.Warnings {
-		if !slices.Contains(last.warnings, w) {
-			r.emit(pod, warning(string(w.Kind), w.String()))
-		}
-	}
-	if last.reason == n.reason && last.gist == cmp.Or(n.gist, n.note) && slices.EqualFunc(last.targets, estimates(d), nearEnough) {
-		last.warnings = d.Warnings
-		r.told[key] = last
-		return
-	}
-	r.emit(pod, n)
-	r.remember(pod, d, n)
-}
-
-// remember takes the news as told.
-func (r *reporter) remember(pod *corev1.Pod, d *sizer.Decision, n news) {
-	t := told{uid: pod.UID, reason: n.reason, gist: cmp.Or(n.gist, n.note), warnings: d.Warnings}
-	for _, e := range estimates(d) {
-		t.targets = append(t.targets, readyTarget(e))
-	}
-	r.told[client.ObjectKeyFromObject(pod)] = t
-}
-
-func (r *reporter) knows(pod *corev1.Pod) bool {
-	return r.told[client.ObjectKeyFromObject(pod)].uid == pod.UID
-}
-
-func (r *reporter) forget(pod client.ObjectKey) { delete(r.told, pod) }
-
-func estimates(d *sizer.Decision) (all []*recommender.Estimate) {
-	for i := range d.Advice.Containers {
-		all = append(all, &d.Advice.Containers[i].CPU, &d.Advice.Containers[i].Memory)
-	}
-	return all
-}
-
-func readyTarget(e *recommender.Estimate) float64 {
-	if e.Status != recommender.StatusReady {
-		return 0
-	}
-	return e.Target
-}
-
-func nearEnough(told float64, e *recommender.Estimate) bool {
-	return told == readyTarget(e) || e.Status == recommender.StatusReady && e.Lower <= told && told <= e.Upper
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,37 +12,26 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	runtimecontroller "sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/podfit/podfit/internal/workloadstatus"
 	"github.com/podfit/podfit/target/sizer"
 )
 
-// watchPods reconciles pods until ctx ends.
-func (c *controller) watchPods(ctx context.Context) error {
-	pods, err := runtimecontroller.NewUnmanaged("pods", runtimecontroller.Options{Reconciler: c, Logger: c.manager.GetLogger()})
-	if err != nil {
-		return err
-	}
-	err = pods.Watch(source.Kind(c.manager.GetCache(), &corev1.Pod{}, &handler.TypedEnqueueRequestForObject[*corev1.Pod]{},
-		predicate.TypedFuncs[*corev1.Pod]{
-			CreateFunc: func(e event.TypedCreateEvent[*corev1.Pod]) bool {
-				if note := e.Object.Annotations[sizer.CreationAnnotation]; note != "" && !e.IsInInitialList {
-					c.reporter.emit(e.Object, news{reason: "SizedAtCreation", note: note})
-				}
-				return true
-			},
-			// A pod that was killed and then deleted is gone before its turn comes.
-			DeleteFunc: func(e event.TypedDeleteEvent[*corev1.Pod]) bool {
-				_, _ = c.observeStatus(ctx, e.Object)
-				return true
-			},
-		}))
+// errEnded stands for a pod that is finished or being deleted.
+var errEnded = errors.New("the pod has ended")
+
+// reviewPods takes pods from the queue until ctx ends.
+func (c *controller) reviewPods(ctx context.Context) error {
+	pods, err := runtimecontroller.NewUnmanaged("pods", runtimecontroller.Options{
+		Reconciler: c, Logger: c.manager.GetLogger(),
+		NewQueue: func(string, workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+			return c.reviews
+		},
+	})
 	if err != nil {
 		return err
 	}
@@ -51,75 +41,102 @@ func (c *controller) watchPods(ctx context.Context) error {
 func (c *controller) observeStatus(ctx context.Context, pod *corev1.Pod) (*sizer.Subject, error) {
 	subject, err := c.resolve(ctx, pod)
 	if err == nil {
+		c.resetIfAsked(pod, subject.Target.Workload)
 		logFailure("observing OOM kills", subject.ObserveStatus())
 	}
 	return subject, err
 }
 
-// Reconcile looks at one pod whenever it changes, and once in each sample interval.
-func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	pod, key := new(corev1.Pod), request.NamespacedName
-	if err := c.cluster.Get(ctx, key.Namespace, key.Name, pod); err != nil {
-		c.forget(key, false)
-		return reconcile.Result{}, client.IgnoreNotFound(err)
-	}
-	subject, err := c.observeStatus(ctx, pod)
-	next := c.sampleInterval
-	switch {
-	case pod.DeletionTimestamp != nil, pod.Status.Phase == corev1.PodSucceeded, pod.Status.Phase == corev1.PodFailed:
-		c.forget(key, false)
-		if err == nil {
-			next = 0
-		}
-	case err == nil:
-		next = min(next, cmp.Or(c.review(ctx, subject, pod), next))
-	case errors.Is(err, sizer.ErrNotOptedIn): // its workload may opt in later
-		c.forget(key, true)
-	case errors.Is(err, sizer.ErrInvalidAnnotation), pod.Annotations[sizer.ModeAnnotation] != "":
+// Reconcile reviews a pod that has changed, or whose answer has.
+func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (result reconcile.Result, _ error) {
+	key := request.NamespacedName
+	pod := c.pods.get(key)
+	if pod.object == nil {
 		c.workloads.drop(key, false)
-		c.reporter.update(pod, nil, warning("Skipped", err.Error()))
-	default:
-		c.forget(key, false)
+		return result, nil
 	}
-	return reconcile.Result{RequeueAfter: next}, nil
+	subject, err := c.observeStatus(ctx, pod.object)
+	if err == nil && hasEnded(pod.object) {
+		err = errEnded
+	}
+	var reviewed outcome
+	if err == nil {
+		reviewed, result.RequeueAfter = c.review(ctx, subject, &pod)
+	} else {
+		reviewed = outcomeOfError(err)
+		c.workloads.drop(key, errors.Is(err, sizer.ErrNotOptedIn) && !hasEnded(pod.object))
+		optedIn := errors.Is(err, sizer.ErrInvalidAnnotation) || pod.object.Annotations[sizer.ModeAnnotation] != ""
+		if optedIn && !hasEnded(pod.object) && reviewed.gist != 0 && reviewed.gist != pod.reviewed.gist {
+			c.reporter.emit(pod.object, warning("Skipped", err.Error()))
+		}
+	}
+	c.pods.update(key, func(tracked *trackedPod) {
+		if tracked.object.UID == pod.object.UID {
+			tracked.reviewed = reviewed
+		}
+	})
+	return result, nil
 }
 
-func (c *controller) forget(pod client.ObjectKey, optedOut bool) {
-	c.workloads.drop(pod, optedOut)
-	c.reporter.forget(pod)
-}
-
-// review carries out what the sizer decides, and returns when a brake may let go, or zero.
-func (c *controller) review(ctx context.Context, subject *sizer.Subject, pod *corev1.Pod) time.Duration {
-	c.resetIfAsked(pod, subject.Target.Workload)
+// review carries out what the sizer decides. It returns when a brake may let go, if that is before the next round.
+func (c *controller) review(ctx context.Context, subject *sizer.Subject, tracked *trackedPod) (_ outcome, retryAfter time.Duration) {
+	pod, usage := tracked.object, tracked.usageSince(c.round.Load()-1)
 	c.sizer.SetPaused(c.paused(ctx))
-	usage := (*c.usage.Load())[client.ObjectKeyFromObject(pod)]
 	decision, err := subject.Decide(ctx, time.Now(), usage...)
 	if decision.Action == sizer.ActionResize {
 		decision, err = subject.Decide(withFreshQuotas(ctx), time.Now(), usage...)
 	}
+	var summary podSummary
 	if err == nil {
 		status := decision.Status()
-		c.workloads.record(subject, pod, status.Containers, summarizePod(ctx, subject, pod, &decision, &status))
+		summary = summarizePod(ctx, subject, pod, &decision, &status)
+		c.workloads.record(subject, pod, summary, status.Containers, &decision.Advice)
 		err = c.sizer.Send(ctx, &decision, c.patcher(pod))
 	}
-	switch {
-	case errors.Is(err, sizer.ErrNoTurn), apierrors.IsNotFound(err), ctx.Err() != nil:
-	case err != nil:
-		c.reporter.update(pod, &decision, failed(&decision, err))
-	case decision.Action == sizer.ActionResize:
-		c.reporter.emit(pod, resized(&decision))
-	case decision.Action == sizer.ActionEvict:
-		c.reporter.emit(pod, evicted(pod, &decision))
-		if owner, _ := c.cluster.owner(ctx, subject.Target.Workload); owner != nil {
-			c.reporter.emit(owner, evicted(pod, &decision))
-		}
-	case c.reportedByLastLeader(ctx, pod, subject):
-		c.reporter.remember(pod, &decision, standing(subject.Mode, &decision))
-	case !decision.Has(sizer.CauseInFlight):
-		c.reporter.update(pod, &decision, standing(subject.Mode, &decision))
+	if decision.RetryAfter < c.sampleInterval {
+		retryAfter = decision.RetryAfter
 	}
-	return decision.RetryAfter
+	if errors.Is(err, sizer.ErrNoTurn) || apierrors.IsNotFound(err) || ctx.Err() != nil {
+		return tracked.reviewed, retryAfter
+	}
+	return c.tell(ctx, subject, tracked, &decision, &summary, err), retryAfter
+}
+
+// tell sends events for what a review has done, and for what it found that the last one had not.
+func (c *controller) tell(ctx context.Context, subject *sizer.Subject, tracked *trackedPod, d *sizer.Decision, summary *podSummary, failure error) outcome {
+	pod, last, now := tracked.object, &tracked.reviewed, outcomeOf(subject.Mode, d)
+	holder := c.cluster.statusHolder(ctx, subject.Target.Workload)
+	var found []news
+	for _, w := range d.Warnings {
+		if !slices.Contains(last.warnings, w) {
+			found = append(found, warning(string(w.Kind), w.String()))
+		}
+	}
+	switch {
+	case failure != nil:
+		if now.failure = failure.Error(); now.failure != last.failure {
+			c.reporter.emit(pod, failed(d, failure))
+		}
+	case d.Action == sizer.ActionResize:
+		c.reporter.emit(pod, resized(d))
+	case d.Action == sizer.ActionEvict:
+		c.reporter.emit(pod, evicted(pod, d))
+		if holder != nil {
+			c.reporter.emit(holder, evicted(pod, d))
+		}
+	case now.gist != last.gist || (holder == nil && !last.covers(subject.Mode, d)):
+		if n := standing(subject.Mode, d, summary, holder != nil); n != (news{}) {
+			found = append(found, n)
+		}
+	case last.covers(subject.Mode, d):
+		now.targets = last.targets // or a slow drift would never be news
+	}
+	if len(found) > 0 && (last.gist != 0 || !c.toldByLastLeader(pod, holder)) {
+		for _, n := range found {
+			c.reporter.emit(pod, n)
+		}
+	}
+	return now
 }
 
 // patcher writes annotations through the status, since the right to patch a pod
@@ -141,11 +158,7 @@ func evictThrough(clientset kubernetes.Interface) func(context.Context, *policyv
 	}
 }
 
-// reportedByLastLeader keeps a new leader from repeating the events of every pod.
-func (c *controller) reportedByLastLeader(ctx context.Context, pod *corev1.Pod, subject *sizer.Subject) bool {
-	if c.reporter.knows(pod) || time.Since(c.leadingSince) > time.Minute {
-		return false
-	}
-	owner, _ := c.cluster.owner(ctx, subject.Target.Workload)
-	return owner != nil && pod.CreationTimestamp.Time.Before(publishedSummary(owner).Updated.Time)
+// toldByLastLeader keeps a new leader from repeating the events of every pod.
+func (c *controller) toldByLastLeader(pod *corev1.Pod, holder client.Object) bool {
+	return holder != nil && holder.GetAnnotations()[workloadstatus.Annotation] != "" && pod.CreationTimestamp.Time.Before(c.leadingSince.Truncate(time.Second))
 }

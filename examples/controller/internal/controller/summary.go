@@ -1,13 +1,13 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/internal/workloadstatus"
@@ -18,16 +18,18 @@ import (
 const (
 	// maxClasses bounds the node classes whose targets a summary lists.
 	maxClasses = 12
-	// toleratedMisses is the samples in a row that may fail before every workload is warned.
+	// toleratedMisses is the samples in a row that may be missing before that is a warning.
 	toleratedMisses = 5
 )
 
-var noMetrics = sizer.Warning{Kind: "NoMetrics", Message: "the metrics API does not answer, so no usage is read from it; see that metrics-server runs"}
+var noMetrics = sizer.Warning{Kind: "NoMetrics", Message: "the metrics API gives no usage for its pods; see that metrics-server runs and reaches their nodes"}
 
 // summary is a workload's status, with the exact sums behind it.
 type summary struct {
 	workloadstatus.Status
 	total [podspec.Resources]requests
+	// advice is the first class's targets in words.
+	advice string
 }
 
 // summary adds what holds for the whole controller to [workloads.summary].
@@ -36,9 +38,6 @@ func (c *controller) summary(ctx context.Context, key recommender.Workload, cuto
 		return nil, optedOut
 	}
 	s.Paused = c.paused(ctx)
-	if c.missedSamples.Load() > toleratedMisses {
-		s.Warnings = append(s.Warnings, workloadstatus.PodWarning{Warning: noMetrics})
-	}
 	return s, false
 }
 
@@ -48,10 +47,15 @@ func (w *workload) summarize() *summary {
 	if len(w.pods) == 0 {
 		s.Warnings = slices.Clone(w.lastWarnings)
 	}
-	inUse, readyIn := map[string]bool{}, time.Duration(0)
+	if w.lacksUsage() {
+		s.Warnings = append(s.Warnings, workloadstatus.PodWarning{Warning: noMetrics})
+	}
+	inUse := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(w.pods)) {
 		pod := w.pods[name]
-		inUse[pod.class], readyIn = true, max(readyIn, pod.readyIn)
+		if inUse[pod.class] = true; pod.readyAt.After(s.ReadyAt.Time) {
+			s.ReadyAt.Time = pod.readyAt
+		}
 		for r := range podspec.Resources {
 			s.total[r].add(pod.requests[r])
 		}
@@ -61,14 +65,11 @@ func (w *workload) summarize() *summary {
 			}
 		}
 	}
-	if readyIn > 0 {
-		s.ReadyAt = metav1.NewTime(time.Now().Add(readyIn))
-	}
 	for _, class := range slices.Sorted(maps.Keys(w.targets)) {
 		if len(w.pods) > 0 && !inUse[class] {
 			delete(w.targets, class)
 		} else if len(s.Targets) < maxClasses {
-			s.Targets = append(s.Targets, w.targets[class])
+			s.Targets, s.advice = append(s.Targets, w.targets[class].ClassTargets), cmp.Or(s.advice, w.targets[class].advice)
 		}
 	}
 	s.listTotals()

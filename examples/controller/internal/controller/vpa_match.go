@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
 	"github.com/podfit/podfit/target/sizer"
@@ -94,10 +92,7 @@ func (a vpaAdapter) membersOf(ctx context.Context, v *vpa, pods map[recommender.
 	case len(pods) == 0 && owner == nil:
 		return nil, a.checkKind(&v.Spec.TargetRef)
 	case len(pods) == 0:
-		pod := cmp.Or(podspec.Template(owner), new(corev1.PodTemplateSpec))
-		template := sizer.Template{Kind: v.target.Kind, Pod: pod, Object: metav1.ObjectMeta{
-			Namespace: v.Namespace, Name: owner.GetName(), Annotations: owner.GetAnnotations(), OwnerReferences: owner.GetOwnerReferences(),
-		}}
+		template := templateOf(v.target.Kind, owner)
 		m, err := newMember(&template.Pod.Spec, func(settings sizer.Settings) (*sizer.Subject, error) {
 			template.Settings = settings
 			return a.sizer.ResolveTemplate(ctx, template)

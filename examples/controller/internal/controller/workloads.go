@@ -2,7 +2,7 @@ package controller
 
 import (
 	"maps"
-	"slices"
+	"reflect"
 	"sync"
 	"time"
 
@@ -11,6 +11,7 @@ import (
 
 	"github.com/podfit/podfit/internal/workloadstatus"
 	"github.com/podfit/podfit/recommender"
+	"github.com/podfit/podfit/target"
 	"github.com/podfit/podfit/target/sizer"
 )
 
@@ -30,16 +31,66 @@ type workload struct {
 	optedOut      bool
 	pods          map[string]podSummary
 	// targets has one pod's for each class: the first by name, so that it stays the same.
-	targets map[string]workloadstatus.ClassTargets
+	targets map[string]classTargets
 	// lastWarnings is those of the pod that was dropped last.
 	lastWarnings []workloadstatus.PodWarning
+	// missed counts the rounds in a row, up to lastRound, in which it had a ready pod but no usage.
+	missed    int
+	lastRound int64
+	// changed means that its status may be out of date.
+	changed bool
+}
+
+type classTargets struct {
+	workloadstatus.ClassTargets
+	advice string
+}
+
+func (w *workload) lacksUsage() bool { return w.missed > toleratedMisses && len(w.pods) > 0 }
+
+// noteUsage is called for each pod that should have usage in a round. One that has is enough.
+func (w *workloads) noteUsage(key recommender.Workload, round int64, has bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	entry := w.entry(key)
+	lacked := entry.lacksUsage()
+	if has {
+		entry.missed = 0
+	} else if entry.lastRound != round {
+		entry.missed++
+	}
+	entry.lastRound, entry.changed = round, entry.changed || lacked != entry.lacksUsage()
+}
+
+// takeChanged returns the workloads that have changed since the last call.
+func (w *workloads) takeChanged() (changed []recommender.Workload) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for key, entry := range w.byKey {
+		if entry.changed {
+			changed, entry.changed = append(changed, key), false
+		}
+	}
+	return changed
+}
+
+func (w *workloads) markChanged(keys ...recommender.Workload) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, key := range keys {
+		if entry := w.byKey[key]; entry != nil {
+			entry.changed = true
+		}
+	}
 }
 
 func (w *workloads) see(subject *sizer.Subject) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	entry := w.entry(subject.Target.Workload)
-	entry.Settings, entry.lastSeen = subject.Settings, time.Now()
+	if entry.lastSeen, entry.optedOut = time.Now(), false; entry.Mode != subject.Mode || !reflect.DeepEqual(entry.Policy, subject.Policy) {
+		entry.Settings, entry.changed = subject.Settings, true
+	}
 }
 
 func (w *workloads) entry(key recommender.Workload) *workload {
@@ -47,26 +98,27 @@ func (w *workloads) entry(key recommender.Workload) *workload {
 		w.byKey, w.ofPod = map[recommender.Workload]*workload{}, map[client.ObjectKey]*workload{}
 	}
 	if w.byKey[key] == nil {
-		w.byKey[key] = &workload{pods: map[string]podSummary{}, targets: map[string]workloadstatus.ClassTargets{}}
+		w.byKey[key] = &workload{pods: map[string]podSummary{}, targets: map[string]classTargets{}}
 	}
 	return w.byKey[key]
 }
 
-func (w *workloads) record(subject *sizer.Subject, pod *corev1.Pod, targets []sizer.ContainerStatus, p podSummary) {
+func (w *workloads) record(subject *sizer.Subject, pod *corev1.Pod, p podSummary, targets []sizer.ContainerStatus, advice *target.Advice) {
 	key := client.ObjectKeyFromObject(pod)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	entry := w.entry(subject.Target.Workload)
 	if before := w.ofPod[key]; before != nil && before != entry {
 		delete(before.pods, pod.Name)
+		before.changed = true
 	}
 	if entry.firstRecorded.IsZero() {
 		entry.firstRecorded = time.Now()
 	}
-	w.ofPod[key], entry.pods[pod.Name], entry.optedOut = entry, p, false
+	w.ofPod[key], entry.pods[pod.Name], entry.changed = entry, p, true
 	shown := entry.targets[p.class].Pod
 	if first, stays := entry.pods[shown]; !stays || first.class != p.class || pod.Name <= shown {
-		entry.targets[p.class] = workloadstatus.ClassTargets{Class: p.class, Pod: pod.Name, Containers: targets}
+		entry.targets[p.class] = classTargets{workloadstatus.ClassTargets{Class: p.class, Pod: pod.Name, Containers: targets}, advice.String()}
 	}
 }
 
@@ -75,12 +127,21 @@ func (w *workloads) drop(pod client.ObjectKey, optedOut bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if entry := w.ofPod[pod]; entry != nil {
-		entry.lastWarnings = entry.pods[pod.Name].warnings
+		entry.lastWarnings, entry.changed = entry.pods[pod.Name].warnings, true
 		delete(w.ofPod, pod)
 		delete(entry.pods, pod.Name)
 		if optedOut && len(entry.pods) == 0 {
 			entry.optedOut, entry.firstRecorded = true, time.Time{}
 		}
+	}
+}
+
+// optOutIfIdle is for a workload whose own object has not opted in. Any pods that it has speak for themselves.
+func (w *workloads) optOutIfIdle(key recommender.Workload) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if entry := w.entry(key); len(entry.pods) == 0 {
+		entry.optedOut, entry.firstRecorded, entry.lastSeen, entry.changed = true, time.Time{}, time.Now(), true
 	}
 }
 
@@ -96,7 +157,13 @@ func (w *workloads) dropUnseenSince(cutoff time.Time) {
 func (w *workloads) list() []recommender.Workload {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return slices.Collect(maps.Keys(w.byKey))
+	var optedIn []recommender.Workload
+	for key, entry := range w.byKey {
+		if !entry.optedOut {
+			optedIn = append(optedIn, key)
+		}
+	}
+	return optedIn
 }
 
 // settings is zero for a workload that has had no pod lately.
@@ -115,8 +182,11 @@ func (w *workloads) summary(key recommender.Workload, cutoff time.Time) (s *summ
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	entry := w.byKey[key]
-	if entry == nil || entry.firstRecorded.IsZero() || entry.firstRecorded.After(cutoff) {
+	if entry == nil || entry.firstRecorded.IsZero() {
 		return nil, entry != nil && entry.optedOut
+	} else if entry.firstRecorded.After(cutoff) {
+		entry.changed = true
+		return nil, false
 	}
 	return entry.summarize(), false
 }
