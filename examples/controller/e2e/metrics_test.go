@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -14,6 +15,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 	"k8s.io/client-go/tools/cache"
 	metricsv1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
@@ -40,6 +43,8 @@ type playback struct {
 	// usage is empty for a pod that does not run at that step.
 	usage  func(pod *corev1.Pod, step int) string
 	served int
+	// live gives each reading the present time, as metrics-server does.
+	live bool
 }
 
 func startMetricsAPI(t testing.TB, w *world, pods cache.Store) *metricsAPI {
@@ -99,6 +104,9 @@ func (m *metricsAPI) list(to http.ResponseWriter, request *http.Request) {
 		item := metricsv1.PodMetrics{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, Timestamp: metav1.NewTime(m.end)}
 		if play != nil && play.usage(pod, play.served%steps) != "" {
 			item.Timestamp.Time, item.Window.Duration = m.end.Add(time.Duration(play.served%steps+1-steps)*step), step
+			if item.Labels = pod.Labels; play.live {
+				item.Timestamp, item.Window.Duration = metav1.Now(), 15*time.Second
+			}
 			for _, container := range pod.Spec.Containers {
 				item.Containers = append(item.Containers, metricsv1.ContainerMetrics{Name: container.Name, Usage: podtest.List(play.usage(pod, play.served%steps))})
 			}
@@ -109,6 +117,11 @@ func (m *metricsAPI) list(to http.ResponseWriter, request *http.Request) {
 		if asked(namespace) {
 			play.served++
 		}
+	}
+	if strings.HasPrefix(request.Header.Get("Accept"), runtime.ContentTypeProtobuf) {
+		to.Header().Set("Content-Type", runtime.ContentTypeProtobuf)
+		_ = protobuf.NewSerializer(nil, nil).Encode(&list, to)
+		return
 	}
 	writeJSON(to, list)
 }

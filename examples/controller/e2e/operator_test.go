@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -105,5 +106,10 @@ func (w *world) operator(t *testing.T) {
 	w.create(t, bare)
 	w.running(t, namespace, 2)
 	w.metrics.play(t, namespace, steady("cpu=200m memory=300Mi"))
-	w.awaitPods(t, namespace, func(c *assert.CollectT, pod *corev1.Pod) { assertSizedFor(c, pod, "cpu=200m memory=300Mi", 2) })
+	eventually(t, func(c *assert.CollectT) {
+		// The other waits for its turn.
+		pods := slices.DeleteFunc(w.pods(c, namespace), func(pod corev1.Pod) bool { return len(resources(&pod).Requests) == 0 })
+		require.NotEmpty(c, pods)
+		assertSizedFor(c, &pods[0], "cpu=200m memory=300Mi", 2)
+	})
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // withHistory loads the history in a bolt file, and saves what use makes of it.
-func withHistory(t *testing.T, file string, use func(*recommender.Recommender)) {
+func withHistory(t testing.TB, file string, use func(*recommender.Recommender)) {
 	store, err := bolt.Open(file, bolt.Options{})
 	require.NoError(t, err)
 	defer store.Close()

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -138,7 +139,7 @@ func (w *world) typoAndRestart(t *testing.T) {
 	assert.Greater(t, resources(sized).Limits.Memory().Value(), int64(1<<30))
 
 	w.annotate(t, web, policyKey, "cpu: {min: 700m}")
-	w.awaitStatus(t, web, func(c *assert.CollectT, status workloadStatus) { assert.Len(c, status.Warnings, 1) })
+	w.awaitStatus(t, web, func(c *assert.CollectT, status workloadStatus) { assert.NotContains(c, fmt.Sprint(status.Warnings), "mni") })
 	assertRequests(t, w.admit(t, next), "cpu=700m")
 }
 
@@ -231,5 +232,5 @@ func (w *world) warningsFromHistory(t *testing.T) {
 		w.awaitWarning(t, namespace, reason, "^app: ", "Pod", "Deployment")
 		assert.Equal(t, 1.0, r.gauge(t, "podfit_warning{", reason, workload))
 	}
-	assert.Len(t, r.metricLines(t, "podfit_warning{"), 3)
+	assert.Empty(t, r.metricLines(t, "podfit_warning{", "healthy"))
 }

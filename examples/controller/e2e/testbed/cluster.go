@@ -31,6 +31,7 @@ type Cluster struct {
 	Config *rest.Config
 	Client kubernetes.Interface
 
+	etcdURL string
 	// controllers is nil where only the API server runs.
 	controllers *Process
 }
@@ -83,7 +84,7 @@ func (s Setup) startAPIServer(tb testing.TB) *Cluster {
 	server.Await(tb, func(ctx context.Context) error {
 		return client.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
 	})
-	return &Cluster{Config: config, Client: client}
+	return &Cluster{Config: config, Client: client, etcdURL: etcdURL}
 }
 
 // StartCluster also starts the scheduler and the controllers of workloads,
