@@ -38,8 +38,9 @@ type PodWarning struct {
 	Pod string `json:"pod"`
 }
 
-// ClassTargets is the targets of one pod on a class of node.
+// ClassTargets is the targets of one pod of a role, on a class of node.
 type ClassTargets struct {
+	Role       string                  `json:"role,omitempty"`
 	Class      string                  `json:"class,omitempty"`
 	Pod        string                  `json:"pod"`
 	Containers []sizer.ContainerStatus `json:"containers"`

@@ -104,7 +104,7 @@ func (w *world) agreement(t *testing.T) {
 	}
 
 	admitted, changed := sizesByPod{}, 0
-	w.routeWebhook(t, w.startOnFile(t, file, "--sample-interval=1h", "--namespaces="+strings.Join(namespaces, ",")))
+	w.routeWebhook(t, w.startOnFile(t, file, "--sample-interval=1h", "--min-history=0", "--namespaces="+strings.Join(namespaces, ",")))
 	for i := range pods {
 		pod := w.admit(t, sibling(&pods[i], &corev1.PodTemplateSpec{Spec: pods[i].Spec}))
 		for container := range podspec.Containers(&pod.Spec) {
@@ -144,14 +144,14 @@ func (w *world) randomDaemonSet(t *testing.T, namespace, pool string, seed int, 
 	return set
 }
 
-// observeAdvice gives two days of usage around the random targets, and more on the larger node.
+// observeAdvice gives eight days of usage around the random targets, and more on the larger node.
 func observeAdvice(t *testing.T, rec *recommender.Recommender, set *appsv1.DaemonSet, advice *target.Advice, nodes []corev1.Node) {
 	now := time.Now()
 	for i := range nodes {
 		node, factor := new(target.Resolver).Describe(&nodes[i]), float64(i+1)/2
 		for _, c := range slices.Concat(advice.InitContainers, advice.Containers) {
 			key := recommender.Container{Workload: recommender.Workload{Namespace: set.Namespace, Kind: "DaemonSet", Name: set.Name}, Name: c.Name, Pod: node.Name, Node: node}
-			for hoursAgo := 48; hoursAgo > 0; hoursAgo-- {
+			for hoursAgo := 8 * 24; hoursAgo > 0; hoursAgo-- {
 				require.NoError(t, rec.Observe(key, recommender.Sample{
 					Time: now.Add(-time.Duration(hoursAgo) * time.Hour), Window: time.Hour,
 					CPU:    recommender.Reading{Value: min(c.CPU.Target*factor, node.CPU), Valid: c.CPU.Known()},

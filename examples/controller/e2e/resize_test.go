@@ -110,11 +110,11 @@ func (s scenario) roomForDaemons(t *testing.T) {
 	namespace := s.Namespace(t)
 	s.addNode(t, namespace, 2)
 	web := deployment(namespace, "web", "create", "memory=2Gi", "")
-	s.create(t, daemonSet(namespace, "agent", "", "memory=1Gi", ""), web)
+	s.create(t, daemonSet(namespace, "agent", "", "memory=2Gi", ""), web)
 	s.running(t, namespace, 2)
-	s.metrics.play(t, namespace, steady("memory=7500Mi"))
+	s.metrics.play(t, namespace, steady("memory=5800Mi"))
 
 	require.NoError(t, s.admin.Delete(t.Context(), &s.pods(t, namespace, client.MatchingLabels{"app": "web"})[0]))
 	s.running(t, namespace, 2)
-	assertRequests(t, &s.pods(t, namespace, client.MatchingLabels{"app": "web"})[0], "memory=7Gi")
+	assertRequests(t, &s.pods(t, namespace, client.MatchingLabels{"app": "web"})[0], "memory=6Gi")
 }

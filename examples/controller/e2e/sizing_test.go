@@ -10,6 +10,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/internal/podtest"
@@ -196,7 +197,7 @@ func (s scenario) limitRangeAndQuota(t *testing.T) {
 func (w *world) groupsAndClasses(t *testing.T) {
 	namespace := w.Namespace(t)
 	w.addNode(t, namespace, 4)
-	r := w.startAlone(t, namespace, "--group-by=task", "--class-labels="+poolLabel)
+	r := w.startAlone(t, namespace, "--group-by=task", "--role-by=role", "--class-labels="+poolLabel)
 	w.routeWebhook(t, r)
 	task := func(name string) *corev1.Pod {
 		pod := barePod(namespace, name, "create", webRequests)
@@ -210,4 +211,26 @@ func (w *world) groupsAndClasses(t *testing.T) {
 	assertSizedFor(t, w.admit(t, task("second")), webUsage, 1.8)
 	assertRequests(t, w.admit(t, barePod(namespace, "stranger", "create", webRequests)), webRequests)
 	assert.NotEmpty(t, r.metricLines(t, `workload="task=etl"`, `class="`+namespace+`"`))
+	w.roles(t, namespace)
+}
+
+// roles goes on from groupsAndClasses, with its flags.
+func (w *world) roles(t *testing.T, namespace string) {
+	db := deployment(namespace, "db", "report", webRequests, "")
+	db.Spec.Replicas = new(int32(2))
+	w.create(t, db)
+	w.running(t, namespace, 3)
+	for i, pod := range w.pods(t, namespace, client.MatchingLabels{"app": "db"}) {
+		patch := fmt.Appendf(nil, `{"metadata": {"labels": {"role": %q}}}`, []string{"follower", "leader"}[i])
+		require.NoError(t, w.admin.Patch(t.Context(), &pod, client.RawPatch(types.MergePatchType, patch)))
+	}
+	w.metrics.play(t, namespace, func(pod *corev1.Pod) string {
+		return map[string]string{"follower": "memory=200Mi", "leader": "memory=800Mi"}[pod.Labels["role"]]
+	})
+	w.awaitStatus(t, db, func(c *assert.CollectT, status workloadStatus) {
+		require.Len(c, status.Targets, 2)
+		follower, leader := status.Targets[0].Containers[0].Memory, status.Targets[1].Containers[0].Memory
+		require.Equal(c, "leader ready ready", status.Targets[1].Role+" "+follower.State+" "+leader.State)
+		assert.Greater(c, leader.Target.Value(), 3*follower.Target.Value())
+	})
 }

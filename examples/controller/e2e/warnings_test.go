@@ -139,7 +139,9 @@ func (w *world) typoAndRestart(t *testing.T) {
 	assert.Greater(t, resources(sized).Limits.Memory().Value(), int64(1<<30))
 
 	w.annotate(t, web, policyKey, "cpu: {min: 700m}")
-	w.awaitStatus(t, web, func(c *assert.CollectT, status workloadStatus) { assert.NotContains(c, fmt.Sprint(status.Warnings), "mni") })
+	w.awaitStatus(t, web, func(c *assert.CollectT, status workloadStatus) {
+		assert.NotContains(c, fmt.Sprint(status.Warnings), "mni")
+	})
 	assertRequests(t, w.admit(t, next), "cpu=700m")
 }
 

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/podfit/podfit/internal/podkey"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/recommender/prometheus"
 	"github.com/podfit/podfit/target"
@@ -128,7 +129,7 @@ type someWorkloads struct {
 }
 
 func (s someWorkloads) Observe(c recommender.Container, sample recommender.Sample) error {
-	policy, wanted := s.policies[c.Workload]
+	policy, wanted := s.policies[podkey.WithoutRole(c.Workload)]
 	if !wanted {
 		return nil
 	}
@@ -137,7 +138,7 @@ func (s someWorkloads) Observe(c recommender.Container, sample recommender.Sampl
 }
 
 func (s someWorkloads) ObserveOOM(c recommender.Container, kill recommender.OOMKill) error {
-	policy, wanted := s.policies[c.Workload]
+	policy, wanted := s.policies[podkey.WithoutRole(c.Workload)]
 	if !wanted {
 		return nil
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -18,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/podfit/podfit/internal/podkey"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target/sizer"
 )
@@ -101,18 +101,8 @@ func (c *cluster) owner(ctx context.Context, workload recommender.Workload) (obj
 		return nil, false
 	}
 	object = kind.DeepCopyObject().(client.Object)
-	name, _, _ := strings.Cut(workload.Name, ":")
-	if err := c.Get(ctx, workload.Namespace, name, object); err != nil {
+	if err := c.Get(ctx, workload.Namespace, podkey.WithoutRole(workload).Name, object); err != nil {
 		return nil, apierrors.IsNotFound(err)
 	}
 	return object, false
-}
-
-// statusHolder is owner, but nil for one of a workload's roles, which would all write the same annotation.
-func (c *cluster) statusHolder(ctx context.Context, workload recommender.Workload) client.Object {
-	if strings.Contains(workload.Name, ":") {
-		return nil
-	}
-	object, _ := c.owner(ctx, workload)
-	return object
 }

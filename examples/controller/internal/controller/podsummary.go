@@ -3,11 +3,13 @@ package controller
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/podfit/podfit/internal/podkey"
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/internal/workloadstatus"
 	"github.com/podfit/podfit/recommender"
@@ -16,7 +18,7 @@ import (
 
 // podSummary is one pod's part of its workload's [summary].
 type podSummary struct {
-	class    string
+	place
 	requests [podspec.Resources]requests
 	// readyAt is when there will be enough history to lower a request; zero if there is.
 	readyAt time.Time
@@ -41,7 +43,9 @@ func (r *requests) add(more requests) {
 }
 
 func summarizePod(ctx context.Context, subject *sizer.Subject, pod *corev1.Pod, d *sizer.Decision, status *sizer.Status) podSummary {
-	p := podSummary{class: subject.Target.Node().Class, warnings: warningsOf(pod, d)}
+	workload := subject.Target.Workload
+	role := strings.TrimPrefix(workload.Name[len(podkey.WithoutRole(workload).Name):], ":")
+	p := podSummary{place: place{role, subject.Target.Node().Class}, warnings: warningsOf(pod, d)}
 	successor, _ := subject.NewPod(ctx, time.Now()) // after an error the webhook too leaves a pod as it is
 	for r := range podspec.Resources {
 		var template, granted, recommended podspec.Sum

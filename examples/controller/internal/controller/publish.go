@@ -42,7 +42,7 @@ func newPublisher() publisher {
 
 // statusWrite replaces the summary on a workload's object. Without a new one, it removes the old.
 type statusWrite struct {
-	holder   client.Object
+	owner    client.Object
 	old, new *summary
 	urgency  urgency
 }
@@ -80,15 +80,15 @@ func (c *controller) publish(ctx context.Context) {
 
 // dueWrite compares with the object, so that a new leader repeats nothing.
 func (c *controller) dueWrite(ctx context.Context, workload recommender.Workload) statusWrite {
-	holder := c.cluster.statusHolder(ctx, workload)
-	if holder == nil {
+	owner, _ := c.cluster.owner(ctx, workload)
+	if owner == nil {
 		return statusWrite{}
 	}
-	write := statusWrite{holder: holder, old: new(publishedSummary(holder))}
+	write := statusWrite{owner: owner, old: new(publishedSummary(owner))}
 	var optedOut bool
 	if write.new, optedOut = c.summary(ctx, workload, time.Now().Add(-c.sampleInterval/2)); write.new != nil {
 		write.urgency = write.new.urgencyAfter(write.old)
-	} else if optedOut && holder.GetAnnotations()[workloadstatus.Annotation] != "" {
+	} else if optedOut && owner.GetAnnotations()[workloadstatus.Annotation] != "" {
 		write.urgency = newSettings
 	}
 	if write.urgency == newNumbers && time.Since(write.old.Updated.Time).Abs() < publishRest*c.sampleInterval {
@@ -137,10 +137,10 @@ func (c *controller) writeAndTell(ctx context.Context, write *statusWrite) error
 	}
 	s := write.new
 	if s == nil {
-		return c.writeStatus(ctx, write.holder, nil)
+		return c.writeStatus(ctx, write.owner, nil)
 	}
 	s.Updated = metav1.Now()
-	if err := c.writeStatus(ctx, write.holder, new(s.String())); err != nil {
+	if err := c.writeStatus(ctx, write.owner, new(s.String())); err != nil {
 		return err
 	}
 	for _, w := range s.warningsNotIn(write.old) {
@@ -148,10 +148,10 @@ func (c *controller) writeAndTell(ctx context.Context, write *statusWrite) error
 		if w.Pod != "" {
 			note += " (pod " + w.Pod + ")"
 		}
-		c.reporter.emit(write.holder, warning(string(w.Kind), note))
+		c.reporter.emit(write.owner, warning(string(w.Kind), note))
 	}
 	if onlyRecommends(s.Mode) && len(s.Recommended) > 0 && s.hasTargetsNotIn(write.old) {
-		c.reporter.emit(write.holder, news{reason: reasonRecommended, note: s.advice})
+		c.reporter.emit(write.owner, news{reason: reasonRecommended, note: s.advice})
 	}
 	return nil
 }

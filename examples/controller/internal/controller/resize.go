@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/workqueue"
@@ -105,11 +106,15 @@ func (c *controller) review(ctx context.Context, subject *sizer.Subject, tracked
 // tell sends events for what a review has done, and for what it found that the last one had not.
 func (c *controller) tell(ctx context.Context, subject *sizer.Subject, tracked *trackedPod, d *sizer.Decision, summary *podSummary, failure error) outcome {
 	pod, last, now := tracked.object, &tracked.reviewed, outcomeOf(subject.Mode, d)
-	holder := c.cluster.statusHolder(ctx, subject.Target.Workload)
+	owner, _ := c.cluster.owner(ctx, subject.Target.Workload)
 	var found []news
 	for _, w := range d.Warnings {
 		if !slices.Contains(last.warnings, w) {
 			found = append(found, warning(string(w.Kind), w.String()))
+			// Where there is a status, its write brings the workload's event.
+			if owners := subject.Target.Owners; owner == nil && len(owners) > 0 && subject.Target.Unchangeable == nil {
+				c.reporter.emit(referredTo(pod.Namespace, owners[len(owners)-1]), warning(string(w.Kind), w.String()))
+			}
 		}
 	}
 	switch {
@@ -121,17 +126,17 @@ func (c *controller) tell(ctx context.Context, subject *sizer.Subject, tracked *
 		c.reporter.emit(pod, resized(d))
 	case d.Action == sizer.ActionEvict:
 		c.reporter.emit(pod, evicted(pod, d))
-		if holder != nil {
-			c.reporter.emit(holder, evicted(pod, d))
+		if owner != nil {
+			c.reporter.emit(owner, evicted(pod, d))
 		}
-	case now.gist != last.gist || (holder == nil && !last.covers(subject.Mode, d)):
-		if n := standing(subject.Mode, d, summary, holder != nil); n != (news{}) {
+	case now.gist != last.gist || (owner == nil && !last.covers(subject.Mode, d)):
+		if n := standing(subject.Mode, d, summary, owner != nil); n != (news{}) {
 			found = append(found, n)
 		}
 	case last.covers(subject.Mode, d):
 		now.targets = last.targets // or a slow drift would never be news
 	}
-	if len(found) > 0 && (last.gist != 0 || !c.toldByLastLeader(pod, holder)) {
+	if len(found) > 0 && (last.gist != 0 || !c.toldByLastLeader(pod, owner)) {
 		for _, n := range found {
 			c.reporter.emit(pod, n)
 		}
@@ -158,7 +163,13 @@ func evictThrough(clientset kubernetes.Interface) func(context.Context, *policyv
 	}
 }
 
+func referredTo(namespace string, ref metav1.OwnerReference) client.Object {
+	return &metav1.PartialObjectMetadata{
+		TypeMeta: metav1.TypeMeta{APIVersion: ref.APIVersion, Kind: ref.Kind}, ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: ref.Name, UID: ref.UID},
+	}
+}
+
 // toldByLastLeader keeps a new leader from repeating the events of every pod.
-func (c *controller) toldByLastLeader(pod *corev1.Pod, holder client.Object) bool {
-	return holder != nil && holder.GetAnnotations()[workloadstatus.Annotation] != "" && pod.CreationTimestamp.Time.Before(c.leadingSince.Truncate(time.Second))
+func (c *controller) toldByLastLeader(pod *corev1.Pod, owner client.Object) bool {
+	return owner != nil && owner.GetAnnotations()[workloadstatus.Annotation] != "" && pod.CreationTimestamp.Time.Before(c.leadingSince.Truncate(time.Second))
 }

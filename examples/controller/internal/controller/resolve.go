@@ -30,7 +30,7 @@ func (c *controller) resolve(ctx context.Context, pod *corev1.Pod) (*sizer.Subje
 // lastGoodSettings goes by the workload's status first, which outlives a restart and is the same for
 // every replica. A workload that has never had valid annotations is only reported on.
 func (c *controller) lastGoodSettings(ctx context.Context, workload recommender.Workload) sizer.Settings {
-	if owner := c.cluster.statusHolder(ctx, workload); owner != nil {
+	if owner, _ := c.cluster.owner(ctx, workload); owner != nil {
 		if s := publishedSummary(owner); s.Policy != nil && s.Policy.Validate() == nil {
 			return sizer.Settings{Mode: s.Mode, Policy: s.Policy}
 		}

@@ -50,10 +50,10 @@ func (w *workload) summarize() *summary {
 	if w.lacksUsage() {
 		s.Warnings = append(s.Warnings, workloadstatus.PodWarning{Warning: noMetrics})
 	}
-	inUse := map[string]bool{}
+	inUse := map[place]bool{}
 	for _, name := range slices.Sorted(maps.Keys(w.pods)) {
 		pod := w.pods[name]
-		if inUse[pod.class] = true; pod.readyAt.After(s.ReadyAt.Time) {
+		if inUse[pod.place] = true; pod.readyAt.After(s.ReadyAt.Time) {
 			s.ReadyAt.Time = pod.readyAt
 		}
 		for r := range podspec.Resources {
@@ -65,7 +65,7 @@ func (w *workload) summarize() *summary {
 			}
 		}
 	}
-	for _, class := range slices.Sorted(maps.Keys(w.targets)) {
+	for _, class := range slices.SortedFunc(maps.Keys(w.targets), func(a, b place) int { return cmp.Or(cmp.Compare(a.role, b.role), cmp.Compare(a.class, b.class)) }) {
 		if len(w.pods) > 0 && !inUse[class] {
 			delete(w.targets, class)
 		} else if len(s.Targets) < maxClasses {

@@ -44,7 +44,7 @@ func (s *summary) warningsNotIn(other *summary) []workloadstatus.PodWarning {
 // hasTargetsNotIn reports whether some target is new, or the old one is outside its range.
 func (s *summary) hasTargetsNotIn(old *summary) bool {
 	return slices.ContainsFunc(s.Targets, func(class workloadstatus.ClassTargets) bool {
-		i := slices.IndexFunc(old.Targets, func(o workloadstatus.ClassTargets) bool { return o.Class == class.Class })
+		i := slices.IndexFunc(old.Targets, func(o workloadstatus.ClassTargets) bool { return o.Role == class.Role && o.Class == class.Class })
 		return i < 0 || !slices.EqualFunc(old.Targets[i].Containers, class.Containers, func(was, is sizer.ContainerStatus) bool {
 			return was.Name == is.Name && stillHolds(&was.CPU, &is.CPU) && stillHolds(&was.Memory, &is.Memory)
 		})

@@ -9,13 +9,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/podfit/podfit/internal/podkey"
 	"github.com/podfit/podfit/internal/workloadstatus"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
 	"github.com/podfit/podfit/target/sizer"
 )
 
-// workloads is those that have opted in and had a pod lately. On the leader it
+// workloads is those that have opted in and had a pod lately, each with all its roles. On the leader it
 // also has the latest decision for each of their pods. The zero value is empty.
 type workloads struct {
 	mu    sync.Mutex
@@ -30,8 +31,8 @@ type workload struct {
 	firstRecorded time.Time
 	optedOut      bool
 	pods          map[string]podSummary
-	// targets has one pod's for each class: the first by name, so that it stays the same.
-	targets map[string]classTargets
+	// targets has one pod's for each role and class: the first by name, so that it stays the same.
+	targets map[place]classTargets
 	// lastWarnings is those of the pod that was dropped last.
 	lastWarnings []workloadstatus.PodWarning
 	// missed counts the rounds in a row, up to lastRound, in which it had a ready pod but no usage.
@@ -40,6 +41,8 @@ type workload struct {
 	// changed means that its status may be out of date.
 	changed bool
 }
+
+type place struct{ role, class string }
 
 type classTargets struct {
 	workloadstatus.ClassTargets
@@ -94,11 +97,12 @@ func (w *workloads) see(subject *sizer.Subject) {
 }
 
 func (w *workloads) entry(key recommender.Workload) *workload {
+	key = podkey.WithoutRole(key)
 	if w.byKey == nil {
 		w.byKey, w.ofPod = map[recommender.Workload]*workload{}, map[client.ObjectKey]*workload{}
 	}
 	if w.byKey[key] == nil {
-		w.byKey[key] = &workload{pods: map[string]podSummary{}, targets: map[string]classTargets{}}
+		w.byKey[key] = &workload{pods: map[string]podSummary{}, targets: map[place]classTargets{}}
 	}
 	return w.byKey[key]
 }
@@ -116,9 +120,9 @@ func (w *workloads) record(subject *sizer.Subject, pod *corev1.Pod, p podSummary
 		entry.firstRecorded = time.Now()
 	}
 	w.ofPod[key], entry.pods[pod.Name], entry.changed = entry, p, true
-	shown := entry.targets[p.class].Pod
-	if first, stays := entry.pods[shown]; !stays || first.class != p.class || pod.Name <= shown {
-		entry.targets[p.class] = classTargets{workloadstatus.ClassTargets{Class: p.class, Pod: pod.Name, Containers: targets}, advice.String()}
+	shown := entry.targets[p.place].Pod
+	if first, stays := entry.pods[shown]; !stays || first.place != p.place || pod.Name <= shown {
+		entry.targets[p.place] = classTargets{workloadstatus.ClassTargets{Role: p.role, Class: p.class, Pod: pod.Name, Containers: targets}, advice.String()}
 	}
 }
 
@@ -170,7 +174,7 @@ func (w *workloads) list() []recommender.Workload {
 func (w *workloads) settings(key recommender.Workload) sizer.Settings {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if entry := w.byKey[key]; entry != nil {
+	if entry := w.byKey[podkey.WithoutRole(key)]; entry != nil {
 		return entry.Settings
 	}
 	return sizer.Settings{}

@@ -146,7 +146,7 @@ func (s *status) sizes() (sizes [][]string) {
 			class.Class = ""
 		}
 		for _, c := range class.Containers {
-			sizes = append(sizes, slices.Concat([]string{class.Class, c.Name}, statusCells(&c.CPU), statusCells(&c.Memory)))
+			sizes = append(sizes, slices.Concat([]string{joinWords(" ", class.Role, class.Class), c.Name}, statusCells(&c.CPU), statusCells(&c.Memory)))
 		}
 	}
 	return sizes
