@@ -92,7 +92,8 @@ func (r *trial) pod(ctx context.Context, s *podtest.Scenario, running bool) erro
 	} else if err != nil {
 		return err
 	}
-	if class := podspec.QoSClass(podspec.Sizes(&stored.Spec)...); class != stored.Status.QOSClass && !podspec.HasPodLevel(&stored.Spec) {
+	// Kubernetes 1.34 goes by the pod-level resources even where they are empty.
+	if class := podspec.QoSClass(podspec.Sizes(&stored.Spec)...); class != stored.Status.QOSClass && stored.Spec.Resources == nil {
 		return fmt.Errorf("podspec takes a %s pod for %s", stored.Status.QOSClass, class)
 	}
 	// A template has no defaults yet, and the pod that a webhook sees has them all.

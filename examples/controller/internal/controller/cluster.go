@@ -40,8 +40,9 @@ type cluster struct {
 }
 
 func cacheOptions(o *options) cache.Options {
+	t := new(trimmer)
 	options := cache.Options{
-		ReaderFailOnMissingInformer: true, DefaultUnsafeDisableDeepCopy: new(true), DefaultTransform: new(trimmer).trim,
+		ReaderFailOnMissingInformer: true, DefaultUnsafeDisableDeepCopy: new(true), DefaultTransform: t.trim, NewInformer: t.newInformer,
 		ByObject: map[client.Object]cache.ByObject{&corev1.ConfigMap{}: {
 			Namespaces: map[string]cache.Config{o.ownNamespace: {}}, Field: fields.OneTermEqualSelector("metadata.name", pauseName),
 		}},

@@ -1,12 +1,18 @@
 package controller
 
 import (
+	"context"
 	"reflect"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/pager"
 
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/internal/trim"
@@ -59,7 +65,7 @@ func (t *trimmer) shareWithSibling(pod *corev1.Pod) {
 		shareIfEqual(&pod.Spec.Affinity, sibling.Spec.Affinity)
 		shareIfEqual(&pod.Spec.Tolerations, sibling.Spec.Tolerations)
 	}
-	remember(&t.latest, owner.UID, pod)
+	remember(&t.latest, owner.UID, new(*pod)) // a copy, or it would keep the whole page that it came in
 }
 
 func shareIfEqual[T any](own *T, other T) {
@@ -106,4 +112,24 @@ func (t *trimmer) shareLists(lists ...*corev1.ResourceList) {
 		}
 		*list = t.lists[key]
 	}
+}
+
+// newInformer trims each page of a list as it comes. Where the API server cannot stream a
+// list, an informer would otherwise hold all of a cluster's objects whole before it trims the first.
+func (t *trimmer) newInformer(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+	whole := toolscache.ToListerWatcherWithContext(source)
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		page, err := whole.ListWithContext(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		return page, meta.EachListItem(page, func(item runtime.Object) error { _, err := t.trim(item); return err })
+	})
+	return toolscache.NewSharedIndexInformer(&toolscache.ListWatch{
+		WatchFuncWithContext: whole.WatchWithContext,
+		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+			list, _, err := pages.ListWithAlloc(ctx, metav1.ListOptions{}) // with a resource version, it may come in one piece
+			return list, err
+		},
+	}, kind, resync, indexers)
 }
