@@ -35,6 +35,7 @@ type Figures struct {
 	HighestMemoryLimit float64 `json:"highestMemoryLimit"`
 	CPUReserved        float64 `json:"cpuReserved"`
 	Throttled          float64 `json:"throttled"`
+	Down               float64 `json:"down"`
 	Resizes            int     `json:"resizes"`
 }
 
@@ -60,7 +61,7 @@ func Compare(ctx context.Context, seed uint64, names []string) (Report, error) {
 			if err != nil {
 				return Report{}, err
 			}
-			*figures = Figures{r.Kills, r.Memory.Reserved, r.Memory.HighestLimit, r.CPU.Reserved, r.Throttled, r.Resizes}
+			*figures = Figures{r.Kills, r.Memory.Reserved, r.Memory.HighestLimit, r.CPU.Reserved, r.Throttled, r.Down, r.Resizes}
 		}
 		report.Scenarios = append(report.Scenarios, c)
 	}
@@ -76,6 +77,7 @@ var columns = []struct {
 	{"Highest limit, Gi", func(f *Figures) string { return fmt.Sprintf("%.1f", f.HighestMemoryLimit/(1<<30)) }},
 	{"CPU reserved, cores", func(f *Figures) string { return fmt.Sprintf("%.2f", f.CPUReserved) }},
 	{"Throttled, %", func(f *Figures) string { return fmt.Sprintf("%.1f", 100*f.Throttled) }},
+	{"Down, %", func(f *Figures) string { return fmt.Sprintf("%.1f", 100*f.Down) }},
 	{"Resizes", func(f *Figures) string { return strconv.Itoa(f.Resizes) }},
 }
 
