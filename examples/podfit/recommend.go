@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podfit/podfit/examples/podfit/internal/report"
+	"github.com/podfit/podfit/target/sizer"
 )
 
 func newRecommendCommand(env *environment) *cobra.Command {
@@ -58,6 +59,11 @@ func newRecommendCommand(env *environment) *cobra.Command {
 		options.AsOf, options.Current = h.notes.Clock.asOf(), h.notes.Requests.Current(h.all, h.notes.Clock.present())
 		h.addAutoscalers(cmd.Context(), &options.Objects.Snapshot)
 		options.Usage = h.notes.Usage
+		if len(objects) > 0 {
+			options.Policy = (*sizer.ClusterPolicy)(h.policy)
+		} else {
+			options.Caveat = caveat(options.Current, len(h.notes.Autoscalers) > 0)
+		}
 		recommendations, err := report.NewRecommendations(cmd.Context(), h, options)
 		if err != nil {
 			return err
@@ -65,6 +71,21 @@ func newRecommendCommand(env *environment) *cobra.Command {
 		return output.write(recommendations, env.stdout)
 	}
 	return cmd
+}
+
+// caveat names what the sources may have failed to show. They cannot tell that from there being none.
+func caveat(current report.Current, showsAutoscalers bool) string {
+	var unseen []string
+	if !slices.ContainsFunc(current, func(c report.Running) bool { return c.Largest.CPULimit+c.Largest.MemoryLimit > 0 }) {
+		unseen = append(unseen, "limits")
+	}
+	if !showsAutoscalers {
+		unseen = append(unseen, "HPAs")
+	}
+	if unseen == nil {
+		return ""
+	}
+	return "The input shows no " + strings.Join(unseen, " or ") + ". If there are any, the sizes do not allow for them: give the manifests to --objects."
 }
 
 func addReportFlags(cmd *cobra.Command, options *report.Options, console *console) *outputFlag[*report.Recommendations] {

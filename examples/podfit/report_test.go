@@ -142,6 +142,20 @@ func TestTheObjectsGiveTheTemplateAndItsPolicy(t *testing.T) {
 	assert.Contains(t, got.stderr, "web/injected: their workload's template does not have them")
 }
 
+func TestAFinalPolicyBoundsTheObjectsOwn(t *testing.T) {
+	web := annotated(deployment("web", app("requests: {cpu: 2}")), `podfit.io/policy: "cpu: {min: 750m, max: 1}"`)
+	patches := recommendAs(t, "patch", sizedFor(8, "Deployment,web,app,0.1,100Mi,,,,"),
+		"--objects", tempFile(t, "web.yaml", web), "--policy", tempFile(t, "policy.yaml", "final: true\ncpu: {max: 500m}")).patches(t)
+	assert.Equal(t, "500m", patches["web"].Containers[0].Resources.Requests.Cpu().String())
+}
+
+func TestAReportSaysThatItHasSeenNoLimitsOrAutoscalers(t *testing.T) {
+	bare, limited := sizedFor(1, "Deployment,web,app,0.1,100Mi,1,1Gi,,"), sizedFor(1, "Deployment,web,app,0.1,100Mi,1,1Gi,,2Gi")
+	assert.Contains(t, recommendAs(t, "table", bare).stdout, "shows no limits or HPAs.")
+	assert.Contains(t, recommendAs(t, "html", limited).stdout, "shows no HPAs.")
+	assert.NotContains(t, recommendAs(t, "table", bare, "--objects", tempFile(t, "web.yaml", deployment("web", app("")))).stdout, "shows no")
+}
+
 func TestThePageOfAStateDrawsTheUsageThatWasImported(t *testing.T) {
 	trace := sizedFor(8, "Deployment,web,app,0.1,100Mi,1,1Gi,,2Gi")
 	page := recommendAs(t, "html", trace).stdout

@@ -45,10 +45,11 @@ function applyFilter() {
       return stays;
     }).length;
     section.hidden = shown === 0;
-    section.querySelector("h2 span").textContent = shown < groups.length ? `${shown} of ${groups.length}` : "";
+    section.querySelector("h2 span").textContent = shown < groups.length ? `${shown} of ${groups.length}` : shown;
   }
 }
 
+applyFilter();
 filter.addEventListener("input", applyFilter);
 document.addEventListener("click", ({target}) => {
   if (target.matches("th button")) {

@@ -40,6 +40,10 @@ type Options struct {
 	Usage UsageLog
 	// Objects has the templates, HPAs and LimitRanges that are known. It may be nil.
 	Objects *dump.Cluster
+	// Policy is laid under and over the objects' annotations, as the controller lays it. It may be nil.
+	Policy *sizer.ClusterPolicy
+	// Caveat is a sentence for the foot of a table and the top of a page.
+	Caveat string
 }
 
 // Recommendations is what the sizer would give every container of a [Source].

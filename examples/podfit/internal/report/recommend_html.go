@@ -14,7 +14,7 @@ const maxDrawn = 12
 func (r *Recommendations) WriteHTML(w io.Writer) error {
 	p := page{
 		Title: "Recommended requests", Subtitle: count(len(r.workloads), "workload") + ", as of " + stamp(r.options.AsOf),
-		Note: r.options.Note, Figures: r.figures(),
+		Note: joinWords(" ", r.options.Note, r.options.Caveat), Figures: r.figures(),
 		Sections: []section{
 			{Title: "Warnings", Grid: r.warningGrid(), Picks: "phrase"},
 			{Title: "By namespace", Grid: r.namespaceGrid(), Picks: "namespace"},

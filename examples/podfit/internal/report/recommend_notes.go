@@ -13,6 +13,9 @@ import (
 	"github.com/podfit/podfit/target/sizer"
 )
 
+// limitTooLow takes the place of the sizer's words, which are for a workload that the controller sizes.
+const limitTooLow = "memory limit is too low"
+
 // explain keeps what the sizer says of the row's container, or of its whole pod.
 func (r *row) explain(a *admission) {
 	concerns := func(container string) bool { return container == "" || container == r.Name }
@@ -21,7 +24,7 @@ func (r *row) explain(a *admission) {
 	}
 	for _, w := range a.Warnings {
 		if w.Kind == sizer.WarningTemplateTooSmall {
-			w.Message = "memory limit is too low" // The sizer's words are for a workload that the controller sizes.
+			w.Message = limitTooLow
 		}
 		if concerns(w.Container) {
 			r.warnings = append(r.warnings, w.Message)
@@ -91,7 +94,7 @@ func (r *row) concerns() []string {
 	concerns := slices.Clone(r.warnings)
 	for res := range resourceCount {
 		switch {
-		case r.total.resources[res].short == 0:
+		case r.total.resources[res].short == 0, res == memory && slices.Contains(r.warnings, limitTooLow):
 		case r.current.of(res).Value == 0:
 			concerns = append(concerns, "no "+res.String()+" request")
 		default:
@@ -186,7 +189,11 @@ func estimateInWords(res resource, estimate *recommender.Estimate) (notes []stri
 		case recommender.BoundNode:
 			notes = append(notes, "cut from "+res.quantity(before)+" to fit the node")
 		case recommender.BoundTemplate:
-			notes = append(notes, "follows its changed template for a week, instead of "+res.quantity(before))
+			if estimate.NewTemplate {
+				notes = append(notes, "follows its changed template for a week, instead of "+res.quantity(before))
+			} else {
+				notes = append(notes, "stays at its limit, which is near enough to "+res.quantity(before))
+			}
 		case recommender.BoundSetback:
 			notes = append(notes, "is back at its template after a failure, instead of "+res.quantity(before))
 		default:

@@ -70,7 +70,11 @@ func (c withoutRoom) List(ctx context.Context, scope sizer.Scope, into sizer.Obj
 func newRowSizer(source Source, options *Options) (s *rowSizer, err error) {
 	s = &rowSizer{history: &rowHistory{Source: source}, asOf: options.AsOf}
 	s.sizer, err = sizer.New(sizer.Config{Recommender: s.history, Cluster: withoutRoom{&options.Objects.Snapshot}, Partial: true, ReadNamespaces: true})
-	return s, err
+	if err != nil {
+		return nil, err
+	}
+	s.sizer.SetClusterPolicy(options.Policy)
+	return s, nil
 }
 
 // size takes the containers of a pod together, since they share its QoS class and its node.

@@ -24,7 +24,7 @@ func (r *Recommendations) WriteTable(w io.Writer) error {
 	for _, f := range r.figures() {
 		parts[4] += line(f.String())
 	}
-	_, err := io.WriteString(w, joinWords("\n", parts...))
+	_, err := io.WriteString(w, joinWords("\n", parts...)+line(r.options.Caveat))
 	return err
 }
 
