@@ -2,3 +2,5 @@
 postgresSecret: podfit-postgres
 resources:
   requests: {cpu: 1500m, memory: 5Gi}
+# Each save rewrites every record that has a new sample.
+extraArgs: [--save-interval=10m]

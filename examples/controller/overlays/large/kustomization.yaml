@@ -14,7 +14,7 @@ patches:
             containers:
               - name: controller
                 # ConfigMaps hold some 3,000 workloads.
-                args: [--storage=postgres, --own-namespace=$(POD_NAMESPACE)]
+                args: [--storage=postgres, --own-namespace=$(POD_NAMESPACE), --save-interval=10m]
                 env:
                   - name: PODFIT_POSTGRES_URL
                     valueFrom:
