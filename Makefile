@@ -3,6 +3,8 @@
 # e2e-node  the tests on two real kubelets, as root; those that match SCENARIO
 # lint      go vet, golangci-lint and the API check
 # tools     build the pinned programs that e2e-node and lint use
+# image     build the controller's image with ko, and push it to KO_DOCKER_REPO
+# manifests render the chart into the files that kubectl apply -k reads
 # api       accept the exported API as the new baseline
 # bench     the benchmarks that match BENCH
 # fuzz      every fuzz target, for FUZZTIME each
@@ -10,6 +12,7 @@
 BENCH    ?= .
 FUZZTIME ?= 10s
 SCENARIO ?= .
+KO_ARGS  ?= .
 
 APIDIFF_VERSION        := v0.0.0-20261211212107-2c960c75c82f
 METRICS_SERVER_VERSION := v0.8.0
@@ -23,7 +26,7 @@ APIDIFF       := $(TOOLS)/apidiff-$(APIDIFF_VERSION)/apidiff
 METRICS_SERVER := $(TOOLS)/metrics-server-$(METRICS_SERVER_VERSION)/metrics-server
 NODE_BIN       := $(TOOLS)/e2e-node
 NODE_PROGRAMS  := etcd kube-apiserver kube-controller-manager kube-scheduler kubelet \
-	containerd ctr runc host-local prometheus ip unshare cc
+	containerd ctr runc host-local prometheus helm ko ip unshare cc
 
 # The race detector needs a C compiler. Lint loads packages with the same flag
 # as the tests, so that the Kubernetes libraries are compiled only once.
@@ -45,7 +48,7 @@ export PATH := $(PATH)$(addprefix :,$(lastword $(sort $(wildcard /usr/lib/postgr
 needs = for program in $(1); do command -v $$program >/dev/null || \
 	{ echo "SKIP: the tests that need $$program; install $(2)"; break; }; done
 
-.PHONY: test e2e e2e-node real-nodes lint code-check api api-check bench fuzz tools
+.PHONY: test e2e e2e-node real-nodes image manifests lint code-check api api-check bench fuzz tools
 
 test:
 	@test -n "$(RACE)" || echo "SKIP: the race detector; install a C compiler"
@@ -64,6 +67,7 @@ test:
 e2e:
 	@$(call needs,etcd kube-apiserver kube-controller-manager kube-scheduler,etcd and kubernetes-server from conda-forge)
 	@$(call needs,kubectl,kubernetes-client from conda-forge)
+	@$(call needs,helm,kubernetes-helm from conda-forge)
 	@$(call needs,initdb postgres,PostgreSQL)
 	@$(call needs,prometheus promtool,Prometheus)
 	@cd examples/controller && $(AS_TESTS) $(GO_TEST) -timeout 20m ./e2e/...
@@ -71,18 +75,32 @@ e2e:
 e2e-node:
 	@skip() { echo "SKIP: the tests on real nodes, which need $$1; see docs/real-nodes.md"; exit 0; }; \
 	test "$$(id -u)" = 0 || skip root; \
-	test -e /sys/fs/cgroup/memory/memory.limit_in_bytes || skip "cgroup v1"; \
 	for program in $(NODE_PROGRAMS); do command -v $$program >/dev/null || skip $$program; done; \
 	$(MAKE) --no-print-directory real-nodes
 
-# An image holds one static program. The controller is made static by the C linker, since
-# without cgo the Kubernetes libraries would be compiled once more. The scenarios mostly wait, so all run at once.
+# The images are those of make image, but on an empty base and compiled as the tests are.
+# The scenarios mostly wait, so all run at once.
 real-nodes: $(METRICS_SERVER)
-	@go -C examples/controller build $(RACE) -ldflags '-s -linkmode external -extldflags "-static -Wl,--no-warnings"' -o $(NODE_BIN)/ .
-	@CGO_ENABLED=0 go -C examples/controller build -o $(NODE_BIN)/ ./e2enode/workload
 	@go build $(RACE) -o $(NODE_BIN)/ ./examples/podfit
-	@cd examples/controller && PATH="$(NODE_BIN):$(<D):$$PATH" \
-		$(GO_TEST) -exec ./contain.sh -count 1 -parallel 100 -timeout 15m -v -run '/$(SCENARIO)' ./e2enode
+	@go -C examples/controller build $(RACE) -o $(NODE_BIN)/ ./e2enode/emptybase
+	@$(AS_TESTS) $(call test-image,controller,.)
+	@$(call test-image,workload,./e2enode/workload)
+	@cd examples/controller && PATH="$(NODE_BIN):$(<D):$$PATH" PODFIT_E2E_IMAGES=$(NODE_BIN) \
+		$(GO_TEST) -exec ./contain.sh -count 1 -parallel 100 -timeout 15m -v -run '/($(SCENARIO))' ./e2enode
+
+test-image = KO_DOCKER_REPO=podfit.test/$(1) KO_GO_PATH=$(CURDIR)/examples/controller/e2enode/go-as-tests.sh \
+	$(NODE_BIN)/emptybase $(MAKE) --no-print-directory image KO_ARGS='--push=false --sbom=none --tags=e2e --tarball=$(NODE_BIN)/$(1).tar $(2)'
+
+# ko prints the image's name and digest, and nothing else, on standard output.
+image:
+	@cd examples/controller && ko build --bare --image-user=65532:65532 $(KO_ARGS)
+
+manifests:
+	@cd examples/controller && \
+	render() { helm template podfit chart --namespace=podfit --show-only=templates/$$1.yaml \
+		--set=image=podfit-controller,certManager=true $$3 >$$2; }; \
+	for name in rbac deployment webhook certificate; do render $$name config/$$name.yaml || exit; done; \
+	render vpa overlays/vpa/rbac.yaml --set=vpaRecommender=podfit
 
 lint: code-check api-check
 

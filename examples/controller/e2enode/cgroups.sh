@@ -1,40 +1,24 @@
-# Functions for cgroup v1. New cgroups lie below the caller's own, whose limits
-# therefore go on to hold.
+# Each version of cgroups has a file with these functions:
+#   test_cgroup_folders   prints where the test's cgroup lies
+#   enter_test_cgroup     makes it and moves the caller there
+#   enter_node_cgroup     does the same for a node, within the test's
+#   mount_node_cgroup     mounts that as the root of a new cgroup namespace, and makes the kubelet's cgroupRoot
+#   keep_pods_to_one_cpu
+if [[ -e /sys/fs/cgroup/cgroup.controllers ]]; then
+	source "$(dirname "${BASH_SOURCE[0]}")/cgroup-v2.sh"
+else
+	source "$(dirname "${BASH_SOURCE[0]}")/cgroup-v1.sh"
+fi
 
-# hierarchies prints the controllers of each hierarchy, and the caller's cgroup in it.
-hierarchies() {
-	awk -F: '$2 != "" { print $2, $3 }' /proc/self/cgroup
-}
+# Known usage stays known on a busy machine only if the pods get their CPU. This multiplies the default weight.
+cpu_advantage=32
 
-cgroup_folders() {
-	hierarchies | while read -r controllers path; do
-		echo "/sys/fs/cgroup/${controllers#name=}$path"
-	done
-}
-
-make_cgroups() {
-	for folder in $(cgroup_folders); do
-		mkdir "$folder/$1"
-		# A cpuset takes no process until it has cores and memory.
-		for file in cpuset.cpus cpuset.mems; do
-			[[ ! -e $folder/$file ]] || cat "$folder/$file" >"$folder/$1/$file"
-		done
-	done
-}
-
-enter_cgroups() {
-	make_cgroups "$1"
-	for folder in $(cgroup_folders); do
-		echo $$ >"$folder/$1/cgroup.procs"
-	done
-}
-
-# remove_cgroups waits up to a minute for killed processes to leave.
-remove_cgroups() {
+# remove_test_cgroup waits up to a minute for killed processes to leave.
+remove_test_cgroup() {
 	local deadline=$((SECONDS + 60))
-	for folder in $(cgroup_folders); do
-		while [[ -d $folder/$1 ]] && ! find "$folder/$1" -type d -delete 2>/dev/null; do
-			((SECONDS < deadline)) || { echo "could not remove $folder/$1" >&2; exit 1; }
+	for folder in $(test_cgroup_folders); do
+		while [[ -d $folder ]] && ! find "$folder" -type d -delete 2>/dev/null; do
+			((SECONDS < deadline)) || { echo "could not remove $folder" >&2; exit 1; }
 			sleep 0.2
 		done
 	done

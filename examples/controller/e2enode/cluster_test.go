@@ -60,11 +60,13 @@ func startCluster(t *testing.T) *cluster {
 		},
 	}.StartCluster(t)}
 	c.kubeconfig = testbed.Kubeconfig(t, c.Config)
+	version, err := c.Client.Discovery().ServerVersion()
+	require.NoError(t, err)
+	t.Logf("Kubernetes %s", version)
 	c.admin, err = client.New(c.Config, client.Options{FieldValidation: "Strict"})
 	require.NoError(t, err)
 
-	images := []string{writeImage(t, workloadImage, "workload"), writeImage(t, controllerImage, "controller")}
-	for _, n := range []node{c.startNode(t, nil, images...), c.startNode(t, nil, images...)} {
+	for _, n := range []node{c.startNode(t, nil, "workload", "controller"), c.startNode(t, nil, "workload", "controller")} {
 		c.awaitNode(t, n)
 	}
 	c.startMetricsServer(t)

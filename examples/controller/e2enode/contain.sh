@@ -6,12 +6,7 @@ source "$(dirname "$0")/cgroups.sh"
 
 # The second half runs as process 1, whose end is the end of all the others.
 if [[ $$ == 1 ]]; then
-	enter_cgroups "$PODFIT_E2E_CGROUP"
-	# Known usage stays known on a busy machine only if the pods get their CPU.
-	for folder in $(cgroup_folders); do
-		[[ ! -e $folder/cpu.shares ]] || echo 32768 >"$folder/cpu.shares"
-	done
-
+	enter_test_cgroup
 	mount --no-mtab -t tmpfs tmpfs /run # where mount itself keeps notes
 	export TMPDIR=/dev/shm
 	mount -t tmpfs tmpfs "$TMPDIR"
@@ -32,7 +27,7 @@ fi
 export PODFIT_E2E_CGROUP=podfit-e2e-$$
 clean_up() {
 	jobs -rp | xargs -r kill -KILL
-	remove_cgroups "$PODFIT_E2E_CGROUP"
+	remove_test_cgroup
 }
 trap clean_up EXIT
 unshare --net --mount --pid --uts --ipc --mount-proc --fork --kill-child "$0" "$@" &

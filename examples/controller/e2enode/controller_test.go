@@ -5,19 +5,16 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	admissionv1 "k8s.io/api/admissionregistration/v1"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/podfit/podfit/examples/controller/e2e/testbed"
 )
 
 const (
@@ -31,33 +28,12 @@ const (
 // hurry lets minutes stand for the controller's hours and days.
 var hurry = []string{"--min-history=30s", "--sample-interval=5s", "--cool-down=" + coolDown.String(), "--save-interval=" + saveInterval.String()}
 
-// installController applies the shipped manifests, and stands in for cert-manager.
+// installController installs the chart as the manual does, but under the strictest pod security.
 func (c *cluster) installController(t *testing.T) {
-	certificate, key := selfSigned(t, "podfit.podfit.svc")
-	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), "../config")
-	require.NoError(t, err)
-	decoder := serializer.NewCodecFactory(c.admin.Scheme(), serializer.EnableStrict).UniversalDeserializer()
-	for _, resource := range built.Resources() {
-		if resource.GetGvk().Group == "cert-manager.io" {
-			continue
-		}
-		object, _, err := decoder.Decode([]byte(resource.MustYaml()), nil, nil)
-		require.NoError(t, err)
-		switch object := object.(type) {
-		case *corev1.ServiceAccount: // the first object within the namespace
-			require.NoError(t, c.admin.Create(t.Context(), &corev1.Secret{
-				ObjectMeta: metav1.ObjectMeta{Namespace: home, Name: "podfit-webhook"},
-				Data:       map[string][]byte{corev1.TLSCertKey: certificate, corev1.TLSPrivateKeyKey: key},
-			}))
-		case *admissionv1.MutatingWebhookConfiguration:
-			object.Webhooks[0].ClientConfig.CABundle = certificate
-		case *appsv1.Deployment:
-			container := &object.Spec.Template.Spec.Containers[0]
-			container.Image = controllerImage
-			container.Args = append(container.Args, hurry...)
-		}
-		require.NoError(t, c.admin.Create(t.Context(), object.(client.Object)))
-	}
+	require.NoError(t, c.admin.Create(t.Context(), &corev1.Namespace{
+		ObjectMeta: metav1.ObjectMeta{Name: home, Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}},
+	}))
+	c.helm(t, "install", "--set=image="+controllerImage, "--set=extraArgs={"+strings.Join(hurry, ",")+"}")
 	t.Cleanup(func() {
 		if t.Failed() {
 			c.logController(t)
@@ -70,6 +46,11 @@ func (c *cluster) installController(t *testing.T) {
 			require.True(collect, isReady(&pod), "%s: %v", pod.Name, pod.Status)
 		}
 	})
+}
+
+func (c *cluster) helm(t *testing.T, verb string, flags ...string) {
+	_, err := testbed.Helm(t, append([]string{verb, home, testbed.Chart(), "--kubeconfig=" + c.kubeconfig, "--namespace=" + home}, flags...)...)
+	require.NoError(t, err)
 }
 
 func metrics(t require.TestingT, replica *corev1.Pod) string {

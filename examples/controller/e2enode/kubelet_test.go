@@ -19,6 +19,10 @@ import (
 )
 
 const (
+	// make real-nodes builds these. No registry serves them, and with the tag "latest" a kubelet would try to pull them.
+	workloadImage   = "podfit.test/workload:e2e"
+	controllerImage = "podfit.test/controller:e2e"
+
 	// reservedTaint is the one that node.sh gives.
 	reservedTaint = "reserved"
 	// neighbourLabel marks a pod that is not of the scenario's workload.
@@ -68,7 +72,7 @@ func (c *cluster) allNodes() map[string]node {
 
 // ownNode starts a node that the scenario may fill or saturate, and returns its name.
 func (s scenario) ownNode() string {
-	n := s.startNode(s.t, []string{"RESERVED=1"}, writeImage(s.t, workloadImage, "workload"))
+	n := s.startNode(s.t, []string{"RESERVED=1"}, "workload")
 	s.awaitNode(s.t, n)
 	s.t.Cleanup(func() {
 		// Containers outlive their kubelet, and metrics-server would wait for a node that is gone.

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs one node inside contain.sh: node.sh NAME NUMBER KUBECONFIG IMAGE...
 # The node has the address 10.NUMBER.0.1, and its pods the rest of that /24.
+# Each image is a file IMAGE.tar in the folder PODFIT_E2E_IMAGES.
 # With RESERVED set it has a taint, and its pods share one CPU, so that one of them can saturate it.
 set -euo pipefail
 cd "$(dirname "$0")"
@@ -8,22 +9,15 @@ source cgroups.sh
 : "${PODFIT_E2E_CGROUP:?must run inside contain.sh}"
 
 if [[ $1 != --unshared ]]; then
-	enter_cgroups "$1"
+	enter_node_cgroup "$1"
 	exec unshare --cgroup --mount ./node.sh --unshared "$@"
 fi
 name=$2 number=$3 kubeconfig=$4 images=("${@:5}")
 address=10.$number.0.1
 
-# Mounted again, each hierarchy has the node's cgroup as its root.
 umount --recursive /sys/fs/cgroup
-mount -t tmpfs tmpfs /sys/fs/cgroup
-hierarchies | while read -r controllers _; do
-	mount --mkdir -t cgroup -o "${controllers/name=/none,name=}" cgroup "/sys/fs/cgroup/${controllers#name=}"
-done
-make_cgroups node # the kubelet's cgroupRoot
-if [[ ${RESERVED-} ]]; then
-	grep -oE '[0-9]+$' /sys/fs/cgroup/cpuset/cpuset.cpus >/sys/fs/cgroup/cpuset/node/cpuset.cpus
-fi
+mount_node_cgroup
+[[ -z ${RESERVED-} ]] || keep_pods_to_one_cpu
 
 for folder in /run /var/lib /var/log; do
 	mount -t tmpfs tmpfs $folder
@@ -49,7 +43,7 @@ END
 
 containerd --config containerd.toml &
 for image in "${images[@]}"; do
-	ctr --connect-timeout 1m --namespace k8s.io images import "$image"
+	ctr --connect-timeout 1m --namespace k8s.io images import "$PODFIT_E2E_IMAGES/$image.tar"
 done
 exec kubelet --config kubelet.yaml --kubeconfig "$kubeconfig" --address "$address" --node-ip "$address" \
 	--hostname-override "$name" --node-labels node.kubernetes.io/instance-type=test \

@@ -5,8 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os/exec"
 	"testing"
 	"time"
@@ -17,10 +15,8 @@ import (
 	"github.com/podfit/podfit/examples/controller/e2e/testbed"
 )
 
-// startPrometheus scrapes the kubelets' cAdvisor, and a stand-in for kube-state-metrics.
+// startPrometheus scrapes the kubelets' cAdvisor, and kube-state-metrics.
 func (c *cluster) startPrometheus(t *testing.T) {
-	state := httptest.NewServer(http.HandlerFunc(c.serveState))
-	t.Cleanup(state.Close)
 	config := fmt.Appendf(nil, `
 global: {scrape_interval: 5s}
 scrape_configs:
@@ -32,7 +28,7 @@ scrape_configs:
     tls_config: {insecure_skip_verify: true}
     authorization: {credentials: %q}
     static_configs:
-`, state.Listener.Addr(), c.Config.BearerToken)
+`, c.startStateMetrics(t), c.Config.BearerToken)
 	for name, node := range c.allNodes() {
 		config = fmt.Appendf(config, "      - {targets: ['%s:10250'], labels: {node: %s}}\n", node.address, name)
 	}

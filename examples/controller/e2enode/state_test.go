@@ -5,12 +5,32 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
+	"os/exec"
+	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podfit/podfit/examples/controller/e2e/testbed"
 )
+
+// startStateMetrics returns the address of kube-state-metrics, or of a stand-in where that is not on PATH.
+func (c *cluster) startStateMetrics(t *testing.T) string {
+	program, err := exec.LookPath("kube-state-metrics")
+	if err != nil {
+		t.Log("kube-state-metrics is not on PATH, so the test stands in for it")
+		server := httptest.NewServer(http.HandlerFunc(c.serveState))
+		t.Cleanup(server.Close)
+		return server.Listener.Addr().String()
+	}
+	port := testbed.FreePort(t)
+	testbed.Start(t, testbed.Command(program, "--kubeconfig="+c.kubeconfig, "--host=127.0.0.1", "--port="+port,
+		"--telemetry-host=127.0.0.1", "--telemetry-port="+testbed.FreePort(t), "--metric-labels-allowlist=nodes=["+corev1.LabelInstanceTypeStable+"]"))
+	return "127.0.0.1:" + port
+}
 
 // serveState stands in for kube-state-metrics. It has the series that name a
 // pod's workload and say when it ran, from the cluster's real objects.
