@@ -50,7 +50,3 @@ mount_node_cgroup() {
 	done
 	make_cgroups node
 }
-
-keep_pods_to_one_cpu() {
-	grep -oE '[0-9]+$' /sys/fs/cgroup/cpuset/cpuset.cpus >/sys/fs/cgroup/cpuset/node/cpuset.cpus
-}

@@ -31,7 +31,3 @@ mount_node_cgroup() {
 	pass_controllers_on /sys/fs/cgroup
 	mkdir /sys/fs/cgroup/node
 }
-
-keep_pods_to_one_cpu() {
-	grep -oE '[0-9]+$' /sys/fs/cgroup/cpuset.cpus.effective >/sys/fs/cgroup/node/cpuset.cpus
-}

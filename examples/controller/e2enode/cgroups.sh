@@ -3,7 +3,6 @@
 #   enter_test_cgroup     makes it and moves the caller there
 #   enter_node_cgroup     does the same for a node, within the test's
 #   mount_node_cgroup     mounts that as the root of a new cgroup namespace, and makes the kubelet's cgroupRoot
-#   keep_pods_to_one_cpu
 if [[ -e /sys/fs/cgroup/cgroup.controllers ]]; then
 	source "$(dirname "${BASH_SOURCE[0]}")/cgroup-v2.sh"
 else

@@ -17,7 +17,6 @@ address=10.$number.0.1
 
 umount --recursive /sys/fs/cgroup
 mount_node_cgroup
-[[ -z ${RESERVED-} ]] || keep_pods_to_one_cpu
 
 for folder in /run /var/lib /var/log; do
 	mount -t tmpfs tmpfs $folder
