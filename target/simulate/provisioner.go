@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sort"
 	"time"
 )
 
@@ -71,88 +70,6 @@ func (w *world) launch(ctx context.Context, kind *Node, readyAt time.Duration) (
 		}
 	}
 	return n, w.placeDaemons(ctx)
-}
-
-// consolidate tries to do without each of the provisioner's nodes that has been left alone for long enough, the emptiest first.
-func (w *world) consolidate(ctx context.Context) error {
-	isDue := func(n *node) bool { return n.index >= len(w.Nodes) && w.from-n.changedAt >= w.ConsolidateAfter }
-	var due []*node
-	for _, n := range w.nodes {
-		if isDue(n) {
-			due = append(due, n)
-		}
-	}
-	used := func(n *node) float64 { return 1 - n.free.bulk()/n.offers().bulk() }
-	slices.SortStableFunc(due, func(a, b *node) int { return cmp.Compare(used(a), used(b)) })
-	for _, n := range due {
-		// It may have taken an earlier one's pods.
-		if !isDue(n) {
-			continue
-		}
-		n.changedAt = w.from
-		if err := w.drain(ctx, n); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// drain removes a node if its pods fit on the others, and on at most one new node of a cheaper type.
-func (w *world) drain(ctx context.Context, n *node) (err error) {
-	pods := n.movable()
-	if slices.ContainsFunc(pods, (*pod).mustStay) {
-		return nil
-	}
-	places, kind, found := w.findPlaces(pods, n)
-	if !found {
-		return nil
-	}
-	var substitute *node
-	if kind != nil {
-		// The old node goes once the new one is ready, so nothing waits.
-		if substitute, err = w.launch(ctx, kind, w.from); err != nil {
-			return err
-		}
-	}
-	for i, p := range pods {
-		p.nominated = cmp.Or(places[i], substitute)
-	}
-	w.removeNode(n)
-	if err := w.replace(ctx, pods); err != nil {
-		return err
-	}
-	return w.schedule(ctx)
-}
-
-// findPlaces returns another node for each of a node's pods. Where that is nil, the
-// pod needs a new node of the returned type, which is the cheapest that takes all such pods.
-func (w *world) findPlaces(pods []*pod, from *node) (places []*node, kind *Node, found bool) {
-	// The types are sorted by price.
-	cheaper := w.NodeTypes[:sort.Search(len(w.NodeTypes), func(i int) bool { return byPrice(w.NodeTypes[i], from.Node) >= 0 })]
-	var rest room
-	for _, p := range pods {
-		n := w.fullestFit(p.held, from)
-		if places = append(places, n); n != nil {
-			n.free = n.free.minus(p.held)
-			defer func() { n.free = n.free.plus(p.held) }()
-			continue
-		}
-		for rest = rest.plus(p.held); len(cheaper) > 0 && !rest.fitsIn(w.roomOn(&cheaper[0])); {
-			cheaper = cheaper[1:]
-		}
-		if len(cheaper) == 0 {
-			return nil, nil, false
-		}
-		kind = &cheaper[0]
-	}
-	return places, kind, true
-}
-
-// mustStay reports whether the pod keeps the provisioner from removing its node.
-func (p *pod) mustStay() bool {
-	o := p.owner
-	return o.Kind == CronJob || (o.MaxUnavailable != nil && o.disruptionsAllowed() == 0) ||
-		o.Annotations["karpenter.sh/do-not-disrupt"] == "true" || o.Annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"] == "false"
 }
 
 // byPrice puts the smaller type first where prices are equal, or not given.

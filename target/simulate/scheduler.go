@@ -46,11 +46,13 @@ func (w *world) placePending(ctx context.Context) error {
 	}
 	w.shuffle.Shuffle(len(w.pending), func(i, j int) { w.pending[i], w.pending[j] = w.pending[j], w.pending[i] })
 	w.bindWhere(func(p *pod) *node { return p.nominated })
+	vacancies := w.vacancies()
 	w.bindWhere(func(p *pod) *node {
-		if p.slot.node != nil {
-			return nil
+		if v := fullestFit(vacancies, p.wanted, nil); v != nil && p.slot.node == nil {
+			v.free = v.free.minus(p.wanted)
+			return v.node
 		}
-		return w.fullestFit(p.wanted, nil)
+		return nil
 	})
 	return nil
 }
@@ -66,11 +68,25 @@ func (w *world) bindWhere(choose func(*pod) *node) {
 	})
 }
 
-// fullestFit returns the node with the least room left that is enough, or nil.
-func (w *world) fullestFit(wanted room, except *node) (best *node) {
-	for _, n := range w.nodes {
-		if wanted.fitsIn(n.free) && n != except && (best == nil || n.free.bulk() < best.free.bulk()) {
-			best = n
+// vacancy is a copy of what a node has free, to plan with. A list of them is also much quicker to search than the nodes.
+type vacancy struct {
+	free room
+	node *node
+}
+
+func (w *world) vacancies() []vacancy {
+	all := make([]vacancy, len(w.nodes))
+	for i, n := range w.nodes {
+		all[i] = vacancy{n.free, n}
+	}
+	return all
+}
+
+// fullestFit returns the least room that is enough, or nil.
+func fullestFit(vacancies []vacancy, wanted room, except *node) (best *vacancy) {
+	for i := range vacancies {
+		if v := &vacancies[i]; wanted.fitsIn(v.free) && v.node != except && (best == nil || v.free.bulk() < best.free.bulk()) {
+			best = v
 		}
 	}
 	return best
