@@ -45,9 +45,10 @@ func losesReply(ctx context.Context, s storage.Store, changes []storage.Change) 
 	return nil, errors.Join(err, errStore)
 }
 
+// fillsUp fails the last change of each write.
 func fillsUp(ctx context.Context, s storage.Store, changes []storage.Change) ([]storage.Result, error) {
-	results, err := s.Write(ctx, changes[:1])
-	return append(results, slices.Repeat([]storage.Result{{Err: errStore}}, len(changes)-1)...), err
+	results, err := s.Write(ctx, changes[:len(changes)-1])
+	return append(results, storage.Result{Err: errStore}), err
 }
 
 func hangs(ctx context.Context, _ storage.Store, _ []storage.Change) ([]storage.Result, error) {

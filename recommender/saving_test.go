@@ -150,6 +150,45 @@ func TestOnlyTheFollowersOfAReplicaThatCannotSaveAreStale(t *testing.T) {
 	require.NoError(t, load(web.Workload))
 }
 
+func TestWhatASaveDeletesMakesRoomForWhatItWasRefused(t *testing.T) {
+	store := &faulty{Store: memory.New()}
+	r := loaded(t, store)
+	feed(t, r, 0, step, pods{logs: steady(1, gi)})
+	require.NoError(t, r.Save(t.Context()))
+	// There is room for one record, and a batch's writes come before its deletes.
+	store.fault = func(ctx context.Context, s storage.Store, changes []storage.Change) ([]storage.Result, error) {
+		results, full := make([]storage.Result, len(changes)), len(records(t, s)) > 0
+		for i, c := range changes {
+			if results[i].Err = storage.ErrFull; c.Delete || !full {
+				made, _ := s.Write(ctx, changes[i:i+1])
+				results[i] = made[0]
+			}
+		}
+		return results, nil
+	}
+	feed(t, r, 40*day, 40*day+step, pods{web: steady(1, gi)})
+	r.Expire(monday.Add(40 * day))
+	require.NoError(t, r.Save(t.Context()))
+	assert.Equal(t, answers(r), answers(loaded(t, store)))
+}
+
+func TestRecordsThatFindNoRoomDoNotMakeEachSaveLonger(t *testing.T) {
+	writes := 0
+	store := &faulty{Store: memory.New(), fault: func(_ context.Context, _ storage.Store, changes []storage.Change) ([]storage.Result, error) {
+		writes++
+		return slices.Repeat([]storage.Result{{Err: storage.ErrFull}}, len(changes)), nil
+	}}
+	r := loaded(t, store)
+	var perSave []int
+	for count := range 10 {
+		feed(t, r, 0, step, deployments(count+1))
+		writes = 0
+		require.ErrorIs(t, r.Save(t.Context()), storage.ErrFull)
+		perSave = append(perSave, writes)
+	}
+	assert.Len(t, slices.Compact(perSave), 1)
+}
+
 func TestAWatermarkGoesWithForgottenHistoryAndWithTime(t *testing.T) {
 	store := memory.New()
 	r := loaded(t, store)

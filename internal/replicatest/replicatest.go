@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	steps  = 60
-	source = "source"
+	steps     = 60
+	source    = "source"
+	retention = 48 * time.Hour
 	// tightRoom holds the 20 records that are not a node's, and the notes.
 	tightRoom = 21 * largestSize
 )
@@ -65,7 +66,7 @@ type world struct {
 }
 
 func (w *world) newReplica() *recommender.Recommender {
-	r, err := recommender.New(recommender.Config{Store: w.store, Retention: 48 * time.Hour, NodeRetention: 12 * time.Hour})
+	r, err := recommender.New(recommender.Config{Store: w.store, Retention: retention, NodeRetention: 12 * time.Hour})
 	require.NoError(w.t, err)
 	return r
 }
@@ -122,7 +123,8 @@ func (w *world) save() {
 	w.store.budget, w.store.meanwhile = -1, nil
 	stored := w.newReplica()
 	w.tolerate(stored.Load(w.t.Context()))
-	if watermark := stored.Watermark(source); !watermark.IsZero() {
+	// Older history may have expired.
+	if watermark := stored.Watermark(source); w.now.Sub(watermark) <= retention {
 		vouchedFor := slices.DeleteFunc(stored.Series(), func(s recommender.Series) bool {
 			return !slices.Contains(steady, s.Container.Workload) || s.LastSeen.Before(watermark)
 		})

@@ -24,10 +24,10 @@ const (
 )
 
 // send makes one batch of the changes at the front of a queue, and returns how many it
-// has dealt with. A store takes a batch in any order, so none mixes changes of two saves.
+// has dealt with. A store takes a batch in any order, so none mixes changes of two turns.
 func (s *save) send(ctx context.Context, queue []change) (taken int, err error) {
 	var batch []*change
-	for ; taken < len(queue) && len(batch) < s.batchLength && queue[taken].since == queue[0].since; taken++ {
+	for ; taken < len(queue) && len(batch) < s.batchLength && queue[taken].turn == queue[0].turn; taken++ {
 		if queue[taken].state == ready {
 			batch = append(batch, &queue[taken])
 		}
@@ -116,7 +116,7 @@ func (s *save) settleWrite(c *change, found storage.Record) {
 	if bytes.Equal(found.Value, record.Append(nil, found.Key, l, s.writer)) {
 		l.Dirty = false
 	} else if c.since != s.saves {
-		c.since, c.state = s.saves, postponed
+		c.since, c.turn, c.state = s.saves, s.saves, postponed
 	}
 }
 

@@ -26,10 +26,12 @@ var errGaveWay = fmt.Errorf("%w, and a node's record gives way to the others", s
 // makeRoomForRefused sends again what found no room, for as long as there are node records to delete.
 func (s *save) makeRoomForRefused(ctx context.Context) error {
 	s.reportRefused(func(c *change) bool { return c.level.Depth == history.NodeDepth }, done)
-	isRefused := func(c change) bool { return c.state == refused }
-	err := s.makeRoom(ctx, func() bool { return slices.ContainsFunc(s.queue, isRefused) }, func() error {
-		s.resume(refused)
-		return s.drain(ctx)
+	// The first try needs no node to go if this save's deletes have made room.
+	err := s.makeRoom(ctx, func() (full bool, err error) {
+		if s.resume(refused) > 0 {
+			err = s.drain(ctx)
+		}
+		return slices.ContainsFunc(s.queue, func(c change) bool { return c.state == refused }), err
 	})
 	s.reportRefused(func(*change) bool { return true }, failed)
 	return err
@@ -39,27 +41,27 @@ func (s *save) reportRefused(among func(*change) bool, next state) {
 	for i := range s.queue {
 		if c := &s.queue[i]; c.state == refused && among(c) {
 			s.faults.add(keyOf(c.level), cmp.Or(c.refusal, errGaveWay))
-			c.state = next
+			// It has had its turn. Or each save would add a batch that goes before all others.
+			c.state, c.turn = next, s.saves+1
 		}
 	}
 }
 
-// makeRoom deletes more and more node records, the longest idle first, and retries after each lot.
-func (s *save) makeRoom(ctx context.Context, needed func() bool, retry func() error) error {
-	if !needed() {
-		return nil
+// makeRoom calls try until it finds room. In between it deletes more and more node records, the longest idle first.
+func (s *save) makeRoom(ctx context.Context, try func() (full bool, err error)) error {
+	if full, err := try(); !full || err != nil {
+		return err
 	}
 	nodes := s.storedNodes()
-	for count := len(nodes)/firstShare + 1; len(nodes) > 0 && needed(); count *= 2 {
-		lot := nodes[:min(count, len(nodes), s.batchLength)]
-		nodes = nodes[len(lot):]
-		if err := s.giveUp(ctx, lot); err != nil {
+	for count := len(nodes)/firstShare + 1; len(nodes) > 0; count *= 2 {
+		count = min(count, len(nodes), s.batchLength)
+		if err := s.giveUp(ctx, nodes[:count]); err != nil {
 			return err
 		}
-		if err := retry(); err != nil {
+		if full, err := try(); !full || err != nil {
 			return err
 		}
-		count = len(lot)
+		nodes = nodes[count:]
 	}
 	return nil
 }

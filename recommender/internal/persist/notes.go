@@ -133,14 +133,10 @@ func (s *save) rereadNotes(ctx context.Context, keys []string) error {
 // placeNotes is writeNotes for a store that may be full.
 func (s *save) placeNotes(ctx context.Context, bodies map[string]string) error {
 	var failures faults
-	try := func() (err error) {
+	err := s.makeRoom(ctx, func() (full bool, err error) {
 		failures, err = s.writeNotes(ctx, bodies)
-		return err
-	}
-	err := try()
-	if err == nil {
-		err = s.makeRoom(ctx, func() bool { return failures.has(storage.ErrFull) }, try)
-	}
+		return failures.has(storage.ErrFull), err
+	})
 	s.faults = append(s.faults, failures...)
 	return err
 }

@@ -15,9 +15,9 @@ import (
 // until that is done, and the oldest go first. So each save goes on from the last.
 type change struct {
 	task
-	// since numbers the save that found the change.
-	since uint64
-	state state
+	// since numbers the save that found the change, and turn the one whose changes it is sent with.
+	since, turn uint64
+	state       state
 	// conflicted is set from a conflict until the record has been read again.
 	conflicted bool
 	// refusal is what the store said when it last had no room.
@@ -114,7 +114,7 @@ func (s *save) enqueue() {
 	}
 	add := func(t task) {
 		if !queued[t] {
-			s.queue = append(s.queue, change{task: t, since: s.saves})
+			s.queue = append(s.queue, change{task: t, since: s.saves, turn: s.saves})
 		}
 	}
 	deleted := s.deletions.all()
@@ -148,7 +148,7 @@ func (s *save) inKeyOrder() []*history.History {
 // drain tries every change that is ready.
 func (s *save) drain(ctx context.Context) error {
 	for range passes {
-		slices.SortStableFunc(s.queue, func(a, b change) int { return cmp.Compare(a.since, b.since) })
+		slices.SortStableFunc(s.queue, func(a, b change) int { return cmp.Compare(a.turn, b.turn) })
 		for rest := s.queue; len(rest) > 0; {
 			taken, err := s.send(ctx, rest)
 			if err != nil {
