@@ -102,17 +102,20 @@ func (ps *policies) match(w *Workload) *compiledPolicy {
 		return ps.fallback
 	}
 	ps.mu.RLock()
-	matched, missing := ps.find(w)
+	matched, _ := ps.find(w)
 	ps.mu.RUnlock()
 	if matched != nil {
 		return matched
 	}
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	for matched, missing = ps.find(w); matched == nil; matched, missing = ps.find(w) {
+	for {
+		matched, missing := ps.find(w)
+		if matched != nil {
+			return matched
+		}
 		ps.layered[missing] = compile(new(missing.own.Over(missing.base.policy)))
 	}
-	return matched
 }
 
 // find goes from the widest scope that matches w to the narrowest, or stops at a layering that is yet to be made.

@@ -58,8 +58,8 @@ func TestReplicasWithoutNamesAndReadingsWithoutValidAreCounted(t *testing.T) {
 		counted       bool
 	}{{0, 0, true}, {time.Second, 0, true}, {20 * time.Second, time.Minute, true}, {15 * time.Second, 0, false}, {time.Minute, time.Minute, false}} {
 		r := newRecommender(t, recommender.Config{})
-		for i := range time.Duration(3) {
-			require.NoError(t, r.Observe(nameless, recommender.Sample{Time: monday.Add(i * tc.apart), Window: tc.window, CPU: recommender.Measured(1)}))
+		for i := range 3 {
+			require.NoError(t, r.Observe(nameless, recommender.Sample{Time: monday.Add(time.Duration(i) * tc.apart), Window: tc.window, CPU: recommender.Measured(1)}))
 		}
 		assert.Equal(t, tc.counted, r.Dropped().Unnamed > 0, tc)
 	}

@@ -48,7 +48,8 @@ spec:
               policy:
                 description: |-
                   Policy says how to size a workload. The zero value is the default. It holds
-                  no floats and has a deep copy, so it can sit in a custom resource.
+                  no floats and has a deep copy, so it can sit in a custom resource. Where
+                  several apply, they combine by [Policy.Over].
                 properties:
                   containers:
                     description: Containers overrides them by container name, field
