@@ -90,10 +90,11 @@ func (s scenario) ownNode() string {
 	return n.name
 }
 
-// runOn puts pods on a scenario's own node, through the scheduler.
+// runOn puts pods on a scenario's own node, through the scheduler, where they share one CPU.
 func runOn(spec *corev1.PodSpec, node string) {
 	spec.NodeSelector = map[string]string{corev1.LabelHostname: node}
 	spec.Tolerations = []corev1.Toleration{{Key: reservedTaint, Operator: corev1.TolerationOpExists}}
+	spec.Containers[0].Env = []corev1.EnvVar{{Name: "ONE_CPU", Value: "true"}}
 }
 
 func (s scenario) startNeighbour(node, requests, flags string) *corev1.Pod {

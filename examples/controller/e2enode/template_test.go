@@ -70,7 +70,7 @@ func readsItsRequest(s scenario) {
 
 // What an earlier run wrote is in the pod's cgroup, but in no container's usage.
 func memoryVolume(s scenario) {
-	app := s.deployment("off", "cpu=100m memory=512Mi", "", "-cpu=10 -memory=16")
+	app := s.deployment("off", "cpu=100m memory=256Mi", "", "-cpu=10 -memory=16")
 	spec := &app.Spec.Template.Spec
 	spec.Volumes = []corev1.Volume{{Name: "volume", VolumeSource: corev1.VolumeSource{
 		EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory, SizeLimit: new(resource.MustParse("160Mi"))},
@@ -86,7 +86,7 @@ func memoryVolume(s scenario) {
 
 	s.setMode(app, "in-place")
 	s.awaitCPUCut(pod)
-	eventually(s.t, func(c *assert.CollectT) { assertBetween(c, 150+16, memoryRequest(s.pod(c)), 256, "the memory request") })
+	eventually(s.t, func(c *assert.CollectT) { assertBetween(c, 150+16, memoryRequest(s.pod(c)), 240, "the memory request") })
 }
 
 // Whoever copies a running pod's manifest into a template copies its state too.

@@ -1,4 +1,4 @@
-//go:build unix
+//go:build linux
 
 // Workload uses known amounts of CPU and memory. Without flags it only waits,
 // and so serves as the pause image too.
@@ -11,10 +11,13 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime"
 	"strconv"
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 func main() {
@@ -30,6 +33,9 @@ func main() {
 	signal.Notify(stop, syscall.SIGTERM)
 	if flag.NFlag() > 0 {
 		go func() {
+			if os.Getenv("ONE_CPU") != "" {
+				keepToOneCPU()
+			}
 			scratch := hold(*startMemory)
 			spinUntil(*startCPU)
 			time.Sleep(*startFor)
@@ -66,6 +72,19 @@ func serve(initial int64) {
 		due += period * time.Duration(millicores.Load()) / 1000
 		spinUntil(due)
 	}
+}
+
+// keepToOneCPU lets one pod saturate a node. A kubelet does not start under a narrower cpuset.
+func keepToOneCPU() {
+	runtime.LockOSThread()
+	var allowed, one unix.CPUSet
+	check(unix.SchedGetaffinity(0, &allowed))
+	for cpu := 0; one.Count() == 0; cpu++ {
+		if allowed.IsSet(cpu) {
+			one.Set(cpu)
+		}
+	}
+	check(unix.SchedSetaffinity(0, &one))
 }
 
 func handle(path string, apply func(int)) {

@@ -58,7 +58,7 @@ func standing(mode sizer.Mode, d *sizer.Decision, summary *podSummary, hasStatus
 		if !hasStatus {
 			return news{reason: reasonRecommended, note: d.Advice.String()}
 		}
-	case !d.Has(sizer.CauseInFlight):
+	case !d.Has(sizer.CauseInFlight) && !d.Has(sizer.CauseCoolDown): // else the last event was a resize
 		return news{reason: "NotResized", note: d.String()}
 	}
 	return news{}
