@@ -2,7 +2,7 @@
 # Runs one node inside contain.sh: node.sh NAME NUMBER KUBECONFIG IMAGE...
 # The node has the address 10.NUMBER.0.1, and its pods the rest of that /24.
 # Each image is a file IMAGE.tar in the folder PODFIT_E2E_IMAGES.
-# With RESERVED set it has a taint, and its pods share one CPU, so that one of them can saturate it.
+# With RESERVED set it has a taint.
 set -euo pipefail
 cd "$(dirname "$0")"
 source cgroups.sh

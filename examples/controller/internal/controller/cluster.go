@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -13,6 +14,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
+	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -37,7 +39,11 @@ var ownerKinds = map[string]client.Object{
 // cluster is the [sizer.Cluster] that the cache serves. What it returns is shared, and must not be changed.
 type cluster struct {
 	cache, server client.Reader
+	// autoscalers has an [autoscalerList] for each namespace, until one of its own changes. Every decision reads one.
+	autoscalers sync.Map
 }
+
+type autoscalerList = func() ([]autoscalingv2.HorizontalPodAutoscaler, error)
 
 func cacheOptions(o *options) cache.Options {
 	t := new(trimmer)
@@ -59,7 +65,7 @@ func cacheOptions(o *options) cache.Options {
 func newCluster(ctx context.Context, m manager.Manager) (*cluster, error) {
 	kinds := []client.Object{
 		&corev1.Node{}, &corev1.Namespace{}, &corev1.LimitRange{}, &corev1.ResourceQuota{}, &corev1.ConfigMap{},
-		&autoscalingv2.HorizontalPodAutoscaler{}, &policyv1.PodDisruptionBudget{},
+		&policyv1.PodDisruptionBudget{},
 	}
 	var errs error
 	for _, kind := range slices.AppendSeq(kinds, maps.Values(ownerKinds)) {
@@ -69,18 +75,53 @@ func newCluster(ctx context.Context, m manager.Manager) (*cluster, error) {
 	err := m.GetCache().IndexField(ctx, &corev1.Pod{}, podsOnNode, func(pod client.Object) []string {
 		return []string{pod.(*corev1.Pod).Spec.NodeName}
 	})
-	return &cluster{cache: m.GetCache(), server: m.GetAPIReader()}, errors.Join(errs, err)
+	c := &cluster{cache: m.GetCache(), server: m.GetAPIReader()}
+	return c, errors.Join(errs, err, c.watchAutoscalers(ctx, m.GetCache()))
+}
+
+func (c *cluster) watchAutoscalers(ctx context.Context, informers cache.Informers) error {
+	informer, err := informers.GetInformer(ctx, new(autoscalingv2.HorizontalPodAutoscaler))
+	if err != nil {
+		return err
+	}
+	changed := func(object any) {
+		name, _ := toolscache.DeletionHandlingObjectToName(object) // each has a name
+		c.autoscalers.Delete(name.Namespace)
+	}
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: changed, DeleteFunc: changed, UpdateFunc: func(_, object any) { changed(object) }})
+	return err
+}
+
+func (c *cluster) autoscalersIn(ctx context.Context, namespace string) ([]autoscalingv2.HorizontalPodAutoscaler, error) {
+	list, found := c.autoscalers.Load(namespace)
+	if !found {
+		// It is stored before it is read, so that no change in between is lost.
+		list, _ = c.autoscalers.LoadOrStore(namespace, sync.OnceValues(func() ([]autoscalingv2.HorizontalPodAutoscaler, error) {
+			var all autoscalingv2.HorizontalPodAutoscalerList
+			err := c.cache.List(ctx, &all, client.InNamespace(namespace))
+			return all.Items, err
+		}))
+	}
+	all, err := list.(autoscalerList)()
+	if err != nil || len(all) == 0 { // nothing would drop the entry of a namespace that is gone
+		c.autoscalers.Delete(namespace)
+	}
+	return all, err
 }
 
 func (c *cluster) Get(ctx context.Context, namespace, name string, into sizer.Object) error {
 	return c.cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, into)
 }
 
-func (c *cluster) List(ctx context.Context, scope sizer.Scope, into sizer.ObjectList) error {
+func (c *cluster) List(ctx context.Context, scope sizer.Scope, into sizer.ObjectList) (err error) {
+	if list, ok := into.(*autoscalingv2.HorizontalPodAutoscalerList); ok {
+		list.Items, err = c.autoscalersIn(ctx, scope.Namespace)
+		return err
+	}
 	if scope.Node != "" {
 		return c.cache.List(ctx, into, client.MatchingFields{podsOnNode: scope.Node})
 	}
-	err := c.cache.List(ctx, into, client.InNamespace(scope.Namespace))
+	err = c.cache.List(ctx, into, client.InNamespace(scope.Namespace))
 	if quotas, ok := into.(*corev1.ResourceQuotaList); ok && len(quotas.Items) > 0 && ctx.Value(freshQuotas{}) != nil {
 		quotas.Items = nil // they share memory with the cache
 		return c.server.List(ctx, quotas, client.InNamespace(scope.Namespace))
