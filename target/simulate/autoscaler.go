@@ -13,14 +13,6 @@ const (
 	scaleDownWindow     = 5 * time.Minute
 )
 
-// scaling is what an autoscaler remembers.
-type scaling struct {
-	// fullyUsedAt is when it last wanted all the replicas.
-	fullyUsedAt time.Duration
-	// limited means that it wants more than its maximum.
-	limited bool
-}
-
 // autoscale sets the replicas from the usage of the step that has ended.
 func (w *world) autoscale(o *owner) {
 	a := o.Autoscaler
@@ -31,18 +23,14 @@ func (w *world) autoscale(o *owner) {
 	for _, metric := range a.Metrics {
 		wanted = max(wanted, o.replicasFor(metric))
 	}
-	if limited := wanted > float64(a.MaxReplicas); limited != o.scaling.limited {
-		o.scaling.limited, o.stale = limited, true
-	}
 	replicas := max(a.MinReplicas, int(min(wanted, float64(a.MaxReplicas))))
 	if replicas >= o.Replicas {
-		o.scaling.fullyUsedAt = w.to
+		o.fullyUsedAt = w.to
 	}
-	if replicas == o.Replicas || (replicas < o.Replicas && w.to-o.scaling.fullyUsedAt < scaleDownWindow) {
+	if replicas == o.Replicas || (replicas < o.Replicas && w.to-o.fullyUsedAt < scaleDownWindow) {
 		return
 	}
 	o.Replicas, o.stale = replicas, true
-	o.generation++
 	for _, s := range o.slots[min(replicas, len(o.slots)):] {
 		s.until = w.to
 	}

@@ -103,7 +103,7 @@ func (w *world) nextEvent(p *pod, at time.Duration) (next time.Duration, which i
 func (w *world) findNeed(p *pod, c *container, at time.Duration) error {
 	c.need = c.Need(Moment{
 		Elapsed: at, Uptime: at - c.startedAt,
-		Replica: p.slot.replica, Replicas: p.owner.scheduled, Revision: p.revision.image, Node: p.node.Node,
+		Replica: p.slot.replica, Replicas: int(p.owner.scheduled), Revision: p.revision.image, Node: p.node.Node,
 		Size: c.size, StartSize: c.startSize, Random: w.random(p.owner.index, p.slot.replica),
 	})
 	need := &c.need

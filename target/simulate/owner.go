@@ -25,21 +25,25 @@ type owner struct {
 	index int
 	// slots has an entry for each pod that is wanted now.
 	slots []*slot
-	// spansBegun, created and scheduled count the spans so far, the pods so far, and the pods on nodes.
-	spansBegun, created, scheduled int
+	// spansBegun and created count the spans and the pods so far.
+	spansBegun, created int
+	// pods counts those that exist, of which some are on nodes, and some of those ready.
+	pods, scheduled, ready int32
+	// refusal is admission's last answer, for as long as a pod is missing.
+	refusal error
 
 	revisions []*revision
 	// latest is the template's revision. Replicas beyond the canaries, if there are any, stay on stable.
 	latest, stable *revision
 	canaries       int
-	generation     int64
 	// edited means that an [Edit] has changed its annotations.
 	edited bool
 
 	// stale means that the owner's objects lag behind, and version counts their updates.
 	stale   bool
 	version int
-	scaling scaling
+	// fullyUsedAt is when its autoscaler last wanted all the replicas.
+	fullyUsedAt time.Duration
 	// lastSizes is the containers' sizes that were last given on each class of node.
 	lastSizes   map[string][]recommender.Resources
 	step, total tally
@@ -63,16 +67,9 @@ type slot struct {
 
 // revision is one version of a pod template.
 type revision struct {
-	number    int
-	image     string
-	sizes     []recommender.Resources
-	createdAt time.Duration
-	// pods and ready count its pods, and missing those that admission has refused.
-	pods, ready, missing int
-	// refusal is admission's last answer, and refusedAt when it began to refuse.
-	refusal   error
-	refusedAt time.Duration
-	shown     replicaCounts
+	number int
+	image  string
+	sizes  []recommender.Resources
 }
 
 func (w *world) addOwner(index int) {
@@ -98,12 +95,12 @@ func (w *world) setTemplate(o *owner, image string, sizes []recommender.Resource
 	i := slices.IndexFunc(o.revisions, func(r *revision) bool { return r.image == image && slices.Equal(r.sizes, sizes) })
 	if i < 0 {
 		i = len(o.revisions)
-		o.revisions = append(o.revisions, &revision{number: i + 1, image: image, sizes: sizes, createdAt: w.from})
+		o.revisions = append(o.revisions, &revision{number: i + 1, image: image, sizes: sizes})
+		if o.Kind == Deployment {
+			w.write(o.replicaSetObject(o.revisions[i]))
+		}
 	}
-	if o.latest != o.revisions[i] {
-		o.latest, o.stale = o.revisions[i], true
-		o.generation++
-	}
+	o.latest, o.stale = o.revisions[i], true
 }
 
 func (o *owner) revisionOf(s *slot) *revision {
@@ -148,7 +145,6 @@ func (w *world) edit(ctx context.Context, o *owner) error {
 	for ; len(o.Edits) > 0 && o.Edits[0].At < w.to; o.Edits = o.Edits[1:] {
 		o.setMode(w.options.Mode, cmp.Or(o.Edits[0].Mode, o.Mode))
 		o.Policy, o.edited, o.stale = cmp.Or(o.Edits[0].Policy, o.Policy), true, true
-		o.generation++
 		for _, s := range o.slots {
 			if s.pod == nil {
 				continue
@@ -209,9 +205,6 @@ func (w *world) reconcile(ctx context.Context, o *owner) error {
 	})
 	o.stale = true
 	w.publishOwner(o)
-	for _, r := range o.revisions {
-		r.missing = 0
-	}
 	for _, s := range o.slots {
 		if s.pod == nil {
 			if err := w.createPod(ctx, o, s); err != nil {
@@ -219,10 +212,8 @@ func (w *world) reconcile(ctx context.Context, o *owner) error {
 			}
 		}
 	}
-	for _, r := range o.revisions {
-		if r.missing == 0 {
-			r.refusal = nil
-		}
+	if int(o.pods) == len(o.slots) {
+		o.refusal = nil
 	}
 	o.stale = true
 	return nil

@@ -16,11 +16,7 @@ import (
 	"github.com/podfit/podfit/target/sizer"
 )
 
-// replicaCounts is what a ReplicaSet's object says.
-type replicaCounts struct {
-	wanted, pods, ready int32
-	refused, exists     bool
-}
+// The objects have the parts of a status that the sizer reads.
 
 func (r *revision) hash() string { return "r" + strconv.Itoa(r.number) }
 
@@ -38,18 +34,9 @@ func (o *owner) controlledBy(kind, name string) []metav1.OwnerReference {
 	return []metav1.OwnerReference{{APIVersion: version, Kind: kind, Name: name, UID: o.meta(kind, name).UID, Controller: new(true)}}
 }
 
-// counts returns how many pods exist, and how many of those are ready.
-func (o *owner) counts() (pods, ready int32) {
-	for _, r := range o.revisions {
-		pods, ready = pods+int32(r.pods), ready+int32(r.ready)
-	}
-	return pods, ready
-}
+func (o *owner) desiredHealthy() int32 { return int32(max(0, len(o.slots)-*o.MaxUnavailable)) }
 
-func (o *owner) disruptionsAllowed() int32 {
-	_, ready := o.counts()
-	return max(0, ready-int32(max(0, len(o.slots)-*o.MaxUnavailable)))
-}
+func (o *owner) disruptionsAllowed() int32 { return max(0, o.ready-o.desiredHealthy()) }
 
 // publishOwner shows the sizer the workload's objects as they are now.
 func (w *world) publishOwner(o *owner) {
@@ -59,11 +46,6 @@ func (w *world) publishOwner(o *owner) {
 	o.stale = false
 	o.version++
 	w.write(w.workloadObject(o))
-	if o.Kind == Deployment {
-		for _, r := range o.revisions {
-			w.publishReplicaSet(o, r)
-		}
-	}
 	if o.Autoscaler != nil {
 		w.write(o.autoscalerObject())
 	}
@@ -75,64 +57,37 @@ func (w *world) publishOwner(o *owner) {
 func (w *world) workloadObject(o *owner) sizer.Object {
 	meta, template := o.meta(string(o.Kind), o.Name), o.podTemplate(o.latest)
 	meta.Annotations = map[string]string{sizer.ModeAnnotation: string(o.Mode), sizer.PolicyAnnotation: o.Policy}
-	meta.Generation, meta.CreationTimestamp = o.generation, w.stamp(0)
-	wanted, updated := int32(len(o.slots)), int32(o.latest.pods)
-	pods, ready := o.counts()
+	meta.CreationTimestamp = w.stamp(0)
+	wanted := int32(len(o.slots))
 	switch o.Kind {
 	case CronJob:
 		return &batchv1.CronJob{ObjectMeta: meta, Spec: batchv1.CronJobSpec{JobTemplate: batchv1.JobTemplateSpec{Spec: batchv1.JobSpec{Template: template}}}}
 	case DaemonSet:
-		return &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: o.selector(), Template: template}, Status: appsv1.DaemonSetStatus{
-			ObservedGeneration: o.generation, DesiredNumberScheduled: wanted, CurrentNumberScheduled: pods,
-			UpdatedNumberScheduled: updated, NumberReady: ready, NumberAvailable: ready, NumberUnavailable: wanted - ready,
-		}}
-	case StatefulSet:
-		return &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: &wanted, Selector: o.selector(), Template: template}, Status: appsv1.StatefulSetStatus{
-			ObservedGeneration: o.generation, Replicas: pods, UpdatedReplicas: updated, ReadyReplicas: ready, AvailableReplicas: ready, UpdateRevision: o.latest.hash(),
-		}}
-	default:
-		status := appsv1.DeploymentStatus{
-			ObservedGeneration: o.generation, Replicas: pods, UpdatedReplicas: updated,
-			ReadyReplicas: ready, AvailableReplicas: ready, UnavailableReplicas: wanted - ready,
+		return &appsv1.DaemonSet{
+			ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: o.selector(), Template: template},
+			Status: appsv1.DaemonSetStatus{DesiredNumberScheduled: wanted, CurrentNumberScheduled: o.pods, NumberReady: o.ready},
 		}
-		if r := o.latest; r.refusal != nil {
+	case StatefulSet:
+		return &appsv1.StatefulSet{
+			ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: &wanted, Selector: o.selector(), Template: template},
+			Status: appsv1.StatefulSetStatus{Replicas: o.pods, ReadyReplicas: o.ready},
+		}
+	default:
+		status := appsv1.DeploymentStatus{Replicas: o.pods, ReadyReplicas: o.ready}
+		if o.refusal != nil {
 			status.Conditions = []appsv1.DeploymentCondition{{
-				Type: appsv1.DeploymentReplicaFailure, Status: corev1.ConditionTrue, Reason: failedCreate, Message: r.refusalMessage(),
-				LastTransitionTime: w.stamp(r.refusedAt), LastUpdateTime: w.stamp(r.refusedAt),
+				Type: appsv1.DeploymentReplicaFailure, Status: corev1.ConditionTrue, Reason: "FailedCreate", Message: "pods is forbidden: " + o.refusal.Error(),
 			}}
 		}
 		return &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: &wanted, Selector: o.selector(), Template: template}, Status: status}
 	}
 }
 
-const failedCreate = "FailedCreate"
-
-func (r *revision) refusalMessage() string { return "pods is forbidden: " + r.refusal.Error() }
-
-func (w *world) publishReplicaSet(o *owner, r *revision) {
-	counts := replicaCounts{wanted: int32(r.pods + r.missing), pods: int32(r.pods), ready: int32(r.ready), refused: r.refusal != nil, exists: true}
-	if r == o.latest {
-		// It is about to make the pods that no other has.
-		pods, _ := o.counts()
-		counts.wanted = int32(len(o.slots)) - (pods - counts.pods)
-	}
-	if counts == r.shown {
-		return
-	}
-	r.shown = counts
-	set := &appsv1.ReplicaSet{
-		ObjectMeta: o.meta("ReplicaSet", o.replicaSetName(r)),
-		Spec:       appsv1.ReplicaSetSpec{Replicas: &counts.wanted, Selector: o.selector(), Template: o.podTemplate(r)},
-		Status:     appsv1.ReplicaSetStatus{Replicas: counts.pods, ReadyReplicas: counts.ready, AvailableReplicas: counts.ready},
-	}
-	set.OwnerReferences, set.CreationTimestamp = o.controlledBy("Deployment", o.Name), w.stamp(r.createdAt)
-	set.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = r.hash()
-	if counts.refused {
-		set.Status.Conditions = []appsv1.ReplicaSetCondition{{
-			Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, Reason: failedCreate, Message: r.refusalMessage(), LastTransitionTime: w.stamp(r.refusedAt),
-		}}
-	}
-	w.write(set)
+// replicaSetObject only leads from a pod to its Deployment.
+func (o *owner) replicaSetObject(r *revision) *appsv1.ReplicaSet {
+	set := &appsv1.ReplicaSet{ObjectMeta: o.meta("ReplicaSet", o.replicaSetName(r))}
+	set.OwnerReferences = o.controlledBy("Deployment", o.Name)
+	return set
 }
 
 func (w *world) jobObject(o *owner, s *slot) *batchv1.Job {
@@ -143,7 +98,6 @@ func (w *world) jobObject(o *owner, s *slot) *batchv1.Job {
 
 func (o *owner) autoscalerObject() *autoscalingv2.HorizontalPodAutoscaler {
 	a := o.Autoscaler
-	pods, _ := o.counts()
 	object := &autoscalingv2.HorizontalPodAutoscaler{
 		ObjectMeta: o.meta("HorizontalPodAutoscaler", o.Name+"-"+strconv.Itoa(o.index)),
 		Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
@@ -151,7 +105,7 @@ func (o *owner) autoscalerObject() *autoscalingv2.HorizontalPodAutoscaler {
 			MinReplicas:    new(int32(a.MinReplicas)),
 			MaxReplicas:    int32(a.MaxReplicas),
 		},
-		Status: autoscalingv2.HorizontalPodAutoscalerStatus{CurrentReplicas: pods, DesiredReplicas: int32(o.Replicas)},
+		Status: autoscalingv2.HorizontalPodAutoscalerStatus{CurrentReplicas: o.pods, DesiredReplicas: int32(o.Replicas)},
 	}
 	for _, metric := range a.Metrics {
 		object.Spec.Metrics = append(object.Spec.Metrics, metric.spec())
@@ -159,9 +113,6 @@ func (o *owner) autoscalerObject() *autoscalingv2.HorizontalPodAutoscaler {
 	if a.Tolerance != autoscalerTolerance {
 		rules := &autoscalingv2.HPAScalingRules{Tolerance: resource.NewMilliQuantity(millicores(a.Tolerance), resource.DecimalSI)}
 		object.Spec.Behavior = &autoscalingv2.HorizontalPodAutoscalerBehavior{ScaleUp: rules, ScaleDown: rules}
-	}
-	if o.scaling.limited {
-		object.Status.Conditions = []autoscalingv2.HorizontalPodAutoscalerCondition{{Type: autoscalingv2.ScalingLimited, Status: corev1.ConditionTrue, Reason: "TooManyReplicas"}}
 	}
 	return object
 }
@@ -178,13 +129,9 @@ func (m Metric) spec() autoscalingv2.MetricSpec {
 }
 
 func (o *owner) budgetObject() *policyv1.PodDisruptionBudget {
-	_, ready := o.counts()
 	return &policyv1.PodDisruptionBudget{
 		ObjectMeta: o.meta("PodDisruptionBudget", o.Name+"-"+strconv.Itoa(o.index)),
 		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: o.selector(), MaxUnavailable: new(intstr.FromInt(*o.MaxUnavailable))},
-		Status: policyv1.PodDisruptionBudgetStatus{
-			DisruptionsAllowed: o.disruptionsAllowed(), CurrentHealthy: ready,
-			DesiredHealthy: int32(max(0, len(o.slots)-*o.MaxUnavailable)), ExpectedPods: int32(len(o.slots)),
-		},
+		Status:     policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: o.disruptionsAllowed(), CurrentHealthy: o.ready, DesiredHealthy: o.desiredHealthy()},
 	}
 }

@@ -98,8 +98,12 @@ func (w *world) createPod(ctx context.Context, o *owner, s *slot) error {
 	if err := w.admit(ctx, p); err != nil {
 		return err
 	}
-	if w.refuses(p) {
-		return nil
+	if w.Admission != nil {
+		if refusal := w.Admission(p.object); refusal != nil {
+			o.refusal, o.stale = refusal, true
+			o.step.Refusals++
+			return nil
+		}
 	}
 	o.created++
 	if p.object.Name == "" {
@@ -114,27 +118,9 @@ func (w *world) createPod(ctx context.Context, o *owner, s *slot) error {
 		p.endsAt = w.from + o.Lifetime
 	}
 	s.pod = p
-	r.pods++
+	o.pods++
 	w.pending = append(w.pending, p)
 	return nil
-}
-
-func (w *world) refuses(p *pod) bool {
-	if w.Admission == nil {
-		return false
-	}
-	refusal := w.Admission(p.object)
-	if refusal == nil {
-		return false
-	}
-	o, r := p.owner, p.revision
-	if r.refusal == nil {
-		r.refusedAt = w.from
-	}
-	r.refusal, o.stale = refusal, true
-	r.missing++
-	o.step.Refusals++
-	return true
 }
 
 func (w *world) deletePod(p *pod) {
@@ -146,7 +132,7 @@ func (w *world) deletePod(p *pod) {
 		w.pending = slices.DeleteFunc(w.pending, func(other *pod) bool { return other == p })
 	}
 	p.setReady(false)
-	p.revision.pods--
+	p.owner.pods--
 	p.slot.pod, p.owner.stale = nil, true
 	w.cluster.Delete(p.object)
 }
@@ -156,9 +142,9 @@ func (p *pod) setReady(ready bool) {
 	case ready == p.ready:
 		return
 	case ready:
-		p.revision.ready++
+		p.owner.ready++
 	default:
-		p.revision.ready--
+		p.owner.ready--
 	}
 	p.ready, p.owner.stale = ready, true
 }
