@@ -55,6 +55,7 @@ func TestController(t *testing.T) {
 	t.Run("flags group bare pods, name roles and choose the class labels", w.groupsAndClasses)
 	t.Run("a boost is given back, and a request follows the clock", w.boostAndClock)
 	t.Run("the ceiling, a leak and throttling are warnings", w.warningsFromHistory)
+	t.Run("the chart's dashboard and alerts find their series in Prometheus", w.monitoring)
 	t.Run("the API server and the controller accept the chart with every value set", w.chartWithEveryValue)
 	t.Run("an operator sizes its own pods, and its CRD refuses a misspelt policy", w.operator)
 	t.Run("plan, the webhook and a provisioner agree on random pods", w.agreement)
