@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ import (
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/internal/podtest"
 	"github.com/podfit/podfit/internal/testenv"
+	"github.com/podfit/podfit/target/sizer"
 )
 
 // kubectl runs the real one as the administrator, with podfit installed as its plugin.
@@ -130,6 +132,22 @@ func (w *world) patches(t *testing.T) {
 		kubectl(t, "apply", "--kustomize", folder)
 		check(t, namespace, true)
 	})
+}
+
+func (s scenario) planFromTheDocumentedDump(t *testing.T) {
+	kubectl, namespace := s.kubectl(t), s.Namespace(t)
+	s.addNode(t, namespace, 8)
+	web := deployment(namespace, "web", "report", "cpu=2 memory=2Gi", "")
+	web.Annotations = map[string]string{sizer.PolicyAnnotation: "cpu: {min: 750m}"}
+	s.create(t, web)
+	s.running(t, namespace, 1)
+	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "cli.md"))
+	require.NoError(t, err)
+	line := regexp.MustCompile(`kubectl (get pods,.*) > cluster.yaml`).FindSubmatch(manual)
+	require.NotNil(t, line)
+	dump := testbed.WriteFile(t, []byte(kubectl(t, strings.Fields(string(line[1]))...)))
+	plan := kubectl(t, "podfit", "plan", "--objects", dump, "--trace", testbed.WriteFile(t, usageOfPatched(namespace, false)), "--namespace", namespace)
+	assert.Regexp(t, `web-\S+ +Deployment/web .* 2 → 750m `, plan, "the Deployment's own policy counts")
 }
 
 func (s scenario) statusThroughKubectl(t *testing.T) {

@@ -29,6 +29,7 @@ func TestController(t *testing.T) {
 				"a shrink that a kill follows is undone, with a warning":                          s.revertedShrink,
 				"kills that only a new pod can end are a warning":                                 s.killsNeedNewPod,
 				"restarts come one at a time, within a disruption budget":                         s.disruptionBudget,
+				"kubectl podfit plan follows a Deployment's policy from the documented dump":      s.planFromTheDocumentedDump,
 				"kubectl podfit status shows a workload's sizes":                                  s.statusThroughKubectl,
 				"a Guaranteed pod that is not lowered promises no saving":                         s.guaranteedSavesNothing,
 				"a need that no pod can be given is a warning in every mode and at admission":     s.cappedInEveryMode,
