@@ -79,17 +79,10 @@ func (h *history) followBounds(console *console) {
 			continue
 		}
 		policy := h.Policy(w)
-		own, vpa := policy.ForContainer(s.Container.Name), bounds.For(s.Container.Name)
-		own.Name, own.CPU, own.Memory = vpa.Name, orBounds(own.CPU, vpa.CPU), orBounds(own.Memory, vpa.Memory)
-		policy.Containers = append(slices.DeleteFunc(policy.Containers, func(c recommender.ContainerPolicy) bool { return c.Name == own.Name }), own)
-		if err := h.SetPolicy(w, policy); err != nil {
+		own := recommender.Policy{Containers: []recommender.ContainerPolicy{policy.ForContainer(s.Container.Name)}}
+		own = own.Over(&recommender.Policy{Containers: []recommender.ContainerPolicy{bounds.For(s.Container.Name)}})
+		if err := h.SetPolicy(w, new(own.Over(policy))); err != nil {
 			console.warn("%s: the bounds of its VerticalPodAutoscaler are not followed: %v", s.Container, err)
 		}
 	}
-}
-
-func orBounds(own, vpa recommender.ResourcePolicy) recommender.ResourcePolicy {
-	own.Controlled, own.Limit = cmp.Or(own.Controlled, vpa.Controlled), cmp.Or(own.Limit, vpa.Limit)
-	own.Min, own.Max = cmp.Or(own.Min, vpa.Min), cmp.Or(own.Max, vpa.Max)
-	return own
 }

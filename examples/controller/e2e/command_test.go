@@ -28,17 +28,23 @@ import (
 // kubectl runs the real one as the administrator, with podfit installed as its plugin.
 type kubectl func(t require.TestingT, args ...string) (stdout string)
 
-func (w *world) kubectl(t *testing.T) kubectl {
-	program, home := testenv.Program(t, "kubectl", "kubernetes-client from conda-forge"), t.TempDir()
-	// Built as this test was, the command needs no package compiled again.
-	args := []string{"-C", testenv.Root(), "build", "-o", filepath.Join(home, "kubectl-podfit")}
+// buildPlugin builds the command as this test was built, so that no package is compiled again.
+func buildPlugin(folder string) error {
+	args := []string{"-C", testenv.Root(), "build", "-o", filepath.Join(folder, "kubectl-podfit")}
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}
-	output, err := exec.Command("go", append(args, "./examples/podfit")...).CombinedOutput()
-	require.NoError(t, err, "%s", output)
+	if output, err := exec.Command("go", append(args, "./examples/podfit")...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, output)
+	}
+	return nil
+}
 
-	env := []string{"HOME=" + home, "KUBECONFIG=" + testbed.Kubeconfig(t, w.Config), "PATH=" + home + ":" + filepath.Dir(program)}
+func (w *world) kubectl(t *testing.T) kubectl {
+	program := testenv.Program(t, "kubectl", "kubernetes-client from conda-forge")
+	plugins, err := w.plugins()
+	require.NoError(t, err)
+	env := []string{"HOME=" + t.TempDir(), "KUBECONFIG=" + testbed.Kubeconfig(t, w.Config), "PATH=" + plugins + ":" + filepath.Dir(program)}
 	return func(t require.TestingT, args ...string) string {
 		var stderr strings.Builder
 		command := exec.Command(program, args...)

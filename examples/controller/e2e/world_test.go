@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -38,6 +39,8 @@ type world struct {
 	args    []string
 	webhook admissionv1.MutatingWebhookConfiguration
 	metrics *metricsAPI
+	// plugins returns a folder with kubectl-podfit, which its first call builds.
+	plugins func() (string, error)
 }
 
 func newWorld(t testing.TB) *world {
@@ -45,6 +48,8 @@ func newWorld(t testing.TB) *world {
 	var err error
 	w.admin, err = client.New(w.Config, client.Options{FieldValidation: "Strict"})
 	require.NoError(t, err)
+	folder := t.TempDir()
+	w.plugins = sync.OnceValues(func() (string, error) { return folder, buildPlugin(folder) })
 	w.applyManifests(t)
 	w.account = w.ConfigFor(t, home, home)
 	w.metrics = startMetricsAPI(t, w, w.playKubelets(t))

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/recommender"
@@ -32,11 +31,10 @@ type key struct{ kind, namespace, name string }
 // Cluster is all the objects, and some of them again, sorted by namespace and name.
 // The pods share their lists of resources, which must not be changed.
 type Cluster struct {
-	Snapshot   sizer.Snapshot
-	Pods       []*corev1.Pod
-	Nodes      []*corev1.Node
-	DaemonSets []*appsv1.DaemonSet
-	Workloads  []Workload
+	Snapshot  sizer.Snapshot
+	Pods      []*corev1.Pod
+	Nodes     []*corev1.Node
+	Workloads []Workload
 }
 
 // Cluster moves the objects out of o.
@@ -58,8 +56,6 @@ func (o *Objects) Cluster() *Cluster {
 			c.Pods = append(c.Pods, decoded)
 		case *corev1.Node:
 			c.Nodes = append(c.Nodes, decoded)
-		case *appsv1.DaemonSet:
-			c.DaemonSets = append(c.DaemonSets, decoded)
 		}
 	}
 	o.encoded, o.size = nil, 0

@@ -40,8 +40,10 @@ func (p *Planner) daemonSets(ctx context.Context, objects *dump.Cluster) []appsv
 			}
 		}
 	}
-	for _, set := range objects.DaemonSets {
-		add(set)
+	for _, w := range objects.Workloads {
+		if set, isSet := w.Object.(*appsv1.DaemonSet); isSet {
+			add(set)
+		}
 	}
 	for _, pod := range objects.Pods {
 		if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind == "DaemonSet" && owner.APIVersion == "apps/v1" {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -180,13 +179,7 @@ func (p *Planner) admit(ctx context.Context, now time.Time, pod resolved) report
 
 // differs does not count a missing request that becomes its limit, as it does without podfit.
 func differs(before, after corev1.ResourceRequirements) bool {
-	effective := func(r corev1.ResourceRequirements) [2]corev1.ResourceList {
-		requests := corev1.ResourceList{}
-		maps.Copy(requests, r.Limits)
-		maps.Copy(requests, r.Requests)
-		return [...]corev1.ResourceList{requests, r.Limits}
-	}
-	return !equality.Semantic.DeepEqual(effective(before), effective(after))
+	return !equality.Semantic.DeepEqual(podspec.WithDefaults(before, nil), podspec.WithDefaults(after, nil))
 }
 
 // explain shows a pod that the sizer cannot resolve, with its own owner in place of the workload.

@@ -5,5 +5,5 @@
 // recommend.go (the rows), recommend_sizing.go (what the sizer makes of each), recommend_total.go
 // and recommend_rank.go; then there is a file for each format. requestlog.go and usagelog.go
 // keep what it needs of the samples. All commands share grid.go, page.go, chart.go,
-// resource.go and text.go.
+// resource.go, number.go and text.go.
 package report

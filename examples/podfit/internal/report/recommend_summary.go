@@ -46,9 +46,9 @@ func (t reserved) figure(res resource, now string) figure {
 	return figure{"Total " + res.String() + " reserved", amount(t.before) + " → " + amount(t.after), detail}
 }
 
-// namespaceGrid has the largest saving first. It is empty for one namespace.
+// namespaceGrid has the largest saving first. It is empty for one namespace, and where no request is known.
 func (r *Recommendations) namespaceGrid() grid {
-	if len(r.namespaces) < 2 {
+	if len(r.namespaces) < 2 || !r.total.known() {
 		return grid{}
 	}
 	now, prices := r.options.CurrentName, r.options.Prices

@@ -16,15 +16,15 @@ func (r *Recommendations) WriteTable(w io.Writer) error {
 		_, err := io.WriteString(w, "No workload has history.\n")
 		return err
 	}
-	parts := []string{line(r.options.Note), r.grid().String() + line(r.leftOut()), r.namespaceGrid().String(), "", ""}
-	// The head of a long table, which has the warnings, is off the screen.
-	if len(r.ranked) > linesOnScreen {
-		parts[3] = r.warningGrid().String()
+	var warnings, totals string
+	if len(r.ranked) > linesOnScreen { // The table's head, which has the warnings, is then out of view.
+		warnings = r.warningGrid().String()
 	}
 	for _, f := range r.figures() {
-		parts[4] += line(f.String())
+		totals += line(f.String())
 	}
-	_, err := io.WriteString(w, joinWords("\n", parts...)+line(r.options.Caveat))
+	_, err := io.WriteString(w, joinWords("\n",
+		line(r.options.Note), r.grid().String()+line(r.leftOut()), r.namespaceGrid().String(), warnings, totals+line(r.options.Caveat)))
 	return err
 }
 

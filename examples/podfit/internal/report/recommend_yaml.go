@@ -94,7 +94,7 @@ func driverInWords(driver recommender.Driver) string {
 	case recommender.DriverRise:
 		return "covers a recent rise"
 	case recommender.DriverRecurring:
-		return "covers a load that returns"
+		return "covers the peaks that recur"
 	case recommender.DriverPercentile:
 		return "the policy's percentile"
 	case recommender.DriverHPA:

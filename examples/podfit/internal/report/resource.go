@@ -1,14 +1,12 @@
 package report
 
 import (
-	"fmt"
 	"math"
 	"strconv"
-	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
+	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 )
 
@@ -29,7 +27,7 @@ const (
 func (r resource) String() string { return pick(r, "CPU", "memory") }
 
 // key is the name in a manifest.
-func (r resource) key() string { return pick(r, "cpu", "memory") }
+func (r resource) key() string { return string(r.inSpec().Name()) }
 
 func pick[T any](r resource, forCPU, forMemory T) T {
 	if r == cpu {
@@ -66,43 +64,20 @@ func (r resource) amount(value, most float64) string {
 	return plainNumber(math.Round(value/size*10)/10) + name
 }
 
-func plainNumber(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
+func (r resource) inSpec() podspec.Resource { return pick(r, podspec.CPU, podspec.Memory) }
 
-func span(d time.Duration) string {
-	switch {
-	case d >= 48*time.Hour:
-		return fmt.Sprintf("%.0fd", d.Hours()/24)
-	case d >= 2*time.Hour:
-		return fmt.Sprintf("%.0fh", d.Hours())
+func (r resource) with(list corev1.ResourceList, value float64) corev1.ResourceList {
+	if list == nil {
+		list = corev1.ResourceList{}
 	}
-	return fmt.Sprintf("%.0fmin", d.Minutes())
+	list[r.inSpec().Name()] = *r.inSpec().Quantity(r.inSpec().Amount(value))
+	return list
 }
 
-// days is span, but in days from the first.
-func days(d time.Duration) string {
-	if d < 24*time.Hour {
-		return span(d)
+// manifest does not round up to MiB, which could take a request past its limit.
+func (r resource) manifest(value float64) string {
+	if r == memory && math.Mod(value, mebibyte) != 0 {
+		return strconv.FormatFloat(value, 'f', 0, 64)
 	}
-	return plainNumber(math.Round(d.Hours()/2.4)/10) + "d"
-}
-
-func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
-}
-
-// money gives USD, with cents under a hundred.
-func money(usd float64) string {
-	sign, format := "", "$%.2f"
-	if usd <= -0.005 {
-		sign = "-"
-	}
-	if math.Abs(usd) >= 100 {
-		format = "$%.0f"
-	}
-	return sign + message.NewPrinter(language.English).Sprintf(format, math.Abs(usd))
+	return r.quantity(value)
 }

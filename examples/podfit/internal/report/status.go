@@ -88,10 +88,8 @@ func (s *status) describeTemplate(mode sizer.Mode, t *sizer.Template) {
 	for c, role := range podspec.Containers(&t.Pod.Spec) {
 		requested := func(name corev1.ResourceName) sizer.ResourceStatus {
 			status := sizer.ResourceStatus{State: recommender.StatusNoData.String()}
-			for _, list := range []corev1.ResourceList{c.Resources.Limits, c.Resources.Requests} {
-				if amount, found := list[name]; found {
-					status.Template = &amount
-				}
+			if amount, found := podspec.WithDefaults(c.Resources, nil).Requests[name]; found {
+				status.Template = &amount
 			}
 			return status
 		}

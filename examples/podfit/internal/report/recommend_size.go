@@ -1,9 +1,6 @@
 package report
 
 import (
-	"math"
-	"strconv"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/podspec"
@@ -33,22 +30,4 @@ func (r Requests) resources() (resources corev1.ResourceRequirements) {
 		}
 	}
 	return resources
-}
-
-func (r resource) inSpec() podspec.Resource { return pick(r, podspec.CPU, podspec.Memory) }
-
-func (r resource) with(list corev1.ResourceList, value float64) corev1.ResourceList {
-	if list == nil {
-		list = corev1.ResourceList{}
-	}
-	list[r.inSpec().Name()] = *r.inSpec().Quantity(r.inSpec().Amount(value))
-	return list
-}
-
-// manifest does not round up to MiB, which could take a request past its limit.
-func (r resource) manifest(value float64) string {
-	if r == memory && math.Mod(value, mebibyte) != 0 {
-		return strconv.FormatFloat(value, 'f', 0, 64)
-	}
-	return r.quantity(value)
 }
