@@ -50,7 +50,6 @@ func (c *controller) lead(ctx context.Context) error {
 	every(c.sampleInterval, c.sample)
 	every(c.sampleInterval, c.resetWorkloads)
 	every(c.sampleInterval, c.publish)
-	every(tidyInterval, c.findLeftBehind)
 	every(tidyInterval, func(context.Context) { c.rec.Expire(time.Now()) })
 	if c.prometheusURL != "" {
 		every(c.sampleInterval, c.backfill)

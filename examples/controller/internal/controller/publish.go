@@ -99,7 +99,7 @@ func (c *controller) dueWrite(ctx context.Context, workload recommender.Workload
 }
 
 // findLeftBehind finds the statuses of workloads that opted out while they had no pod, or podfit no leader.
-func (c *controller) findLeftBehind(ctx context.Context) {
+func (c *controller) findLeftBehind(ctx context.Context, roundBegan time.Time) {
 	for kind, object := range ownerKinds {
 		versions, _, _ := scheme.Scheme.ObjectKinds(object) // the kinds are built in
 		list, _ := scheme.Scheme.New(versions[0].GroupVersion().WithKind(kind + "List"))
@@ -110,7 +110,7 @@ func (c *controller) findLeftBehind(ctx context.Context) {
 				return nil
 			}
 			if _, err := c.sizer.ResolveTemplate(ctx, templateOf(kind, owner)); errors.Is(err, sizer.ErrNotOptedIn) {
-				c.workloads.optOutIfIdle(recommender.Workload{Namespace: owner.GetNamespace(), Kind: kind, Name: owner.GetName()})
+				c.workloads.optOutIfUnseenSince(roundBegan, recommender.Workload{Namespace: owner.GetNamespace(), Kind: kind, Name: owner.GetName()})
 			}
 			return nil
 		})

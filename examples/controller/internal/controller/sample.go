@@ -24,7 +24,7 @@ const (
 
 // sample is one round. It observes every pod that has opted in, and asks for a review of those whose answer has changed.
 func (c *controller) sample(ctx context.Context) {
-	round := c.round.Add(1)
+	round, start := c.round.Add(1), time.Now()
 	answered := c.readUsage(ctx, round)
 	if answered {
 		c.missedSamples.Store(0)
@@ -55,6 +55,9 @@ func (c *controller) sample(ctx context.Context) {
 		c.reviewIfChanged(ctx, subject, &pod, round)
 	}
 	logFailure("sampling", refused)
+	if round%reviewEvery == 1 {
+		c.findLeftBehind(ctx, start)
+	}
 }
 
 func (c *controller) reviewIfChanged(ctx context.Context, subject *sizer.Subject, pod *trackedPod, round int64) {

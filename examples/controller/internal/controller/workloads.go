@@ -140,11 +140,11 @@ func (w *workloads) drop(pod client.ObjectKey, optedOut bool) {
 	}
 }
 
-// optOutIfIdle is for a workload whose own object has not opted in. Any pods that it has speak for themselves.
-func (w *workloads) optOutIfIdle(key recommender.Workload) {
+// optOutIfUnseenSince is for a workload whose own object has not opted in. Any pods that it has speak for themselves.
+func (w *workloads) optOutIfUnseenSince(cutoff time.Time, key recommender.Workload) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if entry := w.entry(key); len(entry.pods) == 0 {
+	if entry := w.entry(key); len(entry.pods) == 0 && entry.lastSeen.Before(cutoff) {
 		entry.optedOut, entry.firstRecorded, entry.lastSeen, entry.changed = true, time.Time{}, time.Now(), true
 	}
 }
