@@ -49,7 +49,7 @@ func (f *simulateFlags) simulateCluster(ctx context.Context, env *environment, r
 			env.console.progress("Simulating %s: %.0f%%", run.name, 100*step.Elapsed.Hours()/scenario.Duration.Hours())
 		}}
 		run.into.Result, err = simulate.Run(ctx, scenario, options)
-		if errors.Is(err, simulate.ErrInvalidScenario) && len(assumed.NoTemplate) > 0 {
+		if errors.Is(err, simulate.ErrTooLarge) && len(assumed.NoTemplate) > 0 {
 			return nil, fmt.Errorf("%w; where no request was recorded, the highest usage stands in for it", err)
 		} else if err != nil {
 			return nil, err

@@ -10,8 +10,12 @@ import (
 	"github.com/podfit/podfit/recommender"
 )
 
-// ErrInvalidScenario means a scenario that makes no sense. The error names the field.
-var ErrInvalidScenario = errors.New("invalid scenario")
+var (
+	// ErrInvalidScenario means a scenario that makes no sense. The error names the field.
+	ErrInvalidScenario = errors.New("invalid scenario")
+	// ErrTooLarge comes with it where a template needs more than any node has.
+	ErrTooLarge = errors.New("fit on none of the nodes")
+)
 
 const (
 	maxDuration = 3650 * day
@@ -135,7 +139,7 @@ func (s *Scenario) checkRoom() error {
 			if beside.pods > 0 {
 				has += fmt.Sprintf(", of which DaemonSets take %v for %d", beside, beside.pods)
 			}
-			return fmt.Errorf("workload %s/%s: its requests of %v fit on none of the nodes; the largest has %s", w.Namespace, w.Name, own, has)
+			return fmt.Errorf("workload %s/%s: its requests of %v %w; the largest has %s", w.Namespace, w.Name, own, ErrTooLarge, has)
 		}
 	}
 	return nil

@@ -54,8 +54,10 @@ func checkTemplate(t recommender.Resources) error {
 	switch {
 	case !isAmount(t.CPURequest) || !isAmount(t.CPULimit) || !isAmount(t.MemoryRequest) || !isAmount(t.MemoryLimit):
 		return fmt.Errorf("the Template has a size that is negative, too large or not a number: %+v", t)
-	case t.CPULimit > 0 && t.CPURequest > t.CPULimit, t.MemoryLimit > 0 && t.MemoryRequest > t.MemoryLimit:
-		return fmt.Errorf("the Template has a request above its limit: %+v", t)
+	case t.CPULimit > 0 && t.CPURequest > t.CPULimit:
+		return fmt.Errorf("the Template has a request above its limit: %v cores and %v", t.CPURequest, t.CPULimit)
+	case t.MemoryLimit > 0 && t.MemoryRequest > t.MemoryLimit:
+		return fmt.Errorf("the Template has a request above its limit: %.0f bytes and %.0f", t.MemoryRequest, t.MemoryLimit)
 	case t.MemoryRequest > 0 && t.MemoryRequest < mi:
 		return fmt.Errorf("the Template has %v bytes of memory; for MiB, multiply by 1<<20", t.MemoryRequest)
 	}

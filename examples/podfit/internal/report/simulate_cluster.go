@@ -80,9 +80,10 @@ func (s *ClusterSimulation) grid() grid {
 	}.tidy()
 }
 
-// isWorse is true for more kills or evictions, or for a thousandth more of the CPU unserved.
+// isWorse is true for more kills or evictions, or for a thousandth more of the CPU unserved or of the time down.
 func isWorse(podfit, template *simulate.Outcome) bool {
-	return podfit.Kills > template.Kills || podfit.Evictions > template.Evictions || podfit.CPUUnserved > template.CPUUnserved+0.001
+	return podfit.Kills > template.Kills || podfit.Evictions > template.Evictions ||
+		podfit.CPUUnserved > template.CPUUnserved+0.001 || podfit.Down > template.Down+0.001
 }
 
 func (s *ClusterSimulation) figures() []figure {
@@ -102,7 +103,7 @@ func (s *ClusterSimulation) figures() []figure {
 	return []figure{
 		{"Cost", money(before.Cost) + " → " + money(after.Cost), change(before.Cost, after.Cost)},
 		{"Node-hours", fmt.Sprintf("%.0f → %.0f", before.NodeHours, after.NodeHours), change(before.NodeHours, after.NodeHours)},
-		{"Worse off", fmt.Sprintf("%d of %d", worse, len(after.Workloads)), "workloads with more kills or evictions, or 0.1% more of their CPU unserved"},
+		{"Worse off", fmt.Sprintf("%d of %d", worse, len(after.Workloads)), "workloads with more kills or evictions, or 0.1% more of their CPU unserved or time down"},
 	}
 }
 
