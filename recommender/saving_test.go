@@ -134,7 +134,7 @@ func TestOnlyTheFollowersOfAReplicaThatCannotSaveAreStale(t *testing.T) {
 		if changes[0].UseReserve {
 			return s.Write(ctx, changes)
 		}
-		return slices.Repeat([]storage.Result{{Err: storage.ErrFull}}, len(changes)), nil
+		return refusesAll(ctx, s, changes)
 	}}
 	leader := loaded(t, store)
 	feed(t, leader, 0, step, pods{web: steady(1, gi)})
@@ -174,9 +174,9 @@ func TestWhatASaveDeletesMakesRoomForWhatItWasRefused(t *testing.T) {
 
 func TestRecordsThatFindNoRoomDoNotMakeEachSaveLonger(t *testing.T) {
 	writes := 0
-	store := &faulty{Store: memory.New(), fault: func(_ context.Context, _ storage.Store, changes []storage.Change) ([]storage.Result, error) {
+	store := &faulty{Store: memory.New(), fault: func(ctx context.Context, s storage.Store, changes []storage.Change) ([]storage.Result, error) {
 		writes++
-		return slices.Repeat([]storage.Result{{Err: storage.ErrFull}}, len(changes)), nil
+		return refusesAll(ctx, s, changes)
 	}}
 	r := loaded(t, store)
 	var perSave []int
@@ -187,6 +187,24 @@ func TestRecordsThatFindNoRoomDoNotMakeEachSaveLonger(t *testing.T) {
 		perSave = append(perSave, writes)
 	}
 	assert.Len(t, slices.Compact(perSave), 1)
+}
+
+func TestARecordWhoseReplyWasLostIsDeletedThoughItsRetryFoundNoRoom(t *testing.T) {
+	store := &faulty{Store: memory.New(), fault: losesReply}
+	r := loaded(t, store)
+	feed(t, r, 0, step, pods{web: steady(1, gi)})
+	require.ErrorIs(t, r.Save(t.Context()), errStore)
+	store.fault = refusesAll
+	require.ErrorIs(t, r.Save(t.Context()), storage.ErrFull)
+
+	store.fault = nil
+	r.Expire(monday.Add(40 * day))
+	require.NoError(t, r.Save(t.Context()))
+	assert.Empty(t, records(t, store))
+}
+
+func refusesAll(_ context.Context, _ storage.Store, changes []storage.Change) ([]storage.Result, error) {
+	return slices.Repeat([]storage.Result{{Err: storage.ErrFull}}, len(changes)), nil
 }
 
 func TestAWatermarkGoesWithForgottenHistoryAndWithTime(t *testing.T) {

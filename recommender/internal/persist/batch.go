@@ -139,6 +139,7 @@ func (s *save) encode(batch []*change) (sent []*change, encoded []storage.Change
 			continue
 		}
 		l, key := c.level, keyOf(c.level)
+		c.resent = l.Stored.Unsure
 		var value []byte
 		switch {
 		case !c.delete:
@@ -202,7 +203,7 @@ func (s *save) writeBatch(ctx context.Context, sent []*change, encoded []storage
 		case errors.Is(result.Err, storage.ErrConflict):
 			c.state, c.conflicted = postponed, true
 		case errors.Is(result.Err, storage.ErrFull):
-			c.level.Stored.Unsure = false
+			c.level.Stored.Unsure = c.resent
 			c.state, c.refusal = refused, result.Err
 		default:
 			if c.state = failed; err == nil && ctx.Err() == nil {

@@ -20,6 +20,8 @@ type change struct {
 	state       state
 	// conflicted is set from a conflict until the record has been read again.
 	conflicted bool
+	// resent is set while it is sent without knowing whether an earlier try got through.
+	resent bool
 	// refusal is what the store said when it last had no room.
 	refusal error
 }
