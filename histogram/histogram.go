@@ -127,6 +127,14 @@ func (h *Histogram) Quantile(q float64) (value float64, ok bool) {
 	return h.layout.value(found), true
 }
 
+// Mean returns the weighted mean of the buckets' midpoints, or zero for an empty histogram.
+func (h *Histogram) Mean() float64 {
+	if len(h.buckets.weights) == 0 || h.Empty() {
+		return 0
+	}
+	return h.layout.sum(h.buckets.first, h.buckets.weights) / h.buckets.total
+}
+
 // Descending yields the value of every bucket that has weight, highest first,
 // with its share of the total.
 func (h *Histogram) Descending() iter.Seq2[float64, float64] {

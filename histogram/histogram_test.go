@@ -248,3 +248,16 @@ func TestRedatingCarriesTheWeightsToAnotherTimeAndHalfLife(t *testing.T) {
 	}
 	assert.ErrorIs(t, h.Redate(to, to, 0), histogram.ErrInvalid)
 }
+
+func TestTheMeanIsWithinTheAccuracy(t *testing.T) {
+	h, err := histogram.New(0.02, time.Hour)
+	require.NoError(t, err)
+	assert.Zero(t, h.Mean())
+	var sum, total float64
+	for i := range 300 {
+		value, weight := float64(i*i)/1000, float64(1+i%7)
+		require.NoError(t, h.Add(value, weight, time.Unix(0, 0)))
+		sum, total = sum+value*weight, total+weight
+		require.InDelta(t, sum/total, h.Mean(), 0.021*sum/total)
+	}
+}

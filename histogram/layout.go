@@ -50,3 +50,20 @@ func (l layout) value(index int32) float64 {
 	harmonicMean := float64(2*low*(low+1)) / float64((2*low+1)*int64(l))
 	return harmonicMean * math.Float64frombits(uint64(exponent)<<mantissaBits)
 }
+
+// sum adds up weight times midpoint over a run of buckets. Those of one doubling are equally wide, so it needs no division for each.
+func (l layout) sum(first int32, weights []float64) (sum float64) {
+	exponent, step := uint32(first)/uint32(l), uint32(first)%uint32(l)
+	width := math.Float64frombits(uint64(exponent)<<mantissaBits) / float64(l)
+	for ; len(weights) > 0; width, step = 2*width, 0 {
+		doubling := weights[:min(len(weights), int(uint32(l)-step))]
+		var widths float64
+		middle := float64(uint32(l)+step) + 0.5
+		for _, weight := range doubling {
+			widths += float64(weight * middle)
+			middle++
+		}
+		sum, weights = sum+float64(widths*width), weights[len(doubling):]
+	}
+	return sum
+}

@@ -39,6 +39,7 @@ type applied struct {
 }
 
 type appliedPod struct {
+	used                       float64
 	name, revision             string
 	template, has, startedWith resources
 	started                    time.Duration
@@ -108,6 +109,9 @@ func (w *applied) resize(p *appliedPod, isNew bool) {
 	got, before := w.ask(p), p.has
 	size(got.CPU, &p.has.CPURequest, &p.has.CPULimit, p.template.CPURequest, p.template.CPULimit)
 	size(got.Memory, &p.has.MemoryRequest, &p.has.MemoryLimit, p.template.MemoryRequest, p.template.MemoryLimit)
+	if !isNew && p.has.MemoryLimit < min(before.MemoryLimit, 1.1*p.used) {
+		p.has = before // no limit falls near to what is in use
+	}
 	if !isNew && p.has != before {
 		w.resizes++
 	}
@@ -151,7 +155,7 @@ func (w *applied) observe(p *appliedPod) {
 		return
 	}
 	s.CPU, s.Memory = recommender.Measured(min(cores, cmp.Or(p.has.CPULimit, cores))), recommender.Measured(bytes)
-	if w.edit != nil {
+	if p.used = bytes; w.edit != nil {
 		w.edit(p, &s)
 	}
 	if err := w.Observe(w.container(p), s); err != nil {

@@ -11,14 +11,8 @@ import (
 // little history Upper is higher, by up to one more target:
 //
 //	history  none  2h    12h   1 day
-//	upper    2.15  1.61  1.22  1.15
-const (
-	lowerShare = 0.92
-	upperShare = 1.15
-	// A target that is already far above all usage leaves less room: Upper is at most overHighest
-	// times the highest, though always leastUpperShare of the target.
-	overHighest, leastUpperShare = 1.2, 1.05
-)
+//	upper    2.05  1.51  1.12  1.05
+const lowerShare, upperShare = 0.92, 1.05
 
 // leastCPU, in cores, is enough for an idle service to start on a busy node before its probes give up.
 const leastCPU = 0.01
@@ -64,8 +58,7 @@ func (a *answerer) applyBounds(e *Estimate) {
 	upper := e.Target * (upperShare + 1)
 	if c := &a.chosen; c.source != nil && !e.Basis.predicted() {
 		track := &c.source.Tracks[a.res]
-		upper = min(e.Target*upperShare, max(e.Target*leastUpperShare, overHighest*track.Days.Highest(estimate.KeptDays)))
-		upper, least = upper+e.Target*track.WarmUp(), max(least, track.RecentPeak(p))
+		upper, least = e.Target*(upperShare+track.WarmUp()), max(least, track.RecentPeak(p))
 	}
 	if e.AtCeiling {
 		upper = e.Target

@@ -49,7 +49,7 @@ func TestEveryPodOfALargeWorkloadCounts(t *testing.T) {
 		}
 	}
 	observe()
-	assertSized(t, 1, r.Recommend(web).CPU)
+	assertSized(t, 0.3*0.2+0.7*1, r.Recommend(web).CPU)
 	assert.Equal(t, replicas*rounds*step, r.Recommend(web).CPU.History)
 	assert.Zero(t, r.Dropped())
 

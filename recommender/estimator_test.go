@@ -110,19 +110,6 @@ func TestARecurringLoadIsFoundInHourlySamples(t *testing.T) {
 	assertSized(t, 2, r.Recommend(web).CPU)
 }
 
-func TestYoungNodesAndClassesAreReadyForALoadThatTheyHaveNotSeen(t *testing.T) {
-	const friday = 4*day + 9*time.Hour
-	node, sizeUp := replica(logs, class(8, 32), 2), replica(logs, class(16, 64), 1)
-	r, all := newRecommender(t, recommender.Config{}), pods{replica(logs, class(8, 32), 1): peakAt(friday, 2, 1)}
-	feed(t, r, 0, 3*week, all)
-	all[node], all[sizeUp] = peakAt(friday, 2, 1), peakAt(friday, 2, 2)
-	feed(t, r, 3*week, 3*week+friday, all)
-	for c, scale := range map[recommender.Container]float64{node: 1, sizeUp: 2, on(logs, class(16, 64)): 2} {
-		assertSized(t, 2*scale, r.Recommend(c).CPU)
-		assertSized(t, 2*gi*scale, r.Recommend(c).Memory)
-	}
-}
-
 func TestAWeeklyMemoryPeakOfOneSampleIsCovered(t *testing.T) {
 	r := newRecommender(t, recommender.Config{})
 	feed(t, r, 0, 3*week, pods{web: func(since time.Duration) (float64, float64) {
@@ -143,6 +130,28 @@ func TestOneShortCPUSpikeDoesNotSetTheRequest(t *testing.T) {
 		return 0.2, gi
 	}})
 	assertSized(t, 0.2, r.Recommend(web).CPU)
+}
+
+func TestShortBurstsAreLeftToTheNodeUnlessTheRiskIsLow(t *testing.T) {
+	r := newRecommender(t, recommender.Config{})
+	feed(t, r, 0, week, pods{web: bursting(time.Hour, 10*time.Minute, steady(0.2, gi), steady(2, gi))})
+	assertSized(t, 0.5, r.Recommend(web).CPU) // the mean
+	require.NoError(t, r.SetPolicy(web.Workload, atRisk(recommender.RiskLow)))
+	assertSized(t, 2, r.Recommend(web).CPU)
+}
+
+func TestTheMarginForAYoungHistoryLeavesTheAnswer(t *testing.T) {
+	noise := rand.New(rand.NewPCG(1, 2))
+	noisy := pods{web: func(time.Duration) (float64, float64) { return 1, 1000 * mi * (1 - 0.04*noise.Float64()) }}
+	fromTheStart, fromAbove := newRecommender(t, recommender.Config{}), newRecommender(t, recommender.Config{})
+	feed(t, fromTheStart, 0, time.Hour, noisy)
+	young := fromTheStart.Recommend(web).Memory.Target
+	feed(t, fromTheStart, time.Hour, 3*week, noisy)
+	feed(t, fromAbove, 0, 2*day, pods{web: steady(1, 3*gi)})
+	feed(t, fromAbove, 2*day, 3*week, noisy)
+	settled := fromTheStart.Recommend(web).Memory.Target
+	assert.Greater(t, young, 1.05*settled)
+	assert.InEpsilon(t, fromAbove.Recommend(web).Memory.Target, settled, 0.02)
 }
 
 func TestOneBusyReplicaInTenIsCovered(t *testing.T) {

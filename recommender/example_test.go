@@ -26,7 +26,7 @@ func Example() {
 	}
 	// It has 1Gi now, and keeps that until a week has shown that less will do.
 	fmt.Printf("request %.0fMi\n", rec.Recommend(web).Memory.Request(1<<30)/(1<<20))
-	// Output: request 346Mi
+	// Output: request 330Mi
 }
 
 // An agent that has run on three sizes of node is sized for one that does not exist yet.
@@ -55,9 +55,9 @@ func ExampleRecommender_Recommend() {
 		fmt.Println(c.Node.CPU, "cores:", rec.Recommend(c).Memory)
 	}
 	// Output:
-	// 2 cores: 82Mi (class, rise, raise only)
-	// 32 cores: 436Mi (class, usage, raise only)
-	// 96 cores: 1168Mi (trend-cores, usage, raise only)
+	// 2 cores: 77Mi (class, usage, raise only)
+	// 32 cores: 407Mi (class, usage, raise only)
+	// 96 cores: 1223Mi (trend-cores, usage, raise only)
 }
 
 func ExampleRecommender_Start() {

@@ -95,7 +95,7 @@ func (a *answerer) forRevision(need float64, rule *estimate.Rule) float64 {
 	}
 	size, margin := c.source.SizeOf(recall.ID, a.res, rule.Risk), 1+rule.Margin
 	if size > 0 && recall.Peak > 0 && a.profile.ByPeaks {
-		need = min(need, max(size, recall.Peak*estimate.UsualMargin)*margin)
+		need = min(need, max(size, recall.Peak*estimate.Margin)*margin)
 	}
 	if recall.KeepsSize {
 		need = max(need, size*margin)
@@ -170,9 +170,6 @@ func (a *answerer) killFloor(s *feedback.Subject) (feedback.Floor, Basis) {
 	return floor, basis
 }
 
-// startHeadroom is the room in a memory limit over a start, whose true peak a sample may have missed.
-const startHeadroom = 1.1
-
 // findLimit adds starts and growth to the least limit that kills call for.
 func (a *answerer) findLimit(e *Estimate) {
 	if e.FollowsBound || a.change.Cap > 0 {
@@ -184,12 +181,13 @@ func (a *answerer) findLimit(e *Estimate) {
 	if c := &a.chosen; a.hasExactPeaks() {
 		needed = min(e.Target, cmp.Or(e.Ceiling, estimate.MaxValue))
 	} else if a.profile.ByPeaks {
-		if needed = e.StartupPeak * startHeadroom; e.StartupPeak <= limit {
+		if needed = e.StartupPeak * estimate.Margin; e.StartupPeak <= limit {
 			needed = min(needed, limit)
 		}
 		if c.source != nil && !c.basis.predicted() && a.declared.Limit > 0 {
 			if ahead := a.forRevision(c.source.Tracks[a.res].AheadOfGrowth(a.profile), &estimate.Rule{}); ahead > limit && !a.limitWillDo(ahead) {
-				needed = max(needed, ahead)
+				// A heap would follow a smaller step unnoticed.
+				needed = max(needed, ahead, limit*a.profile.LeastStep)
 			}
 		}
 	}
@@ -200,14 +198,18 @@ func (a *answerer) findLimit(e *Estimate) {
 	e.Limit = max(e.Limit, a.profile.RoundUp(min(needed, estimate.MaxValue)))
 }
 
+// leastHeadroom is the room over the recent peak under which a memory limit is too low.
+const leastHeadroom = 1.05
+
 // limitWillDo reports whether the template's memory limit is near enough below a need. To pass it for
-// the margin's sake alone would only have a heap grow.
+// the margin's sake alone, which is widest on the first day, would only have a heap grow.
 func (a *answerer) limitWillDo(need float64) bool {
 	c, limit := &a.chosen, a.declared.Limit
-	if !a.profile.ByPeaks || need <= limit || need*lowerShare > limit || c.source == nil || c.basis.predicted() {
+	if !a.profile.ByPeaks || need <= limit || c.source == nil || c.basis.predicted() {
 		return false
 	}
-	return c.source.Tracks[a.res].RecentPeak(a.profile)*a.profile.RiseMargin <= limit
+	track := &c.source.Tracks[a.res]
+	return (need <= limit*estimate.Margin || track.WarmUp() > 0) && track.RecentPeak(a.profile)*leastHeadroom <= limit
 }
 
 // applyCeiling bounds the request, as far as it does not rest on proof that the template is too small.
@@ -237,7 +239,7 @@ func (a *answerer) applyCeiling(e *Estimate) {
 func (a *answerer) proven(e *Estimate) (most float64) {
 	switch {
 	case e.Leaking && a.declared.Limit == 0:
-		return e.StartupPeak * startHeadroom
+		return e.StartupPeak * estimate.Margin
 	case a.chosen.basis.predicted() || e.Driver == DriverRelease || a.hasExactPeaks():
 		return math.Inf(1)
 	}

@@ -59,9 +59,9 @@ func TestABurstThatComesRegularlySettlesOnOneValue(t *testing.T) {
 		period, length time.Duration
 		covered        bool
 	}{
-		{3 * day, 40 * time.Minute, true},
+		{3 * day, time.Hour, true},
 		{5 * day, 2 * time.Hour, true},
-		{6 * time.Hour, 15 * time.Minute, true},
+		{6 * time.Hour, 15 * time.Minute, false},
 		{day, 20 * time.Minute, false},
 		{2 * day, 10 * time.Minute, false},
 	} {

@@ -1,6 +1,7 @@
 // Compare measures podfit side by side with the Vertical Pod Autoscaler (VPA),
 // which it imports as a Go module.
 //
+//	go -C examples/compare run . ablate
 //	go -C examples/compare run . accuracy
 //	go -C examples/compare run . cluster
 //	go -C examples/compare run . evictions
@@ -32,7 +33,7 @@ func newCommand() *cobra.Command {
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(newAccuracyCommand(), newClusterCommand(), newScenariosCommand(), newEvictionsCommand(), newSpeedCommand())
+	root.AddCommand(newAblateCommand(), newAccuracyCommand(), newClusterCommand(), newScenariosCommand(), newEvictionsCommand(), newSpeedCommand())
 	return root
 }
 

@@ -37,10 +37,10 @@ func (p *problem) applyLoopRules(r *podResource, c *containerResource) {
 		c.requestFloor = bound{c.current[request], CauseRaiseOnly}
 	}
 	c.keepWhatIsReliedOn()
-	// A limit that was raised comes down again once a fifth of it is spare.
+	// A limit that was raised comes down again once a fifth of it is spare, or the template's will do.
 	c.restingLimit = c.current[limit].or(unbounded)
-	if back := max(c.template[limit], c.limitFloor.amount, r.unit.readableUp(c.upper)); c.template[limit] > 0 && p.mayGoBack(c) && back <= c.restingLimit-c.restingLimit/5 {
-		c.restingLimit = back
+	if back := max(c.template[limit], c.limitFloor.amount, r.unit.readableUp(c.upper)); c.template[limit] > 0 && p.mayGoBack(c) && (back <= c.restingLimit-c.restingLimit/5 || back == c.template[limit]) {
+		c.restingLimit = min(back, c.restingLimit)
 	}
 	if c.wholeCores {
 		c.wantWholeCores()

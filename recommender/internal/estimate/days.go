@@ -168,23 +168,3 @@ func (d *Days) sortedHighs() (highs [recentDays]float32) {
 	slices.Sort(highs[:])
 	return highs
 }
-
-// growth says how far a day's high has tended to pass those of the two days before it:
-// the root mean square, as a share of the highest. A fall adds nothing.
-func (d *Days) growth() float64 {
-	const before = 2
-	const fewDays = 2
-	all := d.Latest(KeptDays)
-	compared := min(len(all)-1, KeptDays-before-1)
-	var squares float64
-	for i := range compared {
-		rise := max(0, float64(all[i].High)-highest(all[i+1:min(len(all), i+1+before)]))
-		squares += rise * rise
-	}
-	if squares == 0 {
-		return 0
-	}
-	// Few days have probably not shown all that the workload can do.
-	doubt := 1 + fewDays/float64(compared)
-	return min(1, doubt*math.Sqrt(squares/float64(compared))/highest(all))
-}

@@ -41,8 +41,8 @@ func TestLessCPUInAnySampleNeverRaisesTheNeed(t *testing.T) {
 	})
 }
 
-func TestALoadLastsAfterHalfAnHourAtAnyInterval(t *testing.T) {
-	for _, seconds := range []int{15, 60, 299, 300, 900} {
+func TestALoadLastsWithinAnHourAtAnyInterval(t *testing.T) {
+	for _, seconds := range []int{15, 60, 299, 300, 600, 900} {
 		highest := func(burstSeconds int) (most float64) {
 			var load Load
 			for at := 0; at < 4*3600; at += seconds {
@@ -54,24 +54,10 @@ func TestALoadLastsAfterHalfAnHourAtAnyInterval(t *testing.T) {
 			}
 			return most
 		}
-		assert.InDelta(t, 10, highest(40*60), 0.01, "every %d s", seconds)
-		assert.InDelta(t, 1, highest(8*60), 0.01, "every %d s", seconds)
+		assert.InDelta(t, 10, highest(3600), 0.01, "every %d s", seconds)
+		assert.InDelta(t, 1, highest(15*60), 0.01, "every %d s", seconds)
 	}
 	assert.Equal(t, 5.0, new(Load).Add(5, 3600), "an hourly sample stands by itself")
-}
-
-func daysOf(highs ...float64) (d Days) {
-	for day, high := range highs {
-		d.raise(int32(day), high)
-	}
-	return d
-}
-
-func TestOnlyARiseIsGrowth(t *testing.T) {
-	assert.Zero(t, new(Days).growth())
-	assert.Zero(t, new(daysOf(9, 9, 2, 2, 1)).growth())
-	assert.Zero(t, new(daysOf(9, 1, 9)).growth())
-	assert.InDelta(t, 0.25*1.5, new(daysOf(5, 5, 5, 5, 10)).growth(), 1e-9)
 }
 
 func TestAScheduleNeedsThreeLikeSpikesAtEvenGaps(t *testing.T) {
@@ -108,22 +94,6 @@ func TestWeeklySpikesDoNotCrowdOutALargerMonthlyOne(t *testing.T) {
 		if day > 61 {
 			require.Equal(t, 9.0, spikes.scheduled(day), "on day %d", day)
 		}
-	}
-}
-
-func TestACutThatWasUndoneMakesTheNextOneWait(t *testing.T) {
-	p := &Profile{Headroom: 1, LeastStep: 1}
-	var h Hysteresis
-	periodsToFall := func() (n int) {
-		h.reconsider(p, Need{2, Usage})
-		for ; h.Value > 1; n++ {
-			h.reconsider(p, Need{1, Usage})
-		}
-		return n
-	}
-	assert.Equal(t, []int{2, 9, 33}, []int{periodsToFall(), periodsToFall(), periodsToFall()})
-	for range 20 {
-		assert.LessOrEqual(t, periodsToFall(), 1+1<<MaxBackoff)
 	}
 }
 

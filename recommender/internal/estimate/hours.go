@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"math"
 	"slices"
 
 	"github.com/podfit/podfit/recommender/internal/timeline"
@@ -11,23 +12,14 @@ const (
 	dayHours  = 24
 	weekHours = weekDays * dayHours
 	// aheadHours is how far ahead the clock's request must last.
-	aheadHours = 3
+	aheadHours = 2
 )
 
 const (
-	// clockMargin is the room over the peak that the clock expects.
-	clockMargin = 1.12
 	// The request falls only by clockFall or more, which keeps it to a few changes a day.
-	clockFall = 0.37
-	// It stays from leastOfFlat to mostOfFlat times the flat answer, and from
-	// nearFlat of that answer it is not worth telling apart.
-	leastOfFlat = 0.25
-	mostOfFlat  = 3
-	nearFlat    = 0.88
-	// An hour with an overrun costs as much as overrunHours of the flat answer.
-	overrunHours = 7
-	// scoreHours is about how long the clock's gains and losses are remembered.
-	scoreHours = 168
+	clockFall = 0.35
+	// It stays from leastOfFlat to mostOfFlat times the flat answer.
+	leastOfFlat, mostOfFlat = 0.25, 1.05
 )
 
 // Hours follows the time of day. A track has it only if its policy has asked for that.
@@ -38,8 +30,6 @@ type Hours struct {
 	Peak  float32
 	// Request is what the clock calls for in the open hour; zero before a day has been seen.
 	Request float32
-	// Gain and Loss sum the recent hours in which that was cheaper than the flat answer, and dearer.
-	Gain, Loss float32
 }
 
 func hourOf(period int32) int32 { return period / int32(timeline.Hour/timeline.Period) }
@@ -56,28 +46,11 @@ func (t *Track) addToHours(p *Profile, open *OpenPeriod, s *Sample) {
 	*peak = max(*peak, float32(p.bucketed(s.Value)))
 }
 
-// closeHour scores the open hour, and sets the request for the next one with samples.
+// closeHour sets the request for the next hour with samples.
 func (t *Track) closeHour(next int32) {
-	h, flat := t.Hours, t.Hysteresis.Value
-	if h.Request > 0 && flat > 0 {
-		h.score(flat)
-	}
-	h.Request = float32(t.clockRequest(next, flat))
+	h := t.Hours
+	h.Request = float32(t.clockRequest(next, t.Hysteresis.Value))
 	h.Peaks[hourOf(t.Live.Period)%weekHours], h.Peak = h.Peak, 0
-}
-
-func (h *Hours) score(flat float64) {
-	cost := func(request float64) float32 {
-		share := float32(min(request/flat, mostOfFlat))
-		if float64(h.Peak) > request {
-			return share + overrunHours
-		}
-		return share
-	}
-	const kept = 1 - 1.0/scoreHours
-	saved := cost(flat) - cost(float64(h.Request))
-	h.Gain = h.Gain*kept + max(0, saved)
-	h.Loss = h.Loss*kept + max(0, -saved)
 }
 
 // clockRequest returns the request for an hour after the open one, or zero if that time of day is new.
@@ -89,16 +62,15 @@ func (t *Track) clockRequest(hour int32, flat float64) float64 {
 	// The open hour has no bearing on one that is further off.
 	var held float64
 	if hour == hourOf(t.Live.Period)+1 {
-		usual, held = max(usual, float64(t.Hours.Peak)), float64(t.Hours.Request)
+		usual, held = max(usual, float64(t.Hours.Peak)), min(float64(t.Hours.Request), flat*mostOfFlat)
 	}
-	// A load that comes on few days counts as far as the flat answer has found it to recur.
-	rare := min(flat, max(lastWeek, t.Spikes.due(hour/dayHours))*recurringMargin)
-	want := min(max(usual*clockMargin, rare, flat*leastOfFlat), flat*mostOfFlat)
-	if want < flat && want > flat*nearFlat {
+	want := Margin * max(usual, lastWeek, t.Spikes.due(hour/dayHours))
+	want = min(max(want, flat*leastOfFlat), flat*mostOfFlat, MaxValue)
+	if math.Abs(want-flat) < 2*accuracy*flat {
 		want = flat
 	}
 	// Rounded as it will be kept, the request does not move when its hour begins.
-	want = float64(float32(min(want, MaxValue)))
+	want = float64(float32(want))
 	if want <= held && want > held*(1-clockFall) {
 		return held
 	}
@@ -123,10 +95,10 @@ func (h *Hours) forecast(hour int32) (usual, lastWeek float64) {
 	return float64(seen[len(seen)/2]), lastWeek
 }
 
-// byClock returns the need from a time on. That is the flat one where the clock has not
-// paid, and for a time that is past or over a week ahead. It changes nothing.
+// byClock returns the need from a time on. That is the flat one for a time
+// that is past or over a week ahead. It changes nothing.
 func (t *Track) byClock(p *Profile, at timeline.Instant, flat Need) Need {
-	if t.Hours == nil || t.Hours.Gain <= t.Hours.Loss {
+	if t.Hours == nil {
 		return flat
 	}
 	n := Need{Driver: Clock}
@@ -142,7 +114,7 @@ func (t *Track) byClock(p *Profile, at timeline.Instant, flat Need) Need {
 	}
 	// A load that comes unannounced does not wait for the hour to end.
 	if hour <= open+1 && float64(t.Live.High) > n.Value {
-		return Need{t.present(p), Rise}
+		return Need{t.present(p) * Margin, Rise}
 	}
 	return n
 }

@@ -6,65 +6,62 @@ type Hysteresis struct {
 	Need
 	// Latest is the need that was last considered, which has none of the steps.
 	Latest float64
-	// Waste sums the share of the answer that was not needed, over the periods
-	// in a row in which that was more than tolerated.
-	Waste float32
-	// Backoff is how many times the cost of a change has been doubled.
-	Backoff uint8
-	// Cut is true if the last change was a fall.
-	Cut bool
 }
 
-// An answer comes down once its waste reaches changeCost:
-//
-//	share not needed  10%    15%    25%    50%
-//	lowered after     never  2.5 h  1.5 h  1 h
-//
-// A cut that has to be undone makes the next one wait longer, and each cut wins a
-// little of that back. So a need that swings comes to rest at its top.
-const (
-	tolerated  = 0.1
-	changeCost = 0.5
-	// undoneBackoff is what an undone cut adds to Backoff.
-	undoneBackoff = 3
-	// MaxBackoff bounds [Hysteresis.Backoff].
-	MaxBackoff = 8
-)
+// tolerated is the share of an answer that may go unneeded before it comes down.
+const tolerated = 0.1
 
-func (h *Hysteresis) reconsider(p *Profile, n Need) {
-	want := Need{n.Value * p.Headroom, n.Driver}
-	switch unneeded := 1 - want.Value/h.Value; {
-	case n.Value > h.Value:
-		want.Value = max(want.Value, h.Value*p.LeastStep)
-		if h.Cut {
-			h.Backoff = min(h.Backoff+undoneBackoff, MaxBackoff)
-		}
-		h.Need, h.Waste, h.Cut = want, 0, false
-	case !(unneeded > tolerated):
-		h.Driver, h.Waste = n.Driver, 0
-	case h.Waste < changeCost*float32(int(1)<<h.Backoff):
-		h.Waste += float32(unneeded)
-	default:
-		h.Need, h.Waste, h.Cut = want, 0, true
-		h.Backoff = max(h.Backoff, 1) - 1
+// follow returns the value to hold after a need. It changes nothing.
+func (t *Track) follow(p *Profile, need float64) float64 {
+	held := t.Hysteresis.Value
+	switch {
+	case need < held*(1-tolerated):
+		return need
+	case need > held*(1+accuracy):
+		return max(need, held*p.LeastStep)
 	}
-	h.Latest = n.Value
+	return held
 }
 
-// restartHysteresis takes the need as it is now, after a change to the whole history.
+// reconsider takes the need as it is now.
+func (t *Track) reconsider(p *Profile) {
+	n := t.need(p)
+	t.Hysteresis = Hysteresis{Need{t.follow(p, n.Value), n.Driver}, n.Value}
+}
+
+// restartHysteresis is for a change to the whole history.
 func (t *Track) restartHysteresis(p *Profile) {
 	t.Hysteresis = Hysteresis{}
-	t.Hysteresis.reconsider(p, t.need(p))
+	t.reconsider(p)
 }
 
-// answer is the held answer, raised if the present is above it. It changes nothing.
+// age counts periods. A young history finds new highs all the time, and the steps that those
+// cause would stay for good. So the answer starts anew after a day, and after a week.
+func (t *Track) age(p *Profile, periods uint32) {
+	before := t.Periods
+	t.Periods += periods
+	for _, mark := range [...]uint32{dayPeriods, weekDays * dayPeriods} {
+		if before < mark && t.Periods >= mark {
+			t.restartHysteresis(p)
+		}
+	}
+}
+
+// held is the held answer, raised if the present is above it. It changes nothing.
+func (t *Track) held(p *Profile) Need {
+	n := t.Hysteresis.Need
+	if n.Value == 0 {
+		return t.need(p)
+	}
+	if present := t.present(p) * Margin; present > n.Value {
+		n.AtLeast(t.follow(p, present), Rise)
+	}
+	return n
+}
+
+// answer adds the margin for a young history. That is never held, so it leaves the answer with the first day.
 func (t *Track) answer(p *Profile) Need {
-	h := t.Hysteresis
-	if h.Value == 0 {
-		h.reconsider(p, t.need(p))
-	}
-	if present := t.present(p); present > h.Value {
-		h.reconsider(p, Need{present, Rise})
-	}
-	return h.Need
+	n := t.held(p)
+	n.Value *= 1 + p.WarmUpMargin*t.WarmUp()
+	return n
 }

@@ -29,26 +29,41 @@ func (n *Need) AtLeast(value float64, driver Driver) {
 	}
 }
 
-// recurringMargin is the room over a load that is expected back.
-const recurringMargin = 1.05
+// Margin is the room over what usage has shown.
+const Margin = 1.1
 
 // need is what the track's history calls for. It is worked out once a period.
 //
 // Less usage must never raise it. So each part grows with usage, and none looks at
 // its spread, which a fall widens as much as a rise.
 func (t *Track) need(p *Profile) Need {
-	margin := p.Margin + p.GrowthMargin*math.Sqrt(t.Days.growth()) + p.WarmUpMargin*t.WarmUp()
-	n := Need{t.coveredLevel(p) * margin, Usage}
-	if p.MedianMargin > 0 {
-		n.AtLeast(t.Quantile(0.5)*p.MedianMargin, Usage)
-	}
-	n.AtLeast(t.recurring()*recurringMargin, Recurring)
-	n.AtLeast(t.present(p), Rise)
-	// An inherited load is a rough guess, and counts only if it is well above the rest.
-	if inherited := float64(t.Inherited); inherited > n.Value*p.InheritAbove {
-		n = Need{inherited * recurringMargin, Recurring}
-	}
+	n := Need{t.usage(p) * Margin, Usage}
+	n.AtLeast(t.recurring()*p.RecurringMargin, Recurring)
+	n.AtLeast(t.present(p)*Margin, Rise)
 	return n
+}
+
+// usage is the level that the histogram calls for.
+func (t *Track) usage(p *Profile) float64 {
+	level := t.Quantile(p.Quantile)
+	if !p.ByPeaks {
+		return min(level, t.sharedLevel())
+	}
+	// The days are more exact than a bucket, and a peak that they have not had for two weeks no longer counts.
+	if top := t.Days.Highest(peakDays); level <= top*(1+accuracy) || t.Days.Count >= peakDays {
+		return min(level, top)
+	}
+	return level
+}
+
+// burstRoom is the cores that a container with a mean of one core gets for its bursts.
+const burstRoom = 0.15
+
+// sharedLevel is the CPU that a container needs on a node where others use little while it bursts. As in
+// the square-root rule for staffing a call centre, a large load needs a smaller share of room than a small one.
+func (t *Track) sharedLevel() float64 {
+	mean := t.Values.Mean()
+	return mean + burstRoom*math.Sqrt(mean)
 }
 
 // recurring is the highest load that is expected back.
@@ -56,51 +71,17 @@ func (t *Track) recurring() float64 {
 	return max(t.Days.recurring(), t.Spikes.scheduled(t.Live.start().Day()))
 }
 
-// present is what the latest usage calls for, whatever came before.
-func (t *Track) present(p *Profile) float64 {
-	return max(float64(t.Live.High), t.RecentPeak(p)) * p.RiseMargin
-}
-
-// coveredLevel returns the highest level r that usage reaches often enough to be worth its slack:
-//
-//	r/mean ≤ (OverrunPrice × share of the time at or above r) ^ TailPower
-//
-// Slack is counted against the container's own mean, so small and large
-// containers run the same risk. A tight distribution is covered whole, because
-// that is cheap, and a rare spike far above the rest is not. However dear it is
-// to cover, no more than MaxOverrun of the time is left above.
-func (t *Track) coveredLevel(p *Profile) (level float64) {
-	// A peak that has not returned for two weeks no longer counts, however much weight it has left.
-	top := math.Inf(1)
-	if p.ByPeaks && t.Days.Count >= peakDays {
-		top = t.Days.Highest(peakDays) * (1 + accuracy)
-	}
-	var total, sum, reached float64
-	for value, share := range t.Values.Descending() {
-		if value <= top {
-			total += share
-			sum += share * value
-		}
-	}
-	for value, share := range t.Values.Descending() {
-		if value > top {
-			continue
-		}
-		reached += share / total
-		worth := sum / total * math.Pow(p.OverrunPrice*reached, p.TailPower)
-		if worth >= value || reached > p.MaxOverrun {
-			return max(level, value)
-		}
-		level = worth
-	}
-	return level
-}
+// present is the latest usage, which is covered whatever came before.
+func (t *Track) present(p *Profile) float64 { return max(float64(t.Live.High), t.RecentPeak(p)) }
 
 // WarmUp falls from 1 to 0 over the first day observed, and is under a half after two hours.
 // It must end, or a steady workload would be resized long after it had settled.
 func (t *Track) WarmUp() float64 {
+	if t.Periods >= dayPeriods {
+		return 0
+	}
 	periods := float64(t.Periods)
-	return 4 / (4 + periods) * max(0, 1-periods/dayPeriods)
+	return 4 / (4 + periods) * (1 - periods/dayPeriods)
 }
 
 const dayPeriods = 48

@@ -2,8 +2,6 @@ package estimate
 
 import "github.com/podfit/podfit/recommender/internal/timeline"
 
-const recentPeriods = 4
-
 // OpenPeriod sums up the latest period of samples that come in order.
 type OpenPeriod struct {
 	// Period numbers the open period, and High is its highest [Sample.High].
@@ -11,8 +9,6 @@ type OpenPeriod struct {
 	High   float32
 	// Total is the open period's sum of value times seconds.
 	Total, Seconds float64
-	// Recent is the highs of the latest closed periods, newest first.
-	Recent [recentPeriods]float32
 }
 
 func (s *OpenPeriod) start() timeline.Instant { return timeline.PeriodStart(s.Period) }
@@ -30,9 +26,5 @@ func (s *OpenPeriod) add(sample *Sample) {
 	}
 }
 
-// close returns the mean usage of a pod in the open period.
-func (s *OpenPeriod) close() float32 {
-	copy(s.Recent[1:], s.Recent[:])
-	s.Recent[0] = s.High
-	return float32(s.Total / s.Seconds)
-}
+// mean is the usage of a pod.
+func (s *OpenPeriod) mean() float32 { return float32(s.Total / s.Seconds) }

@@ -42,23 +42,17 @@ type Profile struct {
 	// Startup is for how long after a container's start its usage belongs to the start.
 	Startup time.Duration
 
-	// OverrunPrice and TailPower weigh running over against slack, and MaxOverrun bounds it; see coveredLevel.
-	OverrunPrice, TailPower, MaxOverrun float64
-	// That level gets Margin, plus GrowthMargin times the root of the days' growth,
-	// plus WarmUpMargin times [Track.WarmUp]. That stays too small for its end to cause a resize.
-	Margin, GrowthMargin, WarmUpMargin float64
-	// RiseMargin is the room over the latest usage.
-	RiseMargin float64
-	// MedianMargin times the median is what leaves a steady container room.
-	MedianMargin float64
-
-	// A held answer moves to Headroom times the need, and up by LeastStep or more.
-	Headroom, LeastStep float64
+	// Quantile is the share of the histogram that is covered.
+	Quantile float64
+	// RecurringMargin is the room over a load that is expected back. CPU has just enough that the return calls for no resize.
+	RecurringMargin float64
+	// WarmUpMargin times [Track.WarmUp] is added to a young history's answer.
+	WarmUpMargin float64
+	// An answer rises by LeastStep or more, so that a creeping peak causes few resizes and a heap shows that it follows.
+	LeastStep float64
 
 	// ClassTrust and NodeTrust are the periods after which a level stands alone.
 	ClassTrust, NodeTrust uint32
-	// An inherited load counts once it is InheritAbove times the level's own need.
-	InheritAbove float64
 }
 
 // Profiles holds one profile for each resource.
@@ -69,18 +63,14 @@ func DefaultProfiles() Profiles {
 	return Profiles{
 		CPU: {
 			Least: 0.001, Unit: 1000, HalfLife: 40 * time.Hour, Startup: 2 * time.Minute,
-			OverrunPrice: 300, TailPower: 0.4, MaxOverrun: 0.025,
-			Margin: 1.03, RiseMargin: 1.1, MedianMargin: 1.2,
-			Headroom: 1, LeastStep: 1,
-			ClassTrust: 12, NodeTrust: 56, InheritAbove: 1.5,
+			Quantile: 0.975, RecurringMargin: 1.02,
+			ClassTrust: 12, NodeTrust: 56,
 		},
 		Memory: {
 			ByPeaks: true,
 			Least:   4 << 20, Unit: 1, HalfLife: 120 * time.Hour, Startup: 15 * time.Minute,
-			OverrunPrice: 37, TailPower: 0.7, MaxOverrun: 1,
-			Margin: 1.04, GrowthMargin: 0.31, WarmUpMargin: 0.13, RiseMargin: 1.05,
-			Headroom: 1.02, LeastStep: 1.11,
-			ClassTrust: 12, NodeTrust: 24, InheritAbove: 1.15,
+			Quantile: 0.9, RecurringMargin: Margin, LeastStep: 1.11, WarmUpMargin: 0.13,
+			ClassTrust: 12, NodeTrust: 24,
 		},
 	}
 }

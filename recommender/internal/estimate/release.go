@@ -15,9 +15,6 @@ const clearFall = 0.7
 // The last is that of the next release.
 const wholeWeek = 7
 
-// UsualMargin is about how far an answer lies above the highs behind it.
-const UsualMargin = 1.15
-
 // FollowRelease scales down what came before a release, if every day since has been
 // clearly lower than its like before. Call it when a day has just ended. previousDay
 // is that of the release before, or zero. It reports whether there was such a fall.
@@ -102,7 +99,7 @@ func lowest(days []DaySummary) float64 {
 func (t *Track) FollowRollback(p *Profile, rollbackDay int32, size float64) {
 	since, before := t.Days.split(rollbackDay)
 	// The size has a margin in it, which the estimator will add again.
-	top := max(highest(since), size/UsualMargin)
+	top := max(highest(since), size/Margin)
 	if len(since) > 0 && top < clearFall*highest(before) {
 		t.lower(p, before, 1, top)
 	}

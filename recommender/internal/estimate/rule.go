@@ -57,10 +57,10 @@ func (r *Rule) Smooth(p *Profile, t *Track, value float64) float64 {
 	if !r.IsDefaultEstimator() || t.Hysteresis.Value == 0 {
 		return value
 	}
-	return value * t.Hysteresis.Latest / t.answer(p).Value
+	return value * t.Hysteresis.Latest / t.held(p).Value
 }
 
-// A low risk gives from LeastLowRisk to mostLowRisk times the normal answer.
+// A low risk gives at least LeastLowRisk times the normal answer, and for memory at most mostLowRisk times.
 const LeastLowRisk, mostLowRisk = 1.1, 1.5
 
 // atRisk moves a volatile container's answer more than a steady one's. Less usage
@@ -68,9 +68,11 @@ const LeastLowRisk, mostLowRisk = 1.1, 1.5
 func (r *Rule) atRisk(p *Profile, t *Track, value float64) float64 {
 	switch r.Risk {
 	case LowRisk:
-		// This is about what the container would get if it ran at its highest all the time.
-		atHighest := t.Days.Highest(peakDays) * max(p.MedianMargin, p.RiseMargin)
-		return min(max(value, atHighest)*LeastLowRisk, value*mostLowRisk)
+		if !p.ByPeaks {
+			// This counts on no help from the node.
+			return max(value, t.Quantile(p.Quantile)*Margin) * LeastLowRisk
+		}
+		return min(max(value, t.Days.Highest(peakDays)*Margin)*LeastLowRisk, value*mostLowRisk)
 	case HighRisk:
 		towardsMedian := (2*value + t.Quantile(0.5)) / 3
 		return min(value, max(towardsMedian, t.RecentPeak(p)))

@@ -24,9 +24,7 @@ type Track struct {
 	Values histogram.Histogram
 	Days   Days
 	// Periods counts the periods that samples have covered. It measures trust, so a gap costs none.
-	Periods uint32
-	// Inherited is a recurring load that the level is too young to have seen.
-	Inherited  float32
+	Periods    uint32
 	Hysteresis Hysteresis
 	Busy       Busy
 	Spikes     Spikes
@@ -93,23 +91,22 @@ func (t *Track) Opens(at timeline.Instant) bool { return at.Period() > t.Live.Pe
 func (t *Track) nextPeriod(p *Profile, open *OpenPeriod, first *Sample) {
 	next := first.At.Period()
 	if open.Seconds > 0 {
-		mean := open.close()
 		t.Days.notePeriod(open.start().Day(), open.High)
 		if open == &t.Live {
 			t.undoFall()
-			t.Busy.add(mean)
+			t.Busy.add(open.mean())
 			t.Spikes.update(&t.Days, open.start().Day())
 		} else {
 			t.Spikes.backfill(&t.Days, DaySummary{Day: open.start().Day(), High: open.High}, t.Now().Day())
 		}
-		t.Hysteresis.reconsider(p, t.need(p))
+		t.reconsider(p)
 	}
 	if open == &t.Live && t.Hours != nil && hourOf(next) != hourOf(open.Period) {
 		t.closeHour(hourOf(next))
 	}
-	*open = OpenPeriod{Period: next, Recent: open.Recent}
+	*open = OpenPeriod{Period: next}
 	// An hourly sample stands for two periods.
-	t.Periods += max(1, uint32(first.Seconds/timeline.Period.Seconds()))
+	t.age(p, max(1, uint32(first.Seconds/timeline.Period.Seconds())))
 }
 
 // Now is the start of the open period.
@@ -180,6 +177,9 @@ func (t *Track) AddSummary(p *Profile, points []Point, total float64, length, en
 
 // Known reports whether the track has any history.
 func (t *Track) Known() bool { return t.Periods > 0 }
+
+// Young reports whether the track has yet to see a weekly load return, which takes two weeks.
+func (t *Track) Young() bool { return t.Days.Count < KeptDays }
 
 // Observed is for how many seconds any pod has been watched, to within a period.
 func (t *Track) Observed() float64 {

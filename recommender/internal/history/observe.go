@@ -176,7 +176,6 @@ func (p *Pod) count(res estimate.Resource, s *Sample, share share) {
 	for level := p.home; level != nil; level = level.Parent {
 		track := &level.Tracks[res]
 		if track.Opens(s.At) {
-			level.inherit(res)
 			level.followReleases(res, s.At)
 		}
 		track.Add(profile, &sample)

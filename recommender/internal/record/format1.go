@@ -46,7 +46,8 @@ func (d *decoder) format1(rec *Record) {
 
 func (d *decoder) format1Track(t *estimate.Track, byPeaks bool) {
 	d.counts(t)
-	t.Live, t.Late, t.Inherited = d.format1Period(byPeaks), ifOpen(d.format1Period(byPeaks)), d.float32()
+	t.Live, t.Late = d.format1Period(byPeaks), ifOpen(d.format1Period(byPeaks))
+	d.bytes(inheritedBytes)
 	t.Hysteresis = d.hysteresis()
 	t.Days.Count = int32(d.count(estimate.KeptDays))
 	for i := range t.Days.Count {
@@ -68,7 +69,7 @@ func (d *decoder) format1Period(byPeaks bool) (s estimate.OpenPeriod) {
 	s.Period = d.period()
 	d.int32(int32(timeline.Period))
 	s.Total, s.Seconds = d.sum(), d.sum()
-	d.float32s(s.Recent[:])
+	d.bytes(recentBytes)
 	if byPeaks {
 		s.High = estimate.RoundedUp(d.within(s.Total, estimate.MaxValue))
 		s.Total = d.within(s.Total*s.Seconds, maxSum)

@@ -7,6 +7,11 @@ import (
 	"github.com/podfit/podfit/recommender/internal/history"
 )
 
+// The format has places that the estimator no longer uses. They are written as zeros.
+const inheritedBytes, wasteBytes, backoffBytes, recentBytes, scoreBytes = 4, 4, 2, 16, 8
+
+func (e encoder) unused(bytes int) encoder { return append(e, make([]byte, bytes)...) }
+
 func trackSection(res estimate.Resource) section {
 	return section{
 		write: func(e encoder, l *history.Level) encoder {
@@ -24,10 +29,9 @@ func trackSection(res estimate.Resource) section {
 
 func (e encoder) track(t *estimate.Track) encoder {
 	e = e.uint(uint64(t.Periods)).uint(t.Samples).uint(t.Pods).float(t.Seconds)
-	e = e.openPeriod(&t.Live).openPeriod(t.Late).float32(t.Inherited)
-	e = e.float(t.Hysteresis.Value).uint(uint64(t.Hysteresis.Driver)).float32(t.Hysteresis.Waste).float(t.Hysteresis.Latest)
-	e = e.uint(uint64(t.Hysteresis.Backoff)).flag(t.Hysteresis.Cut)
-	e = e.days(t.Days.Latest(estimate.KeptDays)).days(t.Spikes).fixed32(0)
+	e = e.openPeriod(&t.Live).openPeriod(t.Late).unused(inheritedBytes)
+	e = e.float(t.Hysteresis.Value).uint(uint64(t.Hysteresis.Driver)).unused(wasteBytes).float(t.Hysteresis.Latest)
+	e = e.unused(backoffBytes).days(t.Days.Latest(estimate.KeptDays)).days(t.Spikes).fixed32(0)
 	start := len(e)
 	e, _ = t.Values.AppendBinary(e) // it never fails
 	e.setLength(start)
@@ -51,9 +55,10 @@ func (d *decoder) leap(rec *Record) {
 
 func (d *decoder) track(t *estimate.Track) {
 	d.counts(t)
-	t.Live, t.Late, t.Inherited = d.openPeriod(), ifOpen(d.openPeriod()), d.float32()
+	t.Live, t.Late = d.openPeriod(), ifOpen(d.openPeriod())
+	d.bytes(inheritedBytes)
 	t.Hysteresis = d.hysteresis()
-	t.Hysteresis.Backoff, t.Hysteresis.Cut = uint8(d.uint(estimate.MaxBackoff)), d.flag()
+	d.bytes(backoffBytes)
 	t.Days.Count = int32(len(d.appendDays(t.Days.Entries[:0], estimate.KeptDays)))
 	t.Spikes = d.appendDays(nil, estimate.MaxSpikes)
 	d.histogram(t)
@@ -67,7 +72,8 @@ func (d *decoder) counts(t *estimate.Track) {
 
 func (d *decoder) hysteresis() estimate.Hysteresis {
 	need := estimate.Need{Value: d.sum(), Driver: estimate.Driver(d.uint(uint64(estimate.Recurring)))}
-	return estimate.Hysteresis{Need: need, Waste: d.float32(), Latest: d.sum()}
+	d.bytes(wasteBytes)
+	return estimate.Hysteresis{Need: need, Latest: d.sum()}
 }
 
 func (d *decoder) histogram(t *estimate.Track) {
@@ -105,13 +111,13 @@ func (e encoder) openPeriod(s *estimate.OpenPeriod) encoder {
 	if s == nil || s.Seconds == 0 {
 		return e.flag(false)
 	}
-	return e.flag(true).int32(s.Period).float32(s.High).float(s.Total).float(s.Seconds).float32s(s.Recent[:])
+	return e.flag(true).int32(s.Period).float32(s.High).float(s.Total).float(s.Seconds).unused(recentBytes)
 }
 
 func (d *decoder) openPeriod() (s estimate.OpenPeriod) {
 	if open := d.flag(); open {
 		s = estimate.OpenPeriod{Period: d.period(), High: d.float32(), Total: d.sum(), Seconds: d.sum()}
-		d.float32s(s.Recent[:])
+		d.bytes(recentBytes)
 		d.checkPeriod(&s)
 	}
 	return s
@@ -135,12 +141,13 @@ func (e encoder) hours(l *history.Level) encoder {
 	if h == nil {
 		return e
 	}
-	return e.float32s(h.Peaks[:]).float32(h.Peak).float32(h.Request).float32(h.Gain).float32(h.Loss)
+	return e.float32s(h.Peaks[:]).float32(h.Peak).float32(h.Request).unused(scoreBytes)
 }
 
 func (d *decoder) hours(rec *Record) {
 	h := new(estimate.Hours)
 	d.float32s(h.Peaks[:])
-	h.Peak, h.Request, h.Gain, h.Loss = d.float32(), d.float32(), d.float32(), d.float32()
+	h.Peak, h.Request = d.float32(), d.float32()
+	d.bytes(scoreBytes)
 	rec.State.Tracks[estimate.CPU].Hours = h
 }

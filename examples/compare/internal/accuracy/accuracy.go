@@ -66,6 +66,23 @@ func CompareFile(ctx context.Context, path string, options Options) (Comparison,
 	return comparison, nil
 }
 
+// Scorer reads a trace file, and returns its name and a function that scores a new podfit on it.
+func Scorer(ctx context.Context, path string) (name string, score func() (replay.Score, error), err error) {
+	history, err := load(ctx, path, Part{})
+	var described Comparison
+	if described.describe(filepath.Base(path)); described.Synthetic {
+		described.Trace += " (synthetic)"
+	}
+	return described.Trace, func() (replay.Score, error) {
+		podfit, err := recommender.New(recommender.Config{})
+		if err != nil {
+			return replay.Score{}, err
+		}
+		result, err := history.replay(replay.Adapt(podfit), replay.Options{})
+		return result.Score, err
+	}, err
+}
+
 func load(ctx context.Context, path string, part Part) (*history, error) {
 	file, err := os.Open(path)
 	if err != nil {
