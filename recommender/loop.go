@@ -209,7 +209,8 @@ func (a *answerer) limitWillDo(need float64) bool {
 		return false
 	}
 	track := &c.source.Tracks[a.res]
-	return (need <= limit*estimate.Margin || track.WarmUp() > 0) && track.RecentPeak(a.profile)*leastHeadroom <= limit
+	peak := track.RecentPeak(a.profile) // zero in a summary
+	return (need <= limit*estimate.Margin || track.WarmUp() > 0) && peak > 0 && peak*leastHeadroom <= limit
 }
 
 // applyCeiling bounds the request, as far as it does not rest on proof that the template is too small.

@@ -25,7 +25,6 @@ func TestVPAScoresItsKnownFiguresAndPodfitItsTargets(t *testing.T) {
 	for name, rows := range map[string][]known{
 		"vms": {
 			{rival.NewVPA(0.15), "CPU 1.705 2.86% 0.81, memory 4.047 8.74% 0.32, cold 0%"},
-			{rival.NewVPA(0.30), "CPU 1.926 2.14% 0.80, memory 4.575 4.42% 0.32, cold 0%"},
 		},
 		"containers": {
 			{rival.NewVPA(0.15), "CPU 1.853 0.02% 0.01, memory 1.252 1.09% 0.08, cold 0%"},
@@ -44,52 +43,21 @@ func TestVPAScoresItsKnownFiguresAndPodfitItsTargets(t *testing.T) {
 			t.Parallel()
 			h, err := load(t.Context(), testenv.Data(t, name+".csv.gz"), Part{})
 			require.NoError(t, err)
+			var vpa replay.Score // the last: on the fleet by class
 			for _, row := range rows {
 				r, err := h.replay(row.vpa, replay.Options{})
 				require.NoError(t, err)
 				assert.Equal(t, row.want, fmt.Sprintf("CPU %.3f %.2f%% %.2f, memory %.3f %.2f%% %.2f, cold %.0f%%",
 					r.CPU.Reserved, 100*r.CPU.Over, r.CPU.Changes, r.Memory.Reserved, 100*r.Memory.Over, r.Memory.Changes, 100*r.Cold.Over))
+				vpa = r.Score
 			}
-			checkPodfit(t, name, h)
+			checkPodfit(t, name, h, vpa)
 		})
 	}
 }
 
-// podfitBounds are a little above what podfit scores, so that a change for the worse shows.
-var podfitBounds = map[string]struct{ cpu, memory, clock replay.Figures }{
-	"vms": {
-		cpu:    replay.Figures{Reserved: 2.59, Over: 0.0100, Changes: 0.4},
-		memory: replay.Figures{Reserved: 5.40, Over: 0.0260, Changes: 0.3},
-		clock:  replay.Figures{Reserved: 2.30, Over: 0.0075, Changes: 5},
-	},
-	"azure": {
-		cpu:   replay.Figures{Reserved: 2.21, Over: 0.0130, Changes: 0.4},
-		clock: replay.Figures{Reserved: 2.33, Over: 0.0065, Changes: 5},
-	},
-	"crane": {
-		cpu:   replay.Figures{Reserved: 1.88, Over: 0.0145, Changes: 0.6},
-		clock: replay.Figures{Reserved: 1.65, Over: 0.0075, Changes: 5},
-	},
-	"openshift-apps": {
-		cpu:    replay.Figures{Reserved: 2.06, Over: 0.0030, Changes: 0.2},
-		memory: replay.Figures{Reserved: 1.77, Over: 0.0030, Changes: 0.1},
-	},
-	"openshift-daemons": {
-		cpu:    replay.Figures{Reserved: 1.65, Over: 0.0010, Changes: 0.1},
-		memory: replay.Figures{Reserved: 1.33, Over: 0.0070, Changes: 0.1},
-	},
-	"builds": {memory: replay.Figures{Reserved: 1.87, Over: 0.0070, Changes: 0.1}},
-	"containers": {
-		cpu:    replay.Figures{Reserved: 1.35, Over: 0.0010, Changes: 0.2},
-		memory: replay.Figures{Reserved: 1.24, Over: 0.0110, Changes: 0.2},
-	},
-	"fleet": {
-		cpu:    replay.Figures{Reserved: 1.99, Over: 0.0080, Changes: 0.4},
-		memory: replay.Figures{Reserved: 1.32, Over: 0.0035, Changes: 0.35},
-	},
-}
-
-func checkPodfit(t *testing.T, trace string, h *history) {
+// checkPodfit holds podfit to its targets, which are set against VPA.
+func checkPodfit(t *testing.T, trace string, h *history, vpa replay.Score) {
 	score := func(policy recommender.Policy) replay.Result {
 		podfit, err := recommender.New(recommender.Config{Policy: policy})
 		require.NoError(t, err)
@@ -97,22 +65,42 @@ func checkPodfit(t *testing.T, trace string, h *history) {
 		require.NoError(t, err)
 		return r
 	}
-	atMost := func(what string, got, most replay.Figures) {
-		assert.LessOrEqual(t, got.Reserved, most.Reserved, "%s reserved", what)
-		assert.LessOrEqual(t, got.Over, most.Over, "%s over", what)
-		assert.LessOrEqual(t, got.Changes, most.Changes, "%s changes", what)
+	flat := score(recommender.Policy{})
+	if trace != "vms" { // whose daily and weekly loads podfit covers, and VPA does not
+		assert.LessOrEqual(t, flat.CPU.Reserved, vpa.CPU.Reserved, "CPU reserved")
 	}
-	bounds, flat := podfitBounds[trace], score(recommender.Policy{})
-	atMost("CPU", flat.CPU, bounds.cpu)
-	atMost("memory", flat.Memory, bounds.memory)
 	if trace == "fleet" {
-		atMost("a new class's memory", flat.Cold, replay.Figures{Reserved: 2, Over: 0.05})
+		assert.LessOrEqual(t, flat.Memory.Over, 0.003)
+		assert.LessOrEqual(t, flat.Cold.Over, 0.05, "a new class's memory")
+		return
 	}
-	if bounds.clock.Reserved > 0 {
+	requireNearVPAAtEqualRisk(t, h, flat.Score)
+	if over, known := earlierCPUOver[trace]; known {
+		assert.LessOrEqual(t, score(recommender.Policy{CPU: recommender.ResourcePolicy{Risk: recommender.RiskLow}}).CPU.Over, over, "at low risk")
 		following := score(recommender.Policy{CPU: recommender.ResourcePolicy{FollowClock: new(true)}})
-		atMost("CPU by the clock", following.CPU, bounds.clock)
+		assert.LessOrEqual(t, following.CPU.Changes, 5.0, "by the clock")
 		assert.Equal(t, flat.Memory, following.Memory)
+		if trace == "crane" {
+			assert.Less(t, following.CPU.Reserved, 0.85*vpa.CPU.Reserved, "by the clock")
+			assert.LessOrEqual(t, following.CPU.Over, vpa.CPU.Over, "by the clock")
+		}
 	}
+}
+
+// earlierCPUOver is how often CPU was over before the default was sized for a node. A low risk must keep that.
+var earlierCPUOver = map[string]float64{"vms": 0.0094, "azure": 0.0123, "crane": 0.0133, "openshift-apps": 0.0021}
+
+// requireNearVPAAtEqualRisk gives VPA 3% less than podfit reserves, at which it must be over as often or more.
+func requireNearVPAAtEqualRisk(t *testing.T, h *history, podfit replay.Score) {
+	tape, err := recordVPA(h)
+	require.NoError(t, err)
+	bare, err := tape.score(0, 0)
+	require.NoError(t, err)
+	margin := func(podfit, vpa replay.Figures) float64 { return podfit.Reserved/1.03/max(vpa.Reserved, 0.1) - 1 }
+	cheaper, err := tape.score(margin(podfit.CPU, bare.CPU), margin(podfit.Memory, bare.Memory))
+	require.NoError(t, err)
+	assert.GreaterOrEqual(t, cheaper.CPU.Over, podfit.CPU.Over, "CPU")
+	assert.GreaterOrEqual(t, cheaper.Memory.Over, podfit.Memory.Over, "memory")
 }
 
 // synthetic returns a part of ten days of noisy usage by 20 workloads.
