@@ -20,35 +20,39 @@ import (
 	"github.com/podfit/podfit/internal/testenv"
 )
 
-// browse opens a page in Chromium. It returns the document as Chromium parsed
-// it, and how many pixels have the blue of the charts' lines.
-func browse(t *testing.T, page string) (document string, bluePixels int) {
+// browse opens a page in Chromium, and returns the document as Chromium has it once the scripts have run.
+func browse(t *testing.T, page string, flags ...string) string {
 	t.Helper()
-	chromium, screenshot := testenv.Program(t, "chromium", "Chromium"), filepath.Join(t.TempDir(), "page.png")
+	chromium := testenv.Program(t, "chromium", "Chromium")
 	args := []string{
 		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
 		"--disable-component-update", "--disable-sync", "--user-data-dir=" + t.TempDir(),
-		"--window-size=1200,1400", "--dump-dom", "--screenshot=" + screenshot,
+		"--window-size=1200,1400", "--dump-dom", "file://" + tempFile(t, "page.html", page),
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // It does not start as root otherwise.
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
-	dumped, err := exec.CommandContext(ctx, chromium, append(args, "file://"+tempFile(t, "page.html", page))...).Output()
+	dumped, err := exec.CommandContext(ctx, chromium, append(args, flags...)...).Output()
 	require.NoError(t, err)
+	return string(dumped)
+}
 
+// bluePixels counts those that have the colour of the charts' lines.
+func bluePixels(t *testing.T, screenshot string) (count int) {
+	t.Helper()
 	picture, err := png.Decode(strings.NewReader(contentOf(t, screenshot)))
 	require.NoError(t, err)
 	for y := range picture.Bounds().Dy() {
 		// The right half has charts but no legend or link.
 		for x := picture.Bounds().Dx() / 2; x < picture.Bounds().Dx(); x++ {
 			if color.RGBAModel.Convert(picture.At(x, y)) == (color.RGBA{R: 0x1f, G: 0x63, B: 0xc6, A: 0xff}) {
-				bluePixels++
+				count++
 			}
 		}
 	}
-	return string(dumped), bluePixels
+	return count
 }
 
 func TestPagesDrawTheirChartsAndKeepNamesAsText(t *testing.T) {
@@ -61,9 +65,10 @@ func TestPagesDrawTheirChartsAndKeepNamesAsText(t *testing.T) {
 			page := succeed(t, trace, command, "--trace", "-", "-o", "html").stdout
 			assert.NotRegexp(t, `src=|url\(|@import|href="[^#]`, page, "it must work offline")
 
-			document, bluePixels := browse(t, page)
+			screenshot := filepath.Join(t.TempDir(), "page.png")
+			document := browse(t, page, "--screenshot="+screenshot)
 			assert.Equal(t, 4, strings.Count(document, "<svg"))
-			assert.Greater(t, bluePixels, 50)
+			assert.Greater(t, bluePixels(t, screenshot), 50)
 			assert.NotRegexp(t, `<script>alert|<img`, document)
 			for _, text := range append(wanted, "&lt;script&gt;alert(1)&lt;/script&gt;") {
 				assert.Contains(t, document, text)
@@ -111,7 +116,7 @@ func TestThePageOfALargeFleetSortsAndFiltersAndDrawsLittle(t *testing.T) {
 		assert.Regexp(t, `(?s)Saving a month.*Warnings.*app-0009.*By namespace.*By container.*<svg`, page)
 
 		hash := sha256.Sum256([]byte(useTables))
-		document, _ := browse(t, strings.NewReplacer(
+		document := browse(t, strings.NewReplacer(
 			"script-src ", "script-src 'sha256-"+base64.StdEncoding.EncodeToString(hash[:])+"' ", "</body>", "<script>"+useTables+"</script></body>",
 		).Replace(page))
 		_, title, _ := strings.Cut(document, "<title>")

@@ -142,6 +142,12 @@ func TestTheObjectsGiveTheTemplateAndItsPolicy(t *testing.T) {
 	assert.Contains(t, got.stderr, "web/injected: their workload's template does not have them")
 }
 
+func TestPodsThatLagBehindTheirTemplateCountAtItsSize(t *testing.T) {
+	guaranteed := tempFile(t, "web.yaml", deployment("web", app("limits: {cpu: 500m, memory: 2Gi}")))
+	got := recommendAs(t, "json", sizedFor(8, "Deployment,web,app,0.1,100Mi,500m,1Gi,500m,1Gi"), "--objects", guaranteed)
+	assert.Equal(t, totals{gibibyte, 2 * gibibyte, 2 * gibibyte}, got.memoryTotals(t))
+}
+
 func TestAFinalPolicyBoundsTheObjectsOwn(t *testing.T) {
 	web := annotated(deployment("web", app("requests: {cpu: 2}")), `podfit.io/policy: "cpu: {min: 750m, max: 1}"`)
 	patches := recommendAs(t, "patch", sizedFor(8, "Deployment,web,app,0.1,100Mi,,,,"),

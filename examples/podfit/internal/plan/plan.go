@@ -200,8 +200,14 @@ func (p *Planner) explain(ctx context.Context, cause error, out *report.PlannedP
 	}
 }
 
+// lacks also names the kind that usually owns a missing one, so that one more dump is enough.
 func (p *Planner) lacks(kind string) {
-	if plural := strings.ToLower(kind) + "s"; !slices.Contains(p.MissingKinds, plural) {
-		p.MissingKinds = append(p.MissingKinds, plural)
+	plural := strings.ToLower(kind) + "s"
+	if slices.Contains(p.MissingKinds, plural) {
+		return
+	}
+	p.MissingKinds = append(p.MissingKinds, plural)
+	if owner := map[string]string{"ReplicaSet": "Deployment", "Job": "CronJob"}[kind]; owner != "" {
+		p.lacks(owner)
 	}
 }

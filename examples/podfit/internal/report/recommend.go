@@ -81,6 +81,8 @@ type row struct {
 	// observed is false for a class that has no history, and asked true for one of ForNodes.
 	observed, asked bool
 	current         Requests
+	// declared means that its template is known, so that the largest pod need not stand for it.
+	declared bool
 	// total is over the pods that this row sizes, and on the whole workload's row over all.
 	total total
 }

@@ -68,7 +68,11 @@ func (c Current) byContainer() map[name]Current {
 
 // setCurrent goes by the workload's template where no source has shown the container's pods.
 func (w *workload) setCurrent(c *container, pods Current) {
-	if declared := w.declared(c); len(pods) == 0 && declared != nil {
+	declared := w.declared(c)
+	for _, r := range c.rows {
+		r.declared = declared != nil
+	}
+	if len(pods) == 0 && declared != nil {
 		s := sizeOf(declared.Resources)
 		pods = Current{{Requests: Requests{Pods: int(w.template.Replicas), CPU: recommender.Measured(s.request(cpu)), Memory: recommender.Measured(s.request(memory))}}}
 	}

@@ -100,9 +100,9 @@ func (r *row) reserve(res resource, now, pods float64, whole *row) reserved {
 	return sum
 }
 
-// next returns what a pod would request that has now. Where the template stays, no pod grows to the size of the largest.
+// next returns what a pod would request that has now. Where the largest pod stands for the template and stays, no other grows to its size.
 func (r *row) next(res resource, s size, now float64) float64 {
-	if s.request(res) == r.template.request(res) {
+	if !r.declared && s.request(res) == r.template.request(res) {
 		return min(now, s.request(res))
 	}
 	return s.request(res)
