@@ -45,12 +45,16 @@ func (w *world) note(p *pod, decision *sizer.Decision, at time.Duration) {
 }
 
 // usage returns the latest sample, which within a step is that of the step before.
-func (c *container) usage() sizer.Usage {
-	return sizer.Usage{
+func (c *container) usage(on *node) sizer.Usage {
+	usage := sizer.Usage{
 		Container: c.Name,
 		CPU:       recommender.Reading{Value: c.cpu, Valid: c.measured && !c.NoCPUSamples},
 		Memory:    recommender.Reading{Value: c.memory, Valid: c.measured && !c.NoMemorySamples},
 	}
+	if on != nil {
+		usage.NodeCPU = recommender.Measured(on.used)
+	}
+	return usage
 }
 
 // control ends the step for one workload after another, which keeps each in the processor's cache.
@@ -82,9 +86,7 @@ func (w *world) observe(ctx context.Context, p *pod) error {
 	}
 	for i := range p.containers {
 		if c := &p.containers[i]; c.sampled && p.subject != nil && (!c.NoCPUSamples || !c.NoMemorySamples) {
-			usage := c.usage()
-			usage.NodeCPU = recommender.Measured(p.node.used)
-			if err := p.subject.Observe(w.now, min(w.Step, w.to-c.startedAt), usage); err != nil {
+			if err := p.subject.Observe(w.now, min(w.Step, w.to-c.startedAt), c.usage(p.node)); err != nil {
 				return err
 			}
 		}
@@ -111,7 +113,7 @@ func (w *world) review(ctx context.Context, p *pod, at time.Duration) error {
 	}
 	w.usage = w.usage[:0]
 	for i := range p.containers {
-		w.usage = append(w.usage, p.containers[i].usage())
+		w.usage = append(w.usage, p.containers[i].usage(p.node))
 	}
 	decision, err := p.subject.Decide(ctx, w.date(at), w.usage...)
 	if err == nil {

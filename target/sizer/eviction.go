@@ -24,6 +24,9 @@ func mayEvict(f *facts, p proposal) proposal {
 		return p
 	}
 	cause, left := f.whyNotEvicted(), f.evictionWait()
+	if cause == "" && slices.ContainsFunc(p.reasons, isUnderProvisioned) && f.getsWhatItLacksFromItsNode() {
+		cause = CauseNodeHasIdleCPU
+	}
 	if cause == "" && left > 0 {
 		cause, p.retryAfter = CauseReplacedLately, sooner(p.retryAfter, left)
 	}
@@ -59,6 +62,19 @@ func (f *facts) whyNotEvicted() Cause {
 	}
 	return ""
 }
+
+// getsWhatItLacksFromItsNode reports whether the pod is short only of a CPU request, on a node that is known to have CPU to spare.
+func (f *facts) getsWhatItLacksFromItsNode() bool {
+	for m := range f.moves(nil) {
+		idle := m.usage.NodeCPU.Valid && !f.subject.isBusy(m.usage.NodeCPU.Value)
+		if m.underProvisioned() && (m.resource != cpu || m.limitTooLow() || m.starved || !idle) {
+			return false
+		}
+	}
+	return true
+}
+
+func isUnderProvisioned(r Reason) bool { return r.Cause == CauseUnderProvisioned }
 
 func (f *facts) canPreempt() bool {
 	if priority := f.pod.Spec.Priority; priority != nil {

@@ -115,3 +115,12 @@ func TestADaemonIsEvictedForRoomOnlyIfItsSuccessorCanPreempt(t *testing.T) {
 		assert.Equal(t, "2/0 0/0", sizeOf(pod), "its need, and not the room")
 	}
 }
+
+func TestAPodThatLacksOnlyCPUStaysWhileItsNodeHasSomeIdle(t *testing.T) {
+	w := starving(t)
+	pod, usage := w.run(), usingCPU(1.8)
+	usage.NodeCPU = recommender.Measured(5)
+	w.requireCause(w.decide(pod, usage), sizer.ActionNewPod, sizer.CauseNodeHasIdleCPU)
+	usage.NodeCPU = recommender.Measured(7.9)
+	assert.Equal(t, sizer.ActionEvict, w.decide(pod, usage).Action)
+}

@@ -83,6 +83,7 @@ const (
 	CauseOnlyReadyPod    Cause = "OnlyReadyPod"
 	CauseOthersNotReady  Cause = "OthersNotReady"
 	CauseNoRoomForNewPod Cause = "NoRoomForNewPod"
+	CauseNodeHasIdleCPU  Cause = "NodeHasIdleCPU"
 	CauseReplacedLately  Cause = "ReplacedLately"
 )
 
@@ -129,6 +130,7 @@ var explanations = map[Cause]string{
 	CauseNotReplaceable:  "only the pods of a Deployment, ReplicaSet, StatefulSet or DaemonSet are evicted",
 	CauseOnlyReadyPod:    "a workload's only ready pod is never evicted",
 	CauseOthersNotReady:  "other pods of the workload are not ready",
+	CauseNodeHasIdleCPU:  "its node has idle CPU, which it can use meanwhile",
 	CauseNoRoomForNewPod: "a new pod would find no room on this node, and has no priority to preempt",
 	CauseReplacedLately:  "the pod is too new to be replaced",
 }

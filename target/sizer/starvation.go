@@ -66,14 +66,15 @@ func (p *Subject) showsStarvation(sample *recommender.Sample, nodeCPU recommende
 		if err != nil {
 			return false, err
 		}
-		var own podspec.Sum
-		for spec, role := range podspec.Containers(&p.pod.Spec) {
-			own.Add(role, cpu.In(spec.Resources.Requests))
-		}
-		nodeCPU.Value = (cpu.In(others) + own.Total()).Value() + sample.CPU.Value - sample.CPURequest
+		nodeCPU.Value = (cpu.In(others) + podspec.Request(p.pod, cpu.Name())).Value() + sample.CPU.Value - sample.CPURequest
 	}
+	return p.isBusy(nodeCPU.Value), nil
+}
+
+// isBusy takes the cores that the pod's node uses. A node of unknown size is not.
+func (p *Subject) isBusy(cores float64) bool {
 	allocatable := cpu.In(p.Target.Allocatable).Value()
-	return allocatable > 0 && nodeCPU.Value >= busyShare*allocatable, nil
+	return allocatable > 0 && cores >= busyShare*allocatable
 }
 
 // relieve sends a container that is being starved back to its template. Its workload's other pods stay as they are.
