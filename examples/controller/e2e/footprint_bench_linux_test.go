@@ -20,7 +20,10 @@ import (
 
 const podsPerWorkload = 10
 
-// BenchmarkFootprint weighs a whole leader, and holds its memory to the request in the manifests. The larger size takes 8 GiB in all.
+// lean spares the API server a copy of every pod, which would take more memory than all else.
+var lean = testbed.Setup{APIServerFlags: []string{"--watch-cache=false"}}
+
+// BenchmarkFootprint weighs a whole leader, and holds its memory to the request in the manifests. The larger size takes 4 GiB in all.
 func BenchmarkFootprint(b *testing.B) {
 	for _, size := range []struct {
 		pods      int
@@ -28,7 +31,7 @@ func BenchmarkFootprint(b *testing.B) {
 	}{{3000, "../config"}, {150_000, "../overlays/large"}} {
 		b.Run(fmt.Sprint("pods=", size.pods), func(b *testing.B) {
 			requests := shippedController(b, size.manifests).Resources.Requests
-			c := newCrowd(b, testbed.StartAPIServer(b), size.pods/podsPerWorkload, podsPerWorkload)
+			c := newCrowd(b, lean.StartAPIServer(b), size.pods/podsPerWorkload, podsPerWorkload)
 			assert.Less(b, c.weigh(b, c.start(b), nil), requests.Memory().AsApproximateFloat64())
 		})
 	}
@@ -38,7 +41,7 @@ func BenchmarkFootprint(b *testing.B) {
 func BenchmarkBesideVPA(b *testing.B) {
 	program := filepath.Join(b.TempDir(), "recommender")
 	inCompare(b, "build", "-o", program, "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/recommender")
-	c := newCrowd(b, testbed.StartAPIServer(b), 30_000/podsPerWorkload, podsPerWorkload)
+	c := newCrowd(b, lean.StartAPIServer(b), 30_000/podsPerWorkload, podsPerWorkload)
 	c.addVPAs(b, "")
 	r := c.start(b)
 	vpa := testbed.Start(b, testbed.Command(program, "--kubeconfig="+testbed.Kubeconfig(b, c.Config), "--address=127.0.0.1:"+testbed.FreePort(b)))
@@ -50,7 +53,7 @@ func BenchmarkBesideVPA(b *testing.B) {
 
 // BenchmarkVPAObjects has podfit answer a VerticalPodAutoscaler for each Deployment, which has one pod.
 func BenchmarkVPAObjects(b *testing.B) {
-	c := newCrowd(b, testbed.StartAPIServer(b), 5000, 1)
+	c := newCrowd(b, lean.StartAPIServer(b), 5000, 1)
 	c.addVPAs(b, "podfit")
 	c.weigh(b, c.start(b, "--vpa-recommender=podfit"), nil)
 }

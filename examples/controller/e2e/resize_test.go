@@ -114,7 +114,6 @@ func (s scenario) roomForDaemons(t *testing.T) {
 	s.running(t, namespace, 2)
 	s.metrics.play(t, namespace, steady("memory=5800Mi"))
 
-	require.NoError(t, s.admin.Delete(t.Context(), &s.pods(t, namespace, client.MatchingLabels{"app": "web"})[0]))
-	s.running(t, namespace, 2)
-	assertRequests(t, &s.pods(t, namespace, client.MatchingLabels{"app": "web"})[0], "memory=6Gi")
+	next := sibling(&s.pods(t, namespace, client.MatchingLabels{"app": "web"})[0], &web.Spec.Template)
+	assertRequests(t, s.admit(t, next), "memory=6Gi")
 }

@@ -10,11 +10,13 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/yaml"
 
 	"github.com/podfit/podfit/examples/controller/e2e/testbed"
@@ -63,6 +65,7 @@ func startCluster(t *testing.T) *cluster {
 	version, err := c.Client.Discovery().ServerVersion()
 	require.NoError(t, err)
 	t.Logf("Kubernetes %s", version)
+	log.SetLogger(logr.Discard()) // or the first warning of the webhook prints a stack
 	c.admin, err = client.New(c.Config, client.Options{FieldValidation: "Strict"})
 	require.NoError(t, err)
 

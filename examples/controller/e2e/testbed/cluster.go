@@ -47,10 +47,11 @@ type Setup struct {
 // StartAPIServer starts etcd and kube-apiserver, which is enough to store objects.
 func StartAPIServer(tb testing.TB) *Cluster {
 	tb.Helper()
-	return Setup{}.startAPIServer(tb)
+	return Setup{}.StartAPIServer(tb)
 }
 
-func (s Setup) startAPIServer(tb testing.TB) *Cluster {
+// StartAPIServer is like the function of that name, with the setup's differences.
+func (s Setup) StartAPIServer(tb testing.TB) *Cluster {
 	tb.Helper()
 	etcd := testenv.Program(tb, "etcd", installKubernetes)
 	apiServer := testenv.Program(tb, "kube-apiserver", installKubernetes)
@@ -100,7 +101,7 @@ func (s Setup) StartCluster(tb testing.TB) *Cluster {
 	manager := testenv.Program(tb, "kube-controller-manager", installKubernetes)
 	scheduler := testenv.Program(tb, "kube-scheduler", installKubernetes)
 
-	cluster := s.startAPIServer(tb)
+	cluster := s.StartAPIServer(tb)
 	flags := []string{
 		"--kubeconfig=" + Kubeconfig(tb, cluster.Config), "--bind-address=127.0.0.1", "--secure-port=0", "--leader-elect=false",
 	}
