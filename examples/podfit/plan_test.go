@@ -26,10 +26,10 @@ func TestEveryPodOfARealClusterResolvesOrSaysWhyNot(t *testing.T) {
 		}
 	}
 	assert.Equal(t, map[string]int{"StaticPod": 4, "DaemonSet": 3, "StatefulSet": 2, "Pod": 3, "ReplicaSet": 7, "Job": 6}, kinds)
-	assert.Contains(t, got.stderr, "kubectl get daemonsets,jobs,replicasets,statefulsets -A")
+	assert.Contains(t, got.stderr, "kubectl get cronjobs,daemonsets,deployments,jobs,replicasets,statefulsets -A")
 	assert.Equal(t, got, succeed(t, contentOf(t, nodes), "plan", "--objects", pods, "-o", "json", "--objects", "-"))
 	assert.Equal(t, got, succeed(t, contentOf(t, pods)+contentOf(t, nodes), "plan", "--objects", "-", "-o", "json"))
-	assert.Contains(t, succeed(t, "", "plan", "--objects", pods).stderr, "kubectl get daemonsets,jobs,nodes,replicasets,statefulsets -A")
+	assert.Contains(t, succeed(t, "", "plan", "--objects", pods).stderr, "kubectl get cronjobs,daemonsets,deployments,jobs,nodes,replicasets,statefulsets -A")
 }
 
 func TestPlanHasOneShapeForAPodThatChangesAndOneThatDoesNot(t *testing.T) {

@@ -14,11 +14,13 @@ import (
 const requestsHeader = "time,namespace,kind,workload,pod,node_class,cpu,memory,cpu_request,memory_request\n"
 
 // hourly returns a row for each hour from the first up to the last, and each of rests.
-func hourly(first, last int, rests ...string) string {
+func hourly(first, last int, rests ...string) string { return every(3600, first, last, rests...) }
+
+func every(seconds, first, last int, rests ...string) string {
 	var rows strings.Builder
-	for hour := first; hour < last; hour++ {
+	for step := first; step < last; step++ {
 		for _, rest := range rests {
-			fmt.Fprintf(&rows, "%d,%s\n", monday+3600*hour, rest)
+			fmt.Fprintf(&rows, "%d,%s\n", monday+seconds*step, rest)
 		}
 	}
 	return rows.String()
@@ -147,9 +149,7 @@ func TestKeyByPodGivesEachPodARow(t *testing.T) {
 
 func TestYAMLKeepsNamesAsTextAndLowersNothingOnAShortHistory(t *testing.T) {
 	trace := "time,workload,container,cpu,memory,memory_request\n" + hourly(0, 48, "no,1e3,0.25,,", "\"a: b\n#é\",on,,300Mi,")
-	for minute := range 3 {
-		trace += fmt.Sprintf("%d,young,app,,40Mi,2Gi\n", monday+47*3600+60*minute)
-	}
+	trace += every(60, 47*60, 47*60+3, "young,app,,40Mi,2Gi")
 	got := succeed(t, trace, "recommend", "--trace", "-", "-o", "yaml").stdout
 	type block struct {
 		Workload, Container any

@@ -86,12 +86,8 @@ func TestTheTableSaysWhereThereIsNoTrendOrTooLittleData(t *testing.T) {
 }
 
 func TestRequestsInATraceAreShownBesideTheAnswer(t *testing.T) {
-	trace := "time,workload,pod,cpu,memory,cpu_request,memory_request\n"
-	for step := range 48 {
-		for _, pod := range []string{"api,a,0.1,100Mi,1,1Gi", "api,b,0.1,100Mi,1,1Gi", fmt.Sprintf("web,w%d,1,1Gi,100m,2Gi", step/10)} {
-			trace += fmt.Sprintf("%d,%s\n", monday+1800*step, pod)
-		}
-	}
+	trace := "time,workload,pod,cpu,memory,cpu_request,memory_request\n" + every(1800, 0, 48, "api,a,0.1,100Mi,1,1Gi", "api,b,0.1,100Mi,1,1Gi") +
+		every(1800, 0, 40, "web,replaced,1,1Gi,100m,2Gi") + every(1800, 40, 48, "web,w,1,1Gi,100m,2Gi")
 	table := succeed(t, trace, "recommend", "--trace", "-").stdout
 	assert.Regexp(t, `CPU CURRENT +CPU .*\nweb +1 +100m .* CPU under-provisioned; young.*\napi +2 +1000m `, table)
 	assert.Contains(t, table, "Total memory reserved: 4Gi → ")

@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/csv"
 	"encoding/json"
-	"fmt"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -22,10 +21,7 @@ func (o outcome) scores(t *testing.T) (result replay.Result) {
 }
 
 func TestReplayScoresThePolicyGiven(t *testing.T) {
-	trace := "time,workload,cpu,memory\n"
-	for hour := range 50 {
-		trace += fmt.Sprintf("%d,web,0.5,1Gi\n", monday+3600*hour)
-	}
+	trace := "time,workload,cpu,memory\n" + hourly(0, 50, "web,0.5,1Gi")
 	args := []string{"replay", "--trace", "-", "--policy", tempFile(t, "policy.json", `{"cpu": {"max": "250m"}, "memory": {"min": "4Gi"}}`)}
 	result := succeed(t, trace, append(args, "-o", "json")...).scores(t)
 	assert.Equal(t, replay.Figures{Samples: 2, Reserved: 0.5, Over: 1, Short: 0.5}, result.CPU)
@@ -34,10 +30,7 @@ func TestReplayScoresThePolicyGiven(t *testing.T) {
 }
 
 func TestDecisionsHoldEachQuestionAndKeepNamesAsText(t *testing.T) {
-	trace := "time,workload,cpu\n"
-	for step := range 100 {
-		trace += fmt.Sprintf("%d,\"=web,1\",0.5\n", monday+1800*step+7)
-	}
+	trace := "time,workload,cpu\n" + every(1801, 0, 100, `"=web,1",0.5`)
 	path := filepath.Join(t.TempDir(), "decisions.csv")
 	succeed(t, trace, "replay", "--trace", "-", "--decisions", path)
 	records, err := csv.NewReader(strings.NewReader(contentOf(t, path))).ReadAll()

@@ -42,7 +42,7 @@ func (g *grid) addGroup(head []string, lines [][]string, notes []string) {
 
 // tidy makes the cells safe to show, and drops the columns that are empty.
 func (g grid) tidy() grid {
-	for i := len(g.Columns) - 1; i >= 0; i-- {
+	for i := range slices.Backward(g.Columns) {
 		used := false
 		for _, r := range g.Rows {
 			r.Cells[i] = Printable(r.Cells[i])

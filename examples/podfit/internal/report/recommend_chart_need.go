@@ -39,7 +39,7 @@ func (c *container) needChart(res resource) *chart {
 	for _, r := range classes {
 		most = max(most, place(r).Y)
 	}
-	out := newChart(res, most, predictionInWords(unseen.Basis))
+	out := newChart(res, most, predictionInWords[unseen.Basis])
 	top := out.Y.Max
 	if oneSize.Known() {
 		out.addLine(plotter.XYs{{Y: oneSize.Target}, {X: right, Y: oneSize.Target}}, draw.LineStyle{Color: orange, Width: 1.2, Dashes: []vg.Length{4, 3}})

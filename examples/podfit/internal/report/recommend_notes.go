@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -149,7 +150,7 @@ func (r *row) notesOn(res resource) []string {
 		notes = append(notes, "rests on insufficient data: keep the current request")
 	case recommender.StatusReady:
 	}
-	if words := predictionInWords(estimate.Basis); words != "" {
+	if words := predictionInWords[estimate.Basis]; words != "" {
 		if isTrend(estimate.Basis) && estimate.RaiseOnly && r.youngFor() == 0 {
 			words += ", but the trend is young"
 		}
@@ -175,45 +176,30 @@ func estimateInWords(res resource, estimate *recommender.Estimate) (notes []stri
 		notes = append(notes, "leaves out "+res.quantity(estimate.PageCache)+" of page cache")
 	}
 	for bound, before := range estimate.Adjustments.All() {
-		switch bound {
-		case recommender.BoundFloor:
-			notes = append(notes, "raised to podfit's floor")
-		case recommender.BoundCeiling:
-			notes = append(notes, "cut from "+res.quantity(before)+" to the ceiling")
-		case recommender.BoundOOM:
-			notes = append(notes, "raised after an OOM kill")
-		case recommender.BoundMin:
-			notes = append(notes, "raised from "+res.quantity(before)+" to the policy's minimum")
-		case recommender.BoundMax:
-			notes = append(notes, "cut from "+res.quantity(before)+" to the policy's maximum")
-		case recommender.BoundNode:
-			notes = append(notes, "cut from "+res.quantity(before)+" to fit the node")
-		case recommender.BoundTemplate:
-			if estimate.NewTemplate {
-				notes = append(notes, "follows its changed template for a week, instead of "+res.quantity(before))
-			} else {
-				notes = append(notes, "stays at its limit, which is near enough to "+res.quantity(before))
-			}
-		case recommender.BoundSetback:
-			notes = append(notes, "is back at its template after a failure, instead of "+res.quantity(before))
-		default:
-			notes = append(notes, "would be "+res.quantity(before)+" without the bound "+bound.String())
+		words := cmp.Or(boundInWords[bound], "would be %s without the bound "+bound.String())
+		if bound == recommender.BoundTemplate && !estimate.NewTemplate {
+			words = "stays at its limit, which is near enough to %s"
 		}
+		notes = append(notes, strings.Replace(words, "%s", res.quantity(before), 1))
 	}
 	return notes
 }
 
-func predictionInWords(basis recommender.Basis) string {
-	switch basis {
-	case recommender.BasisTrendCores:
-		return "follows node cores"
-	case recommender.BasisTrendMemory:
-		return "follows node memory"
-	case recommender.BasisFlat:
-		return "does not follow node size"
-	case recommender.BasisOneSize:
-		return "seen at one node size only, so no trend"
-	default:
-		return ""
-	}
+// boundInWords has %s for the target before the bound.
+var boundInWords = map[recommender.Bound]string{
+	recommender.BoundOOM:      "raised after an OOM kill",
+	recommender.BoundFloor:    "raised to podfit's floor",
+	recommender.BoundMin:      "raised from %s to the policy's minimum",
+	recommender.BoundMax:      "cut from %s to the policy's maximum",
+	recommender.BoundNode:     "cut from %s to fit the node",
+	recommender.BoundCeiling:  "cut from %s to the ceiling",
+	recommender.BoundTemplate: "follows its changed template for a week, instead of %s",
+	recommender.BoundSetback:  "is back at its template after a failure, instead of %s",
+}
+
+var predictionInWords = map[recommender.Basis]string{
+	recommender.BasisTrendCores:  "follows node cores",
+	recommender.BasisTrendMemory: "follows node memory",
+	recommender.BasisFlat:        "does not follow node size",
+	recommender.BasisOneSize:     "seen at one node size only, so no trend",
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strconv"
@@ -81,7 +82,7 @@ func (r *row) origin(res resource) string {
 	case r.today.request(res) == r.template.request(res):
 		return "unchanged"
 	default:
-		words = append(words, fmt.Sprintf("%s, from %s of history (%s)", driverInWords(e.Driver), days(r.observedFor()), e.Basis))
+		words = append(words, fmt.Sprintf("%s, from %s of history (%s)", cmp.Or(driverInWords[e.Driver], "covers usage"), days(r.observedFor()), e.Basis))
 	}
 	if now := r.currentCell(res); now != "" {
 		words = append(words, "now "+now)
@@ -89,23 +90,13 @@ func (r *row) origin(res resource) string {
 	return strings.Join(words, "; ")
 }
 
-func driverInWords(driver recommender.Driver) string {
-	switch driver {
-	case recommender.DriverRise:
-		return "covers a recent rise"
-	case recommender.DriverRecurring:
-		return "covers the peaks that recur"
-	case recommender.DriverPercentile:
-		return "the policy's percentile"
-	case recommender.DriverHPA:
-		return "suits the autoscaler's target"
-	case recommender.DriverOOM:
-		return "set by an OOM kill"
-	case recommender.DriverHold:
-		return "held"
-	case recommender.DriverRelease:
-		return "covers usage since the last release"
-	default:
-		return "covers usage"
-	}
+var driverInWords = map[recommender.Driver]string{
+	recommender.DriverRise:       "covers a recent rise",
+	recommender.DriverRecurring:  "covers the peaks that recur",
+	recommender.DriverPercentile: "the policy's percentile",
+	recommender.DriverHPA:        "suits the autoscaler's target",
+	recommender.DriverRuns:       "covers the job's runs",
+	recommender.DriverOOM:        "set by an OOM kill",
+	recommender.DriverHold:       "held",
+	recommender.DriverRelease:    "covers usage since the last release",
 }

@@ -1,7 +1,7 @@
 package report
 
 import (
-	"bufio"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -45,17 +45,18 @@ func writeJSON[T any](w io.Writer, value T) error {
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriter(w)
+	var out bytes.Buffer
 	for _, r := range string(encoded) + "\n" {
 		if r == '\n' || !isHidden(r) {
 			out.WriteRune(r)
 			continue
 		}
 		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(out, `\u%04x`, unit)
+			fmt.Fprintf(&out, `\u%04x`, unit)
 		}
 	}
-	return out.Flush()
+	_, err = out.WriteTo(w)
+	return err
 }
 
 // joinWords leaves out those that are empty.
