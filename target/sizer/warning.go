@@ -77,7 +77,7 @@ func (all *warnings) ofAdvice(c *container) {
 	all.add(advice.CPU.AtCeiling, WarningCeiling, name, "it needs more CPU than it may be given; raise the template's or the policy's cpu.max")
 	all.add(advice.Memory.Leaking, WarningLeak, name, "its memory climbs with its uptime, as a leak does")
 	all.add(advice.Memory.Unlike, WarningUnlikePods, name,
-		"pods that differ many times over in memory share one size; tell them apart by a label, with GroupBy or RoleBy")
+		"pods that differ many times over in memory share one size; tell them apart by a label that names their group or role")
 	all.add(advice.CPU.Throttled || throttling.Heavy(c.usage.CPUThrottled),
 		WarningThrottled, name, "its CPU limit holds it back; raise or remove the limit, or let the policy's cpu.limit move it")
 	// The least limit has a tenth of headroom.
