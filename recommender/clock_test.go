@@ -50,7 +50,7 @@ func TestTheClockLowersCPUAtNightAndRaisesItAheadOfTheMorning(t *testing.T) {
 		assert.Greater(t, today[8], 2.0)
 		assert.Less(t, today[22], 0.6)
 	}
-	steps := slices.CompactFunc(requests, func(a, b float64) bool { return max(a, b) < 1.05*min(a, b) }) // which is no resize
+	steps := slices.CompactFunc(requests, func(a, b float64) bool { return 0.92*max(a, b) <= min(a, b) }) // which is no resize
 	assert.LessOrEqual(t, len(steps), 1+2*14, "%v", steps)
 	assert.Equal(t, recommender.DriverClock, askAt(t, r, 3*week+2*time.Hour).CPU.Driver)
 }

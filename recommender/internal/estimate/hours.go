@@ -1,7 +1,6 @@
 package estimate
 
 import (
-	"math"
 	"slices"
 
 	"github.com/podfit/podfit/recommender/internal/timeline"
@@ -18,8 +17,8 @@ const (
 const (
 	// The request falls only by clockFall or more, which keeps it to a few changes a day.
 	clockFall = 0.35
-	// It stays from leastOfFlat to mostOfFlat times the flat answer.
-	leastOfFlat, mostOfFlat = 0.25, 1.05
+	// It stays from leastOfFlat of the flat answer up to that answer.
+	leastOfFlat = 0.25
 )
 
 // Hours follows the time of day. A track has it only if its policy has asked for that.
@@ -62,11 +61,10 @@ func (t *Track) clockRequest(hour int32, flat float64) float64 {
 	// The open hour has no bearing on one that is further off.
 	var held float64
 	if hour == hourOf(t.Live.Period)+1 {
-		usual, held = max(usual, float64(t.Hours.Peak)), min(float64(t.Hours.Request), flat*mostOfFlat)
+		usual, held = max(usual, float64(t.Hours.Peak)), min(float64(t.Hours.Request), flat)
 	}
 	want := Margin * max(usual, lastWeek, t.Spikes.due(hour/dayHours))
-	want = min(max(want, flat*leastOfFlat), flat*mostOfFlat, MaxValue)
-	if math.Abs(want-flat) < 2*accuracy*flat {
+	if want = max(want, flat*leastOfFlat); want > flat*(1-tolerated) {
 		want = flat
 	}
 	// Rounded as it will be kept, the request does not move when its hour begins.
@@ -109,7 +107,7 @@ func (t *Track) byClock(p *Profile, at timeline.Instant, flat Need) Need {
 	case hour == open || hour == open-1: // the caller's clock may lag the samples'
 		n.Value = float64(t.Hours.Request)
 	}
-	if n.Value == 0 || float32(n.Value) == float32(flat.Value) {
+	if n.Value == 0 || float32(n.Value) >= float32(flat.Value) {
 		return flat
 	}
 	// A load that comes unannounced does not wait for the hour to end.
