@@ -17,10 +17,10 @@ func TestALoadOnALongScheduleIsFoundInWhateverOrderItsTimesCome(t *testing.T) {
 		}
 		return 0.2, 300 * mi
 	}}
-	for _, order := range [][]time.Duration{{2, 1, 0}, {2, 0, 1}, {0, 2, 1}} {
+	for _, order := range [][]time.Duration{{2 * gap, gap, 0}, {2 * gap, 0, gap}, {0, 2 * gap, gap}} {
 		r := newRecommender(t, recommender.Config{})
-		for _, part := range order {
-			feed(t, r, part*gap, (part+1)*gap, scheduled)
+		for _, from := range order {
+			feed(t, r, from, from+gap, scheduled)
 		}
 		assertSized(t, 3, r.Recommend(web).CPU)
 		assertSized(t, 3000*mi, r.Recommend(web).Memory)

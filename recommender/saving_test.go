@@ -66,15 +66,15 @@ func TestEachSaveGoesOnFromTheLast(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			store := &faulty{Store: memory.New(), fault: slow}
 			r, all := loaded(t, store), deployments(count)
-			for round := range time.Duration(3) {
-				for i := range time.Duration(saves) {
-					since := (round*saves + i) * step
+			for round := range 3 {
+				for i := range saves {
+					since := time.Duration(round*saves+i) * step
 					feed(t, r, since, since+step, all)
 					require.NoError(t, r.SetWatermark("source", monday.Add(since)))
 					budget = perSave
 					require.Error(t, r.Save(t.Context()))
 				}
-				stored, begun := loaded(t, store), monday.Add(round*saves*step)
+				stored, begun := loaded(t, store), monday.Add(time.Duration(round*saves)*step)
 				current := slices.DeleteFunc(stored.Series(), func(s recommender.Series) bool { return s.LastSeen.Before(begun) })
 				require.Equal(t, count, len(current), "records written in round %d", round) //nolint:testifylint // Len would print them all.
 				if round > 0 {

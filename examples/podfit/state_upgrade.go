@@ -20,7 +20,7 @@ const oldWatermarkPrefix = "prometheus/"
 // tell tenants apart, so a source that may name one is read again instead.
 func (s *stateFile) upgradeWatermark(ctx context.Context, h *history, c *prometheus.Config, name string) error {
 	address, _ := url.Parse(c.URL) // prometheus.New has checked it.
-	if s.store == nil || address.User != nil || address.RawQuery != "" || c.HTTP != nil || len(c.RoleBy) > 0 || len(c.RoleBy) > 0 || !h.Watermark(name).IsZero() {
+	if s.store == nil || address.User != nil || address.RawQuery != "" || c.HTTP != nil || len(c.RoleBy) > 0 || !h.Watermark(name).IsZero() {
 		return nil
 	}
 	parts := append([]string{

@@ -61,7 +61,7 @@ func (c outcomeClient) withoutSecrets(body []byte, sent *http.Request) []byte {
 	values := slices.Concat(slices.Concat(slices.Collect(maps.Values(sent.Header))...), slices.Concat(slices.Collect(maps.Values(c.query))...), []string{password})
 	for _, value := range values {
 		// A token may be repeated without its scheme.
-		for _, word := range strings.Fields(value) {
+		for word := range strings.FieldsSeq(value) {
 			if len(word) >= shortestSecret {
 				body = []byte(strings.NewReplacer(word, "xxxxx", url.QueryEscape(word), "xxxxx").Replace(string(body)))
 			}

@@ -90,7 +90,7 @@ func (s *sampler) samples() []piece {
 }
 
 func lastAt(pieces []piece, where *recommender.Container) *piece {
-	for i := len(pieces) - 1; i >= 0; i-- {
+	for i := range slices.Backward(pieces) {
 		if pieces[i].where == where {
 			return &pieces[i]
 		}

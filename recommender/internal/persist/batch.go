@@ -166,7 +166,7 @@ func (s *save) encodeLevel(l *history.Level) ([]byte, state) {
 	}
 	defer l.History.Unlock()
 	switch {
-	case l.Removed() || !(l.Dirty || l.Stored.Outdated):
+	case l.Removed() || (!l.Dirty && !l.Stored.Outdated):
 		return nil, done
 	case s.deletions.holdBack(l):
 		return nil, postponed
