@@ -111,6 +111,29 @@ func TestAFollowerThatLoadsHalfOfAResetEndsUpAsTheLeader(t *testing.T) {
 	}
 }
 
+func TestResettingAgainDeletesANodeWhoseWorkloadWasNeverSaved(t *testing.T) {
+	store := memory.New()
+	r := loaded(t, store)
+	feed(t, r, 0, time.Hour, pods{replica(logs, class(2, 8), 1): steady(1, gi)})
+	require.NoError(t, r.Save(t.Context()))
+	const nodeKey = "history/kube-system/DaemonSet/logs/agent//2x8/2x8-1"
+	node := records(t, store)[nodeKey].Value
+	_, err := r.Reset(logs.Workload, monday.Add(time.Hour))
+	require.NoError(t, err)
+	require.NoError(t, r.Save(t.Context()))
+
+	const markerKey = "history/kube-system/DaemonSet/logs/"
+	crashed := storeOf(t, map[string][]byte{markerKey: records(t, store)[markerKey].Value})
+	next := loaded(t, crashed)
+	_, err = crashed.Write(t.Context(), []storage.Change{{Key: nodeKey, Value: node}})
+	require.NoError(t, err)
+	require.NoError(t, next.Load(t.Context()))
+	deleted, err := next.Reset(logs.Workload, monday.Add(time.Hour))
+	require.NoError(t, err)
+	assert.Len(t, deleted, 1)
+	assert.Empty(t, next.Series())
+}
+
 func TestAStaleReplicaDoesNotSaveBackWhatHasBeenReset(t *testing.T) {
 	store, agent := memory.New(), pods{replica(logs, class(2, 8), 1): steady(1, gi)}
 	stale := loaded(t, store)

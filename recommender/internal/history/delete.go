@@ -53,9 +53,11 @@ func (x *Index) Reset(w Workload, at timeline.Instant, visit func(*Level)) error
 }
 
 func (h *History) reset(at timeline.Instant, visit func(*Level)) {
-	if h.ResetAt >= at {
+	// Levels that were loaded without their workload's have only taken over the marker's time.
+	if h.ResetAt >= at && (h.Workload.LastSeen > 0 || h.Workload.IsLeaf()) {
 		return
 	}
+	at = max(at, h.ResetAt)
 	for _, level := range slices.Backward(slices.Collect(h.Levels())) {
 		visit(level)
 		if level.Parent != nil {
