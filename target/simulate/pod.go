@@ -98,12 +98,8 @@ func (w *world) createPod(ctx context.Context, o *owner, s *slot) error {
 	if err := w.admit(ctx, p); err != nil {
 		return err
 	}
-	if w.Admission != nil {
-		if refusal := w.Admission(p.object); refusal != nil {
-			o.refusal, o.stale = refusal, true
-			o.step.Refusals++
-			return nil
-		}
+	if w.refuses(p) {
+		return nil
 	}
 	o.created++
 	if p.object.Name == "" {
@@ -121,6 +117,18 @@ func (w *world) createPod(ctx context.Context, o *owner, s *slot) error {
 	o.pods++
 	w.pending = append(w.pending, p)
 	return nil
+}
+
+func (w *world) refuses(p *pod) bool {
+	if w.Admission == nil {
+		return false
+	}
+	refusal := w.Admission(p.object)
+	if refusal != nil {
+		p.owner.refusal, p.owner.stale = refusal, true
+		p.owner.step.Refusals++
+	}
+	return refusal != nil
 }
 
 func (w *world) deletePod(p *pod) {

@@ -79,8 +79,8 @@ func TestTheTemplateIsTheFirstThatWasRecordedOrElseThePeak(t *testing.T) {
 
 func TestAPodRunsThroughAShortGapAndNotALongOne(t *testing.T) {
 	var r recording.Recording
-	for _, hours := range [][2]time.Duration{{0, 120}, {150, 240}, {480, 600}} {
-		record(t, &r, podOf("Deployment", "web", "a"), hours[0]*time.Minute, hours[1]*time.Minute, 5*time.Minute, using(1, gi))
+	for _, span := range [][2]time.Duration{{0, 2 * time.Hour}, {150 * time.Minute, 4 * time.Hour}, {8 * time.Hour, 10 * time.Hour}} {
+		record(t, &r, podOf("Deployment", "web", "a"), span[0], span[1], 5*time.Minute, using(1, gi))
 	}
 	got, _ := replayed(t, &r)
 	assert.InDelta(t, 0.6, got.CPU.Used, 1e-6)
