@@ -40,6 +40,7 @@ func startCluster(t *testing.T) *cluster {
 	if os.Getenv("PODFIT_E2E_CGROUP") == "" {
 		t.Skip("real nodes run only inside contain.sh; use make e2e-node")
 	}
+	log.SetLogger(logr.Discard())
 	output, err := exec.Command("ip", "address", "add", controlPlane, "dev", "lo").CombinedOutput()
 	require.NoError(t, err, "%s", output)
 

@@ -25,6 +25,7 @@ func TestRealNodes(t *testing.T) {
 		"a saturated node shares its CPU as the simulator does":               sharingAsSimulated,
 		"no CPU limit falls while no start has been seen":                     limitBeforeAnyStart,
 		"a template that is raised is obeyed":                                 raisedTemplate,
+		"helm upgrade brings a policy without a restart or a new certificate": policyByUpgrade,
 		"a limit that the process reads is not lowered":                       readsItsLimit,
 		"a request that the process reads is not lowered":                     readsItsRequest,
 		"a volume in memory keeps its room":                                   memoryVolume,
