@@ -20,10 +20,10 @@ import (
 
 const podsPerWorkload = 10
 
-// lean spares the API server a copy of every pod, which would take more memory than all else.
+// lean spares the API server a copy of every pod.
 var lean = testbed.Setup{APIServerFlags: []string{"--watch-cache=false"}}
 
-// BenchmarkFootprint weighs a whole leader, and holds its memory to the request in the manifests. The larger size takes 4 GiB in all.
+// BenchmarkFootprint weighs a whole leader, and holds its memory to the request in the manifests. The larger size takes 6 GiB in all.
 func BenchmarkFootprint(b *testing.B) {
 	for _, size := range []struct {
 		pods      int
@@ -40,7 +40,9 @@ func BenchmarkFootprint(b *testing.B) {
 // BenchmarkBesideVPA runs VPA's recommender, with its defaults and an object for each Deployment, on the same API server at the same time.
 func BenchmarkBesideVPA(b *testing.B) {
 	program := filepath.Join(b.TempDir(), "recommender")
-	inCompare(b, "build", "-o", program, "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/recommender")
+	// In its own module, since it needs an older Prometheus client than podfit.
+	output, err := testbed.Command("go", "-C", vpaModule(b), "build", "-o", program, "./pkg/recommender").CombinedOutput()
+	require.NoError(b, err, "%s", output)
 	c := newCrowd(b, lean.StartAPIServer(b), 30_000/podsPerWorkload, podsPerWorkload)
 	c.addVPAs(b, "")
 	r := c.start(b)

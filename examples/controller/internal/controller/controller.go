@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -72,6 +73,9 @@ type controller struct {
 
 // Main runs the controller with the process's arguments until it is signalled.
 func Main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50) // most of the heap is the cache, and by default garbage may grow as large
+	}
 	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
 	logger := logr.FromSlogHandler(slog.Default().Handler())
 	ctrl.SetLogger(logger)
