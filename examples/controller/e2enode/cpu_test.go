@@ -57,6 +57,8 @@ func spareCPU(s scenario) {
 
 // The first start takes 40 s, since it needs 4 s of CPU under a limit of 100m.
 func startupBoost(s scenario) {
+	// While all the other scenarios start, the machine holds a start back, and not its limit.
+	time.Sleep(time.Minute)
 	app := s.deployment("in-place", "cpu=50m memory=32Mi", "cpu=100m", "-start-cpu=4s -cpu=20 -memory=24")
 	app.Annotations[policyKey] = "cpu: {startupBoost: true}"
 	s.create(app)
