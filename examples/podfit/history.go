@@ -45,12 +45,10 @@ type history struct {
 	newestStored time.Time
 	wholeState   bool
 	damagedNotes bool
-	allowOlder   bool
+	// mayLag is how far behind the newest the present source's usage may be, unless allowOlder lets it be any.
+	mayLag     time.Duration
+	allowOlder bool
 }
-
-// longestLag is how far new usage may lie behind the newest. The estimator keeps the
-// peak of each of this many days, so it finds those in whatever order they come.
-const longestLag = 15 * 24 * time.Hour
 
 func (h *history) Observe(c recommender.Container, s recommender.Sample) error {
 	h.notes.Clock.observe(&c, s.Time)
@@ -60,10 +58,10 @@ func (h *history) Observe(c recommender.Container, s recommender.Sample) error {
 	if err := h.Recommender.Observe(c, s); err != nil || h.Backfilled() == before || h.allowOlder {
 		return err
 	}
-	if h.notes.Clock.present().Sub(s.Time) < longestLag {
+	if h.notes.Clock.present().Sub(s.Time) < h.mayLag {
 		return nil
 	}
-	return fmt.Errorf("the usage of %s at %s is new, but over 15 days older than what has been imported, and out of order it could give too low an answer; "+
+	return fmt.Errorf("the usage of %s at %s is new, but older than what has been imported of it, and out of order it could give too low an answer; "+
 		"import all usage into a new state, oldest first or as one trace, or accept that with --allow-older", c, s.Time.UTC().Format(time.RFC3339))
 }
 

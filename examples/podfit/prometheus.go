@@ -11,6 +11,10 @@ import (
 	"github.com/podfit/podfit/recommender/prometheus"
 )
 
+// prometheusLag lets a server fill in what it lacked. The estimator keeps the peak of each
+// of this many days, so it finds those in whatever order they come.
+const prometheusLag = 15 * 24 * time.Hour
+
 // server is the Prometheus that --prometheus names.
 type server struct {
 	*prometheus.Source
@@ -34,6 +38,7 @@ func (s *server) readUsage(ctx context.Context, h *history) error {
 		return err
 	}
 	catchingUp := !h.Watermark(name).IsZero()
+	h.mayLag = prometheusLag
 	result, err := s.CatchUp(ctx, s.end, h)
 	s.console.endProgress()
 	if err != nil {

@@ -232,12 +232,12 @@ func podRows(pod string, fromDay, toDay int, cores float64) string {
 	return rows.String()
 }
 
-func TestUsageThatComesFarOutOfOrderIsRefusedWithNothingChanged(t *testing.T) {
-	stored := fleetHeader + podRows("a", 5, 10, 0.2) + podRows("c", 20, 25, 0.2)
+func TestUsageThatComesOutOfOrderIsRefusedWithNothingChanged(t *testing.T) {
+	stored := fleetHeader + podRows("a", 5, 10, 0.2) + podRows("c", 10, 15, 0.2)
 	for name, older := range map[string]string{
 		"earlier days":                  podRows("a", 0, 5, 2),
 		"a pod beside a pruned one":     podRows("b", 5, 10, 2),
-		"all of it again, and that pod": podRows("a", 5, 10, 0.2) + podRows("b", 5, 10, 2) + podRows("c", 20, 26, 0.2),
+		"all of it again, and that pod": podRows("a", 5, 10, 0.2) + podRows("b", 5, 10, 2) + podRows("c", 10, 16, 0.2),
 	} {
 		t.Run(name, func(t *testing.T) {
 			state := newState(t, stored)
@@ -245,7 +245,7 @@ func TestUsageThatComesFarOutOfOrderIsRefusedWithNothingChanged(t *testing.T) {
 			succeed(t, stored, args...)
 			succeed(t, stored, args...) // Repeats are in order, of pruned pods too.
 			before := contentOf(t, state)
-			podfit(t, fleetHeader+older, args...).requireFailure(t, "is new, but over 15 days older than what has been imported")
+			podfit(t, fleetHeader+older, args...).requireFailure(t, "is new, but older than what has been imported")
 			assertHolds(t, state, before)
 
 			got := succeed(t, fleetHeader+older, append(args, "--allow-older")...)
@@ -254,19 +254,8 @@ func TestUsageThatComesFarOutOfOrderIsRefusedWithNothingChanged(t *testing.T) {
 	}
 }
 
-func TestAPodThatIsImportedAfterAPruneCountsAsInOrder(t *testing.T) {
-	first, second := podRows("a", 0, 5, 0.2)+podRows("c", 5, 10, 0.2), podRows("b", 0, 5, 2)
-	state := newState(t, fleetHeader+first)
-	succeed(t, "", "recommend", "--state", state, "--prune")
-	got := succeed(t, fleetHeader+second, "recommend", "--trace", "-", "--state", state, "-o", "json")
-	want := succeed(t, fleetHeader+first+second, "recommend", "--trace", "-", "-o", "json")
-	assert.Empty(t, got.stderr)
-	assert.Equal(t, want.rows(t).find(t, "web", "").CPU.Target, got.rows(t).find(t, "web", "").CPU.Target)
-	assert.Greater(t, got.rows(t).find(t, "web", "").CPU.Target, 2.0)
-}
-
 func TestAnotherWorkloadsUsageMayBeOlder(t *testing.T) {
-	state := newState(t, fleetHeader+podRows("a", 20, 25, 0.2))
+	state := newState(t, fleetHeader+podRows("a", 5, 10, 0.2))
 	older := strings.ReplaceAll(podRows("a", 0, 5, 0.2), "web", "api")
 	assert.Empty(t, succeed(t, fleetHeader+older, "recommend", "--state", state, "--trace", "-").stderr)
 }
