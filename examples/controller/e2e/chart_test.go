@@ -150,6 +150,6 @@ func TestPromtoolPassesATestOfEachAlert(t *testing.T) {
 	output, err := testbed.Command(promtool, "test", "rules", filepath.Join(folder, "tests.yaml")).CombinedOutput()
 	assert.NoError(t, err, "%s", output)
 	for _, alert := range regexp.MustCompile(`Podfit[A-Z]\w+`).FindAllString(string(rules), -1) {
-		assert.True(t, strings.Contains(string(tests), "- alertname: "+alert+"\n"), "no test makes %s fire", alert)
+		assert.True(t, strings.Contains(string(tests), "- alertname: "+alert+"\n"), "no test makes %s fire", alert) //nolint:testifylint // Contains would print the whole file.
 	}
 }

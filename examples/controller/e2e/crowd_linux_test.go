@@ -95,7 +95,7 @@ func ownedBy(owner client.Object, kind string) []metav1.OwnerReference {
 func (c *crowd) newDeployment(namespace string, i, replicas int) []client.Object {
 	const hash = "798b9f965d"
 	count := int32(replicas)
-	web := deployment(namespace, fmt.Sprint("web-", i), [...]string{"report", "create", "in-place"}[i%3], [...]string{webRequests, webRequests, "cpu=125m memory=250Mi"}[i%3], "memory=1Gi")
+	web := deployment(namespace, fmt.Sprint("web-", i), [...]string{"report", "create", "in-place"}[i%3], [...]string{webRequests, webRequests, "cpu=115m memory=230Mi"}[i%3], "memory=1Gi")
 	web.ObjectMeta, web.Annotations["deployment.kubernetes.io/revision"] = seeded(web.ObjectMeta), "1"
 	web.Spec.Replicas, web.Spec.Template.Spec.NodeSelector = &count, nil
 	web.Spec.Template.Spec.Containers[0].Image = "registry.example.com/shop/" + web.Name + ":1.42.0"

@@ -113,7 +113,7 @@ func (r *replica) samples() int {
 func BenchmarkRolloutBesideStatuses(b *testing.B) {
 	c := newCrowd(b, testbed.StartCluster(b), 3000, 1)
 	namespace := c.Namespace(b)
-	sets, err := c.Client.AppsV1().ReplicaSets(namespace).Watch(b.Context(), metav1.ListOptions{})
+	sets, err := c.Client.AppsV1().ReplicaSets(namespace).Watch(b.Context(), metav1.ListOptions{ResourceVersion: "0"})
 	require.NoError(b, err)
 	rollouts := 0
 	rollOut := func() time.Duration {

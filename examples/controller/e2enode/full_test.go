@@ -3,6 +3,7 @@ package e2enode
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -48,15 +49,15 @@ func (s scenario) cutOnFullNode(replicas int32) fullNode {
 
 	node, err := s.Client.CoreV1().Nodes().Get(s.t.Context(), name, metav1.GetOptions{})
 	require.NoError(s.t, err)
-	var room string
+	var room []string
 	for r := range podspec.Resources {
 		free := r.In(node.Status.Allocatable)
 		for _, pod := range pods {
 			free -= podspec.Request(&pod, r.Name())
 		}
-		room += fmt.Sprintf("%s=%s ", r.Name(), r.Quantity(free))
+		room = append(room, fmt.Sprintf("%s=%s", r.Name(), r.Quantity(free)))
 	}
-	return fullNode{app, pods, s.startNeighbour(name, room, "")}
+	return fullNode{app, pods, s.startNeighbour(name, strings.Join(room, " "), "")}
 }
 
 func hostnames(names ...string) corev1.NodeSelectorTerm {

@@ -207,11 +207,11 @@ func (s scenario) status(t require.TestingT) (status workloadstatus.Status) {
 
 // gauge returns the value of the leader's one series of the workload that has the label value.
 func (s scenario) gauge(t require.TestingT, name, label string) float64 {
-	var text string
+	var text strings.Builder
 	for _, replica := range s.pods(t, home) {
-		text += metrics(t, &replica)
+		text.WriteString(metrics(t, &replica))
 	}
-	series := regexp.MustCompile(name+`{.*"`+label+`".*"`+s.namespace+`"} (.*)`).FindAllStringSubmatch(text, -1)
+	series := regexp.MustCompile(name+`{.*"`+label+`".*"`+s.namespace+`"} (.*)`).FindAllStringSubmatch(text.String(), -1)
 	require.Len(t, series, 1, "%s of %s", name, label)
 	value, err := strconv.ParseFloat(series[0][1], 64)
 	require.NoError(t, err)

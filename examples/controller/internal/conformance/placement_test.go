@@ -60,6 +60,7 @@ func drawExpression(t *rapid.T) corev1.NodeSelectorRequirement {
 		need.Values = rapid.SliceOfN(values, 1, 3).Draw(t, "values")
 	case corev1.NodeSelectorOpGt, corev1.NodeSelectorOpLt:
 		need.Values = []string{values.Draw(t, "value")}
+	case corev1.NodeSelectorOpExists, corev1.NodeSelectorOpDoesNotExist:
 	}
 	return need
 }
