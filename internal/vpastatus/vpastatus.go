@@ -21,14 +21,16 @@ type Resource struct {
 	slack float64
 	// room is added to each new target, or a small container would be evicted for every megabyte that it grows.
 	room float64
-	// shortfall is the share of the estimate by which a target may lie under it.
-	shortfall float64
+	// shortfall is the share of the estimate by which a target may lie under it, and lack the amount.
+	shortfall, lack float64
 	// lowerShare is the lower bound's share of the target.
 	lowerShare float64
 }
 
 // CPU returns the rule for CPU, of which a shortage only slows a container.
-func CPU() Resource { return Resource{unit: 0.001, slack: 0.025, shortfall: 0.2, lowerShare: 0.5} }
+func CPU() Resource {
+	return Resource{unit: 0.001, slack: 0.025, shortfall: 0.2, lack: 0.005, lowerShare: 0.5}
+}
 
 // Memory returns the rule for memory, under which any raise makes a pod due at once.
 func Memory() Resource {
@@ -51,7 +53,7 @@ func (r Resource) Target(e *recommender.Estimate, published float64) float64 {
 		return 0
 	case published == 0, !e.RaiseOnly && published > max(e.Upper, e.Target*mostExcess+r.slack):
 		return r.roundUp(e.Target + r.room)
-	case published < min(e.Lower, e.Target*(1-r.shortfall)):
+	case published < min(e.Lower, e.Target*(1-r.shortfall), e.Target-r.lack):
 		return r.roundUp(max(e.Target+r.room, published*leastRaise+r.slack/2))
 	}
 	return published
