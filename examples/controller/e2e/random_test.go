@@ -39,6 +39,14 @@ type trial struct {
 }
 
 func (w *world) randomPods(t *testing.T) {
+	// Since Kubernetes 1.36 a resize is refused unless the pod's node exists and could hold it.
+	room := podtest.List("cpu=1P memory=4Ei")
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n1"}, Status: corev1.NodeStatus{Capacity: room, Allocatable: room}}
+	// 1.37 asks for this feature on some resizes that 1.34 accepts without it.
+	node.Status.DeclaredFeatures = []string{"InPlacePodVerticalScalingInitContainers"}
+	w.create(t, node)
+	defer func() { require.NoError(t, w.admin.Delete(t.Context(), node)) }()
+
 	require.NoError(t, client.IgnoreNotFound(w.admin.Delete(t.Context(), w.webhook.DeepCopy())))
 	trial := &trial{world: w, resizer: kubernetes.NewForConfigOrDie(w.account)}
 	group, ctx := errgroup.WithContext(t.Context())
