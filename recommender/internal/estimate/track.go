@@ -25,10 +25,10 @@ type Track struct {
 	Days   Days
 	// Periods counts the periods that samples have covered. It measures trust, so a gap costs none.
 	Periods    uint32
+	Fall       Fall
 	Hysteresis Hysteresis
 	Busy       Busy
 	Spikes     Spikes
-	Fall       Fall
 }
 
 // Sample is the part of a pod's sample that has not been counted before.
@@ -198,8 +198,9 @@ func (t *Track) HasUnlikePods() bool {
 	if t.Seconds < 1.5*t.Observed() || t.Days.Count == 0 {
 		return false
 	}
-	usual := float64(t.Days.Median())
-	return usual > leastGap && usual > farUnder*t.Quantile(someShare)
+	// The highest day rules most out, and costs no sort.
+	low := max(leastGap, farUnder*t.Quantile(someShare))
+	return t.Days.Highest(recentDays) > low && float64(t.Days.Median()) > low
 }
 
 // Quantile returns zero for a track without history.

@@ -73,7 +73,7 @@ func (p *Pod) cameNear(limit float64, at timeline.Instant) bool {
 	if p == nil {
 		return false
 	}
-	peak, limit := &p.Peaks[estimate.Memory], cmp.Or(limit, p.MemoryLimit)
+	peak, limit := &p.Peak, cmp.Or(limit, p.MemoryLimit)
 	return limit > 0 && float64(peak.Value) >= near*limit && (peak.Day == at.Day() || peak.Day == (at-MaxWindow).Day())
 }
 

@@ -166,7 +166,7 @@ func (p *Pod) count(res estimate.Resource, s *Sample, share share) {
 		Weight:      estimate.Weight{Value: usage.Need, At: h.Decay.date(s.At)},
 	}
 	if profile.ByPeaks {
-		p.Peaks[res].raise(&sample)
+		p.Peak.raise(&sample)
 	} else {
 		sample.High = p.lastingLoad(res, &sample)
 	}
@@ -193,9 +193,9 @@ func (p *Pod) lastingLoad(res estimate.Resource, s *estimate.Sample) float64 {
 	if gap := s.At - covered.End(); gap <= longestGap {
 		seconds = max(seconds, gap.Seconds())
 	} else if !covered.Empty() {
-		p.Loads[res], seconds = estimate.Load{}, firstWindow.Seconds()
+		p.Load, seconds = estimate.Load{}, firstWindow.Seconds()
 	}
-	return p.Loads[res].Add(s.Value, seconds)
+	return p.Load.Add(s.Value, seconds)
 }
 
 // raise makes a sample's weight that of the pod's peak of the day.

@@ -17,9 +17,9 @@ type Pod struct {
 	home    *Level
 	ID      PodID
 	Covered Covered
-	// Peaks is used for the resources that are sized by peaks, and Loads for the others.
-	Peaks [estimate.ResourceCount]Peak
-	Loads [estimate.ResourceCount]estimate.Load
+	// Peak is of memory, and Load of CPU.
+	Peak Peak
+	Load estimate.Load
 	// MemoryLimit is that of its latest sample, in bytes.
 	MemoryLimit float64
 	Climb       feedback.Climb
@@ -95,7 +95,7 @@ func (p *Pod) HomeAt(depth Depth) *Level {
 // CountLate weighs time that format 1 had left out of the memory histograms at the
 // pod's peak, and marks the levels to be saved.
 func (p *Pod) CountLate(seconds float32) {
-	peak, profile := &p.Peaks[estimate.Memory], &p.History.index.Profiles[estimate.Memory]
+	peak, profile := &p.Peak, &p.History.index.Profiles[estimate.Memory]
 	weight := estimate.Weight{Value: float64(peak.Value), At: timeline.DayStart(peak.WeighedDay)}
 	for level := p.home; level != nil; level = level.Parent {
 		if track := &level.Tracks[estimate.Memory]; track.Known() {

@@ -98,7 +98,7 @@ func (d *decoder) backlog(t *estimate.Track) {
 func (d *decoder) format1Pod(rec *Record) {
 	p := &history.Pod{ID: history.PodID(d.fixed64())}
 	day := d.day()
-	p.Peaks[estimate.Memory] = history.Peak{Day: day, WeighedDay: day, Value: d.peak(), Seconds: d.float32()}
+	p.Peak = history.Peak{Day: day, WeighedDay: day, Value: d.peak(), Seconds: d.float32()}
 	if late := d.float32(); late > 0 {
 		rec.Late = append(rec.Late, LateTime{p, late})
 	}

@@ -46,18 +46,18 @@ func (d *decoder) gone() *history.Covered {
 }
 
 func (e encoder) pod(p *history.Pod) encoder {
-	peak, climb := &p.Peaks[estimate.Memory], &p.Climb
+	peak, climb := &p.Peak, &p.Climb
 	e = e.fixed64(uint64(p.ID)).covered(&p.Covered).float(p.MemoryLimit)
 	e = e.int32(peak.Day).int32(peak.WeighedDay).float32(peak.Value).float32(peak.Seconds)
-	load := &p.Loads[estimate.CPU]
+	load := &p.Load
 	e = e.float32(load.Mean).float32(load.Seconds).float32s(load.Before[:])
 	return append(e.int32(climb.Window).float32(climb.Low).float32(climb.Before), climb.Rises)
 }
 
 func (d *decoder) pod() *history.Pod {
 	p := &history.Pod{ID: history.PodID(d.fixed64()), Covered: d.covered(history.PodSpans), MemoryLimit: d.amount()}
-	p.Peaks[estimate.Memory] = history.Peak{Day: d.day(), WeighedDay: d.day(), Value: d.peak(), Seconds: d.float32()}
-	load := &p.Loads[estimate.CPU]
+	p.Peak = history.Peak{Day: d.day(), WeighedDay: d.day(), Value: d.peak(), Seconds: d.float32()}
+	load := &p.Load
 	load.Mean, load.Seconds = d.float32(), d.float32()
 	d.float32s(load.Before[:])
 	p.Climb = feedback.Climb{Window: d.period(), Low: d.float32(), Before: d.float32(), Rises: d.byte()}

@@ -13,7 +13,7 @@ import (
 func TestAStoredPeakMayBeNoMoreThanASampleCanState(t *testing.T) {
 	for bytes, want := range map[float32]error{estimate.MaxValue: nil, estimate.RoundedUp(estimate.MaxValue + 1): ErrDamaged} {
 		var pod history.Pod
-		pod.Peaks[estimate.Memory].Value = bytes
+		pod.Peak.Value = bytes
 		d := decoder{data: encoder(nil).pod(&pod)}
 		d.pod()
 		assert.ErrorIs(t, d.err, want)
