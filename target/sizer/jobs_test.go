@@ -339,3 +339,15 @@ func TestRealBuildsAreKilledLessAndReserveLessThanByTheHighestRun(t *testing.T) 
 		assert.LessOrEqual(t, ours[part].attempts, 3)
 	}
 }
+
+func TestARunningJobThatIsShortGetsAWarningAndNoCallForANewPod(t *testing.T) {
+	for policy, want := range map[corev1.RestartPolicy]sizer.Action{corev1.RestartPolicyNever: sizer.ActionNone, corev1.RestartPolicyAlways: sizer.ActionNewPod} {
+		w := newWorld(t, wanting(2, 0), app("cpu=1", ""))
+		pod := w.newPod()
+		pod.OwnerReferences, pod.Annotations, pod.Spec.RestartPolicy = nil, map[string]string{sizer.ModeAnnotation: "create"}, policy
+		d := w.decide(w.start(pod))
+		assert.Equal(t, want, d.Action, policy)
+		require.Len(t, d.Warnings, 1, policy)
+		assert.Equal(t, sizer.WarningUnderProvisioned, d.Warnings[0].Kind)
+	}
+}
