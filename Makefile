@@ -1,4 +1,4 @@
-# test      every module's tests, then e2e
+# test      every module's tests, and e2e beside them
 # e2e       the tests against a Kubernetes control plane and PostgreSQL
 # e2e-node  the tests on two real kubelets, as root; those that match SCENARIO
 # lint      go vet, golangci-lint and the API check
@@ -48,9 +48,13 @@ export PATH := $(PATH)$(addprefix :,$(lastword $(sort $(wildcard /usr/lib/postgr
 needs = for program in $(1); do command -v $$program >/dev/null || \
 	{ echo "SKIP: the tests that need $$program; install $(2)"; break; }; done
 
-.PHONY: test e2e e2e-node real-nodes image manifests lint code-check api api-check bench fuzz tools
+.PHONY: test modules e2e e2e-node real-nodes image manifests lint code-check api api-check bench fuzz tools
 
+# The tests on a control plane mostly wait, so they run beside the others.
 test:
+	@$(MAKE) --no-print-directory --keep-going --jobs 2 modules e2e
+
+modules:
 	@test -n "$(RACE)" || echo "SKIP: the race detector; install a C compiler"
 	@test -d "$${PODFIT_DATA:-../shared/data}" || echo "SKIP: the tests on recorded traces; set PODFIT_DATA to their folder"
 	@$(call needs,prometheus promtool,Prometheus)
@@ -62,7 +66,7 @@ test:
 		packages=$$(echo "$$packages" | grep -v '/examples/controller/e2e') || continue; \
 		case $$module in examples/compare) flags='$(REPLAY_FLAGS)';; *) flags=;; esac; \
 		(cd $$module && $(GO_TEST) $$flags $$packages) || status=1; \
-	done; $(MAKE) --no-print-directory e2e && exit $$status
+	done; exit $$status
 
 e2e:
 	@$(call needs,etcd kube-apiserver kube-controller-manager kube-scheduler,etcd and kubernetes-server from conda-forge)

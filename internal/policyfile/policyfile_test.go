@@ -39,9 +39,9 @@ func TestYAMLAndJSONGiveTheSamePolicies(t *testing.T) {
 }
 
 func faults() map[string]string {
-	bomb := "a0: &a0 [x, x]\n"
+	bomb := []byte("a0: &a0 [x, x]\n")
 	for i := range 4 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 100))
+		bomb = fmt.Appendf(bomb, "a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 100))
 	}
 	const entry = "workloads:\n- name: a\n  policy: {}\n"
 	return map[string]string{
@@ -62,7 +62,7 @@ func faults() map[string]string {
 		"cpu:\n  min: '1e-999999999'":         "want a quantity",
 		"x: &x '1e-999999999'\npodMinCPU: *x": "want a quantity",
 		"cpu: &c {max: *c}":                   "line 1",
-		bomb:                                  "too deep or too large",
+		string(bomb):                          "too deep or too large",
 
 		entry + "- policy: {}":                              "line 4: workloads[1] needs a namespace",
 		entry + "- name: b":                                 "line 4: workloads[1] has no policy",

@@ -60,7 +60,7 @@ func (r *Rule) Smooth(p *Profile, t *Track, value float64) float64 {
 	return value * t.Hysteresis.Latest / t.held(p).Value
 }
 
-// A low risk gives at least LeastLowRisk times the normal answer, and for memory at most mostLowRisk times.
+// LeastLowRisk is the least that a low risk multiplies the normal answer by, and mostLowRisk the most for memory.
 const LeastLowRisk, mostLowRisk = 1.1, 1.5
 
 // atRisk moves a volatile container's answer more than a steady one's. Less usage
