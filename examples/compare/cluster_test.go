@@ -24,7 +24,8 @@ func compareCluster(t *testing.T, args ...string) cluster.Comparison {
 }
 
 func TestClusterGivesEachSizersNodesAtItsDefaultsAndAtEqualHarm(t *testing.T) {
-	// Twelve pods use one core each, for three days, under templates of three.
+	// Twelve pods use one core each, for three days, under templates of three. Four of them
+	// leave a node just short of busy, where podfit would take them for starved.
 	var trace strings.Builder
 	trace.WriteString("time,workload,pod,cpu,cpu_request\n")
 	for hour := range 72 {
@@ -34,7 +35,7 @@ func TestClusterGivesEachSizersNodesAtItsDefaultsAndAtEqualHarm(t *testing.T) {
 	}
 	usage, types := filepath.Join(t.TempDir(), "usage.csv"), filepath.Join(t.TempDir(), "types.csv")
 	require.NoError(t, os.WriteFile(usage, []byte(trace.String()), 0o600))
-	require.NoError(t, os.WriteFile(types, []byte("node_class,node_cpu,node_memory\nsmall,4.2,16Gi\n"), 0o600))
+	require.NoError(t, os.WriteFile(types, []byte("node_class,node_cpu,node_memory\nsmall,4.25,16Gi\n"), 0o600))
 
 	args := []string{usage, "--node-types", types, "--node", "small", "--seeds", "1", "--cache", filepath.Join(t.TempDir(), "cache.json")}
 	got := compareCluster(t, args...)
