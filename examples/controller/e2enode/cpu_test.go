@@ -32,6 +32,11 @@ func memoryRequest(pod *corev1.Pod) int {
 }
 
 func cpuStep(s scenario) {
+	// A need is held from the end of each half hour, after which a rise is followed over 45 minutes, not three.
+	const period = 30 * time.Minute
+	if left := time.Until(time.Now().Truncate(period).Add(period)); left < 4*time.Minute {
+		time.Sleep(left)
+	}
 	s.create(s.deployment("in-place", "cpu=18m memory=32Mi", "", "-cpu=15 -memory=24"))
 	pod := s.awaitReady()
 	s.awaitTargets()
