@@ -46,6 +46,8 @@ func shortJobInPrometheus(s scenario) {
 	job := s.cronJob("off", "cpu=100m memory=256Mi", "-cpu=20 -memory=40 -run-for=100s")
 	s.create(job)
 	s.finishRuns(job, 3)
+	// A run counts as ended once another is sampled over three steps of 30 s after it. Without a pause, only some phases of the steps allow that.
+	time.Sleep(45 * time.Second)
 	s.finishRuns(job, 1)
 	s.awaitRecommendation("CronJob", 20, 40)
 }
