@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
@@ -54,7 +53,7 @@ func (o statusObserver) ObserveOOM(c recommender.Container, kill recommender.OOM
 	o.sizer.expire(kill.Time)
 	err := o.sizer.config.Recommender.ObserveOOM(c, kill)
 	// A job's kill takes it back to the template by itself, and only until a run has shown the need.
-	if kill.Suspected || kinds.IsJob(c.Workload.Kind, string(o.pod.Spec.RestartPolicy)) {
+	if kill.Suspected || o.isJob() {
 		return err
 	}
 	return errors.Join(err, o.observeFailure(c, kill.Time, memory))

@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/target/fit"
 	"github.com/podfit/podfit/target/sizer/internal/podstate"
@@ -45,7 +44,7 @@ func endCrashLoop(f *facts) proposal {
 // askForNewPod comes last, where there is no resize to make. It asks for a new pod if that would get what no resize can give.
 func askForNewPod(f *facts) proposal {
 	// A job would lose its work so far, so it gets only the warning.
-	job := kinds.IsJob(f.advice.Target.Workload.Kind, string(f.pod.Spec.RestartPolicy))
+	job := f.subject.isJob()
 	for m := range f.moves(nil) {
 		if !job && f.isKeptShort(m) && f.newPodGetsMore(m) && f.byHandFor() == 0 && podspec.Running(m.status) {
 			return newPod(m.reason(CauseUnderProvisioned, m.resource), Reason{Cause: CauseNotInPlace})

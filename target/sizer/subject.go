@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
 	"github.com/podfit/podfit/target/sizer/internal/podstate"
@@ -134,6 +135,10 @@ func namelessIsNotOptedIn(err error) error {
 		return fmt.Errorf("%w: %w", ErrNotOptedIn, err)
 	}
 	return err
+}
+
+func (p *Subject) isJob() bool {
+	return kinds.IsJob(p.Target.Workload.Kind, string(p.pod.Spec.RestartPolicy))
 }
 
 // isPinned reports whether the pod's successor would have to run on the same node.
