@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/podfit/podfit/internal/replicatest"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/storage"
 	"github.com/podfit/podfit/storage/memory"
@@ -55,10 +56,10 @@ func TestEveryPodOfALargeWorkloadCounts(t *testing.T) {
 
 	require.NoError(t, r.Save(t.Context()))
 	assert.LessOrEqual(t, len(records(t, store)[webKey].Value), storage.MaxValueSize)
-	before := answers(r)
+	before := replicatest.Answers(r)
 	r = loaded(t, store)
 	observe()
-	assert.Equal(t, before, answers(r), "pods that the record had no room for still count once")
+	assert.Equal(t, before, replicatest.Answers(r), "pods that the record had no room for still count once")
 }
 
 func TestPodsThatHaveEndedCrowdOutNobody(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/podfit/podfit/internal/replicatest"
 	"github.com/podfit/podfit/recommender"
 )
 
@@ -333,9 +334,9 @@ func TestASummaryGivesAnswersAndCountsOnce(t *testing.T) {
 	}
 	r := newRecommender(t, recommender.Config{})
 	require.NoError(t, r.ObserveSummary(web, summary))
-	once := answers(r)
+	once := replicatest.Answers(r)
 	require.NoError(t, r.ObserveSummary(web, summary))
-	assert.Equal(t, once, answers(r))
+	assert.Equal(t, once, replicatest.Answers(r))
 
 	pod := replica(web, class(4, 16), 1)
 	feed(t, r, week, week+time.Hour, pods{pod: steady(0.05, 100*mi)})

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/podfit/podfit/internal/replicatest"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/storage"
 	"github.com/podfit/podfit/storage/memory"
@@ -86,10 +87,10 @@ func TestVersion1RecordsOpenWhole(t *testing.T) {
 	}
 	check()
 
-	before := answers(r)
+	before := replicatest.Answers(r)
 	observeGolden(t, r)
 	check()
-	assert.Equal(t, before, answers(r), "covered time and kills are remembered")
+	assert.Equal(t, before, replicatest.Answers(r), "covered time and kills are remembered")
 }
 
 // observeGolden2 adds something for each section that format 1 had no place for.
@@ -135,10 +136,10 @@ func TestVersion2RecordsOpenWhole(t *testing.T) {
 	require.NoError(t, err)
 	assertSized(t, 3*gi, earlier.Memory)
 
-	before := answers(r)
+	before := replicatest.Answers(r)
 	observeGolden(t, r)
 	observeGolden2(t, r)
-	assert.Equal(t, before, answers(r), "covered time, kills and the reset are remembered")
+	assert.Equal(t, before, replicatest.Answers(r), "covered time, kills and the reset are remembered")
 }
 
 func TestASectionOfALaterReleaseIsKeptAndWrittenBack(t *testing.T) {

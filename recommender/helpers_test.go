@@ -104,19 +104,6 @@ func requireOrdered(t require.TestingT, got recommender.Recommendation) {
 	}
 }
 
-type answer struct {
-	recommender.Series
-	recommender.Recommendation
-}
-
-// answers is everything that a caller can learn from r.
-func answers(r *recommender.Recommender) (all []answer) {
-	for _, s := range r.Series() {
-		all = append(all, answer{s, r.Recommend(s.Container)})
-	}
-	return all
-}
-
 func quantity(s string) *resource.Quantity { return new(resource.MustParse(s)) }
 
 func records(t *testing.T, store storage.Store) map[string]storage.Record {

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/podfit/podfit/internal/replicatest"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/storage"
 	"github.com/podfit/podfit/storage/memory"
@@ -21,7 +22,7 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 	handle, err := r.Handle(web)
 	require.NoError(t, err)
 	require.NoError(t, handle.Observe(sample(time.Hour, 1, gi)))
-	before := answers(r)
+	before := replicatest.Answers(r)
 	refuse := func(c recommender.Container, s recommender.Sample, want error, cause string) {
 		t.Helper()
 		err := r.Observe(c, s)
@@ -45,7 +46,7 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 	refuse(web, recommender.Sample{Time: monday, Uptime: -time.Second}, recommender.ErrInvalidValue, "uptime -1s")
 	refuse(recommender.Container{}, sample(day, 1, gi), recommender.ErrInvalidValue, "no name")
 	refuse(on(web, recommender.Node{Class: strings.Repeat("x", 3000)}), sample(day, 1, gi), recommender.ErrInvalidValue, "bytes")
-	assert.Equal(t, before, answers(r))
+	assert.Equal(t, before, replicatest.Answers(r))
 }
 
 func TestASampleWeighsTheTimeThatItCovers(t *testing.T) {
@@ -77,7 +78,7 @@ func TestCPUAndMemoryMayComeApart(t *testing.T) {
 			require.NoError(t, apart.Observe(web, s))
 		}
 	}
-	assert.Equal(t, answers(together), answers(apart))
+	assert.Equal(t, replicatest.Answers(together), replicatest.Answers(apart))
 }
 
 func TestASimulationMayStartAtUnixTimeZero(t *testing.T) {
@@ -276,7 +277,7 @@ func TestAHandleAgreesWithKeysAcrossPoliciesLoadsAndExpiry(t *testing.T) {
 			require.NoError(t, byKey.Observe(agent, s))
 			require.NoError(t, handle.Observe(s))
 		}
-		require.Equal(t, answers(byKey), answers(byHandle))
+		require.Equal(t, replicatest.Answers(byKey), replicatest.Answers(byHandle))
 		require.NoError(t, event(byKey))
 		require.NoError(t, event(byHandle))
 		require.Equal(t, byKey.Recommend(agent), handle.Recommend())

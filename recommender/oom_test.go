@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/podfit/podfit/internal/replicatest"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/storage/memory"
 )
@@ -20,7 +21,7 @@ func TestAKillCountsInEitherOrderOfArrival(t *testing.T) {
 		kill(t, second, web, sampled-6*time.Second, 512*mi)
 		require.NoError(t, second.Observe(web, sample(sampled, 1, 400*mi)))
 		assert.Equal(t, 640.0*mi, first.Recommend(web).Memory.Target)
-		assert.Equal(t, answers(first), answers(second))
+		assert.Equal(t, replicatest.Answers(first), replicatest.Answers(second))
 	}
 }
 

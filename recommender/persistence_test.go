@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/podfit/podfit/internal/replicatest"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/storage"
 	"github.com/podfit/podfit/storage/memory"
@@ -110,8 +111,8 @@ func TestAnyNameSurvivesTheStore(t *testing.T) {
 		replica(odd, recommender.Node{Class: "x/y", ClassLabels: "a/b"}, 1): steady(2, gi),
 	})
 	require.NoError(t, r.Save(t.Context()))
-	assert.Len(t, answers(r), 4)
-	assert.Equal(t, answers(r), answers(loaded(t, store)))
+	assert.Len(t, replicatest.Answers(r), 4)
+	assert.Equal(t, replicatest.Answers(r), replicatest.Answers(loaded(t, store)))
 }
 
 func TestAStaleReplicaOverwritesNothingAndAdoptsTheRecord(t *testing.T) {
@@ -153,7 +154,7 @@ func TestAfterAnyFaultTheNextGoodSaveLosesNothing(t *testing.T) {
 			}
 			require.NoError(t, r.Save(t.Context()))
 			assert.Len(t, records(t, store), 3)
-			assert.Equal(t, answers(r), answers(loaded(t, store)))
+			assert.Equal(t, replicatest.Answers(r), replicatest.Answers(loaded(t, store)))
 		})
 	}
 }
@@ -177,12 +178,12 @@ func TestStartCarriesOnPastAHungStoreAndSavesOnCancel(t *testing.T) {
 		store.fault = nil
 		feed(t, r, 2*day, 2*day+step, pods{web: steady(1, gi)})
 		time.Sleep(time.Minute)
-		assert.Equal(t, answers(r), answers(loaded(t, store)), "the periodic save")
+		assert.Equal(t, replicatest.Answers(r), replicatest.Answers(loaded(t, store)), "the periodic save")
 
 		feed(t, r, 3*day, 4*day, pods{web: steady(2, gi)})
 		cancel()
 		require.NoError(t, <-done)
-		assert.Equal(t, answers(r), answers(loaded(t, store)), "the last save")
+		assert.Equal(t, replicatest.Answers(r), replicatest.Answers(loaded(t, store)), "the last save")
 	})
 }
 
@@ -197,7 +198,7 @@ func TestStartLoadsBeforeItWrites(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		require.NoError(t, next.Start(ctx))
-		assert.Equal(t, answers(first), answers(next))
+		assert.Equal(t, replicatest.Answers(first), replicatest.Answers(next))
 	})
 }
 
@@ -229,13 +230,13 @@ func TestFollowRetriesItsFirstLoadSoonAndThenKeepsUp(t *testing.T) {
 		feed(t, leader, 0, day, pods{web: steady(1, gi)})
 		require.NoError(t, leader.Save(t.Context()))
 		time.Sleep(61 * time.Second)
-		assert.Equal(t, answers(leader), answers(follower))
+		assert.Equal(t, replicatest.Answers(leader), replicatest.Answers(follower))
 
 		feed(t, leader, day, 2*day, pods{web: steady(2, gi)})
 		require.NoError(t, leader.Save(t.Context()))
 		close(elected)
 		require.NoError(t, <-done)
-		assert.Equal(t, answers(leader), answers(follower), "on election it loads once more")
+		assert.Equal(t, replicatest.Answers(leader), replicatest.Answers(follower), "on election it loads once more")
 	})
 }
 
@@ -253,9 +254,9 @@ func TestAFollowerSeesChangesAndDeletions(t *testing.T) {
 		leader.Expire(monday.Add(since))
 		require.NoError(t, leader.Save(t.Context()))
 		require.NoError(t, follower.Load(t.Context()))
-		require.Equal(t, answers(leader), answers(follower))
+		require.Equal(t, replicatest.Answers(leader), replicatest.Answers(follower))
 	}
-	assert.Len(t, answers(follower), 1)
+	assert.Len(t, replicatest.Answers(follower), 1)
 }
 
 func TestADamagedRecordIsReportedAndLeftUntilForgotten(t *testing.T) {
@@ -287,7 +288,7 @@ func TestADamagedRecordIsReportedAndLeftUntilForgotten(t *testing.T) {
 	feed(t, r, 100*day, 101*day, pods{web: steady(1, gi)})
 	require.NoError(t, r.Forget(t.Context(), webKey))
 	require.NoError(t, r.Save(t.Context()))
-	assert.Equal(t, answers(r), answers(loaded(t, store)))
+	assert.Equal(t, replicatest.Answers(r), replicatest.Answers(loaded(t, store)))
 }
 
 func TestOnlyExpireDeletesAndNodesGoFirst(t *testing.T) {
@@ -308,9 +309,9 @@ func TestOnlyExpireDeletesAndNodesGoFirst(t *testing.T) {
 	}
 	assert.Empty(t, levels(3*day))
 	assert.Equal(t, []recommender.Level{recommender.LevelNode}, levels(5*day))
-	before := answers(r)
+	before := replicatest.Answers(r)
 	feed(t, r, 0, day, agent)
-	assert.Equal(t, before, answers(r), "the expired node's time is still covered")
+	assert.Equal(t, before, replicatest.Answers(r), "the expired node's time is still covered")
 	assert.Equal(t, []recommender.Level{recommender.LevelWorkload, recommender.LevelClass}, levels(32*day))
 	assert.Equal(t, []string{webKey}, slices.Collect(maps.Keys(records(t, store))))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/podfit/podfit/internal/replicatest"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/storage/memory"
 )
@@ -83,7 +84,7 @@ func TestStoppingAndReloadingAnywhereGivesTheSameAnswers(t *testing.T) {
 				require.NoError(t, stopping.Load(t.Context()))
 			}
 		}
-		require.Equal(t, answers(nonstop), answers(stopping))
+		require.Equal(t, replicatest.Answers(nonstop), replicatest.Answers(stopping))
 	})
 }
 
@@ -97,11 +98,11 @@ func TestObservingTheSameHistoryAgainChangesNothing(t *testing.T) {
 		for _, e := range all {
 			e.apply(t, r)
 		}
-		once := answers(r)
+		once := replicatest.Answers(r)
 		for _, e := range all {
 			e.apply(t, r)
 		}
-		require.Equal(t, once, answers(r))
+		require.Equal(t, once, replicatest.Answers(r))
 	})
 }
 
@@ -122,7 +123,7 @@ func TestSendingCPUAndMemoryApartGivesTheSameAnswers(t *testing.T) {
 			e.apply(t, together)
 			e.apply(t, splitter{apart})
 		}
-		require.Equal(t, answers(together), answers(apart))
+		require.Equal(t, replicatest.Answers(together), replicatest.Answers(apart))
 	})
 }
 
@@ -184,7 +185,7 @@ func TestConcurrentUseAgreesWithSerialUse(t *testing.T) {
 		func() { assert.NoError(t, r.Load(t.Context())) },
 		func() { r.Expire(monday) },
 		func() { assert.NoError(t, r.Observe(ancient, sample(-100*day, 1, gi))) },
-		func() { answers(r) },
+		func() { replicatest.Answers(r) },
 		func() {
 			assert.NoError(t, r.SetPolicy(logs.Workload, &policy{MinHistorySeconds: int32(len(r.Series()))}))
 		},
@@ -212,6 +213,6 @@ func TestConcurrentUseAgreesWithSerialUse(t *testing.T) {
 	meddlers.Wait()
 	r.Expire(monday)
 	require.NoError(t, r.Save(t.Context()))
-	assert.Equal(t, answers(model), answers(r))
-	assert.Equal(t, answers(model), answers(loaded(t, store)))
+	assert.Equal(t, replicatest.Answers(model), replicatest.Answers(r))
+	assert.Equal(t, replicatest.Answers(model), replicatest.Answers(loaded(t, store)))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/podfit/podfit/internal/replicatest"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/storage"
 	"github.com/podfit/podfit/storage/memory"
@@ -86,7 +87,7 @@ func TestEachSaveGoesOnFromTheLast(t *testing.T) {
 				_ = r.Save(t.Context())
 			}
 			require.NoError(t, r.Save(t.Context()), "once nothing changes")
-			assert.Equal(t, answers(r), answers(loaded(t, store)))
+			assert.Equal(t, replicatest.Answers(r), replicatest.Answers(loaded(t, store)))
 		})
 	}
 }
@@ -192,7 +193,7 @@ func TestWhatASaveDeletesMakesRoomForWhatItWasRefused(t *testing.T) {
 	feed(t, r, 40*day, 40*day+step, pods{web: steady(1, gi)})
 	r.Expire(monday.Add(40 * day))
 	require.NoError(t, r.Save(t.Context()))
-	assert.Equal(t, answers(r), answers(loaded(t, store)))
+	assert.Equal(t, replicatest.Answers(r), replicatest.Answers(loaded(t, store)))
 }
 
 func TestRecordsThatFindNoRoomDoNotMakeEachSaveLonger(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/podfit/podfit/internal/replicatest"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/storage/memory"
 )
@@ -29,7 +30,7 @@ func TestAResetOutlastsARestartAndABackfill(t *testing.T) {
 	assert.Equal(t, []recommender.Workload{web.Workload}, r.Workloads())
 	require.NoError(t, r.Save(t.Context()))
 	require.NoError(t, follower.Load(t.Context()))
-	assert.Equal(t, answers(r), answers(follower))
+	assert.Equal(t, replicatest.Answers(r), replicatest.Answers(follower))
 
 	r = loaded(t, store)
 	feed(t, r, 0, day, pods{agent: steady(2, 4*gi), sidecar: steady(2, 4*gi)})
@@ -120,7 +121,7 @@ func TestObservingUnderAPolicyKeepsWhatSettingItWould(t *testing.T) {
 		KeyBy:      recommender.LevelClass,
 		Containers: []recommender.ContainerPolicy{{Name: logs.Name, CPU: recommender.ResourcePolicy{FollowClock: new(true)}}},
 	}
-	observed := func(configured recommender.Policy, given *recommender.Policy) []answer {
+	observed := func(configured recommender.Policy, given *recommender.Policy) []replicatest.Answer {
 		r, pod := newRecommender(t, recommender.Config{Policy: configured}), replica(logs, class(4, 16), 1)
 		for since := step; since < day; since += step {
 			s := sample(since, 1, gi)
@@ -130,7 +131,7 @@ func TestObservingUnderAPolicyKeepsWhatSettingItWould(t *testing.T) {
 		require.NoError(t, r.ObserveOOM(pod, recommender.OOMKill{Time: monday.Add(day), Limit: 2 * gi, Policy: given}))
 		assert.Equal(t, &configured, r.Policy(logs.Workload))
 		require.NoError(t, r.SetPolicy(logs.Workload, policy))
-		return answers(r)
+		return replicatest.Answers(r)
 	}
 	want := observed(*policy, nil)
 	assert.Equal(t, want, observed(recommender.Policy{}, policy))

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/podfit/podfit/internal/replicatest"
 	"github.com/podfit/podfit/recommender"
 )
 
@@ -113,9 +114,9 @@ func TestAFailureWithoutACutChangesNothing(t *testing.T) {
 	w.fail(w.pods[0])
 	assert.Empty(t, w.Series())
 	w.run(day)
-	before := answers(w.Recommender)
+	before := replicatest.Answers(w.Recommender)
 	w.fail(w.pods[0])
-	assert.Equal(t, before, answers(w.Recommender))
+	assert.Equal(t, before, replicatest.Answers(w.Recommender))
 }
 
 func TestAFailingReleaseLowersNothingAndIsNotTimeSeen(t *testing.T) {

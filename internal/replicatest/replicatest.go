@@ -157,7 +157,7 @@ func (w *world) elect() {
 	w.leader, w.followers = w.followers[0], append(w.followers[1:], fresh)
 	w.tolerate(w.leader.Load(w.t.Context()))
 	w.tolerate(fresh.Load(w.t.Context()))
-	require.Equal(w.t, answers(fresh), answers(w.leader))
+	require.Equal(w.t, Answers(fresh), Answers(w.leader))
 	for _, workload := range slices.SortedFunc(maps.Keys(w.resets), func(a, b recommender.Workload) int { return strings.Compare(a.Name, b.Name) }) {
 		_, err := w.leader.Reset(workload, w.resets[workload])
 		require.NoError(w.t, err)
@@ -176,23 +176,25 @@ func (w *world) settle() {
 		require.Equal(w.t, w.leader.Watermark(source), follower.Watermark(source))
 		if saveErr == nil {
 			require.NoError(w.t, err)
-			require.Equal(w.t, answers(w.leader), answers(follower))
+			require.Equal(w.t, Answers(w.leader), Answers(follower))
 			continue
 		}
 		require.ErrorIs(w.t, err, recommender.ErrStale)
-		ofNode := func(a answer) bool { return a.Level == recommender.LevelNode }
-		require.Equal(w.t, slices.DeleteFunc(answers(w.leader), ofNode), slices.DeleteFunc(answers(follower), ofNode), "only nodes give way")
+		ofNode := func(a Answer) bool { return a.Level == recommender.LevelNode }
+		require.Equal(w.t, slices.DeleteFunc(Answers(w.leader), ofNode), slices.DeleteFunc(Answers(follower), ofNode), "only nodes give way")
 	}
 }
 
-type answer struct {
+// Answer is what a recommender says of one series.
+type Answer struct {
 	recommender.Series
 	recommender.Recommendation
 }
 
-func answers(r *recommender.Recommender) (all []answer) {
+// Answers is everything that a caller can learn from r.
+func Answers(r *recommender.Recommender) (all []Answer) {
 	for _, s := range r.Series() {
-		all = append(all, answer{s, r.Recommend(s.Container)})
+		all = append(all, Answer{s, r.Recommend(s.Container)})
 	}
 	return all
 }
