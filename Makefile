@@ -41,6 +41,10 @@ REPLAY_FLAGS := $(patsubst %,-gcflags=%/...=-race=false,$(LIBRARY)/histogram $(L
 # Property tests draw the same cases on every run. RAPID_SEED=0 draws new ones.
 export RAPID_SEED ?= 1
 
+# golangci-lint caches findings with their paths. Those of another checkout, since
+# removed, would defeat its filter for generated files.
+export GOLANGCI_LINT_CACHE := $(TOOLS)/golangci-lint-cache
+
 # Debian keeps PostgreSQL's server off PATH.
 export PATH := $(PATH)$(addprefix :,$(lastword $(sort $(wildcard /usr/lib/postgresql/*/bin))))
 
