@@ -98,11 +98,17 @@ func (p *Subject) newAdmission(ctx context.Context, now time.Time) (*admission, 
 	if err != nil {
 		return nil, err
 	}
+	a := &admission{subject: p, pod: p.pod, options: options}
 	exists := p.pod.Status.Phase != ""
 	if exists {
-		options.Quotas = quotasWithout(options.Quotas, p.pod)
+		a.options.Quotas = quotasWithout(options.Quotas, p.pod)
 	}
-	a := &admission{subject: p, pod: p.pod, options: options}
+	if exists && p.pod.Spec.Resources != nil {
+		a.pod = withResources(p.pod)
+		if a.pod.Spec.Resources, err = p.podLevelOfNewPod(ctx); err != nil {
+			return nil, err
+		}
+	}
 	a.state.Containers = make([]podstate.Container, 0, len(p.pod.Spec.InitContainers)+len(p.pod.Spec.Containers))
 	stored := p.readState()
 	a.again = exists || stored.For != ""

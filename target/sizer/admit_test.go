@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 
@@ -315,5 +316,24 @@ func TestOnlyAPodThatCanBeResizedFollowsTheClockOrIsBoosted(t *testing.T) {
 		assert.Equal(t, name == "", rec.asked.Time.Equal(w.now), name)
 		w.decide(w.run())
 		assert.Equal(t, name == "", rec.asked.Time.Equal(w.now), name)
+	}
+}
+
+func TestAPodLevelRequestThatTheAPIServerAddsLastCapsNoNewPod(t *testing.T) {
+	for kubelet, want := range map[string]float64{"": 1, "v1.36.2": 1, "v1.37.3-eks-4f2": 2} {
+		w := newWorld(t, wanting(2, 0), app("cpu=1", ""))
+		w.node.Status.NodeInfo.KubeletVersion = kubelet
+		w.cluster.Set(w.node)
+		w.set.Spec.Template.Spec.Resources = &corev1.ResourceRequirements{Limits: podtest.List("cpu=4")}
+		pod := w.run()
+		pod.Spec.Resources.Requests = podtest.List("cpu=1")
+
+		successor, err := w.subject(pod).NewPod(t.Context(), w.now)
+		require.NoError(t, err)
+		assert.InDelta(t, want, successor[0].Resources.Requests.Cpu().AsApproximateFloat64(), 0, kubelet)
+
+		daemons, err := w.sizer.Daemons(t.Context(), w.now, []appsv1.DaemonSet{{ObjectMeta: w.set.ObjectMeta, Spec: appsv1.DaemonSetSpec{Template: w.set.Spec.Template}}}, sizer.Settings{})
+		require.NoError(t, err)
+		assert.InDelta(t, want, daemons.On(w.node)[0].CPU, 0, kubelet)
 	}
 }

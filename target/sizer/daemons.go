@@ -78,7 +78,9 @@ func (s *Sizer) prepareDaemonSet(ctx context.Context, now time.Time, set *appsv1
 	if p.owner, err = s.daemonOwner(ctx, set); err != nil {
 		return d, err
 	}
-	p.pod.Spec.Resources = podspec.PodLevelWithDefaults(&p.pod.Spec)
+	if p.pod.Spec.Resources, err = p.podLevelOfNewPod(ctx); err != nil {
+		return d, err
+	}
 	if err := p.readSettings(ctx, p.Target.Workload); err == nil {
 		d.sized = p.whyNotAdmitted() == ""
 	} else if p.Policy = new(recommender.Policy); !errors.Is(err, ErrNotOptedIn) {

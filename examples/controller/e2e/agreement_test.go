@@ -14,6 +14,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"pgregory.net/rapid"
@@ -91,6 +92,7 @@ func (w *world) agreement(t *testing.T) {
 	}
 
 	provisioned := sizesByPod{}
+	objects.Set(&nodes[0], &nodes[1])
 	s, err := sizer.New(sizer.Config{Recommender: history, Cluster: objects})
 	require.NoError(t, err)
 	daemons, err := s.Daemons(t.Context(), time.Now(), sets, sizer.Settings{})
@@ -106,7 +108,10 @@ func (w *world) agreement(t *testing.T) {
 	admitted, changed := sizesByPod{}, 0
 	w.routeWebhook(t, w.startOnFile(t, file, "--sample-interval=1h", "--min-history=0", "--namespaces="+strings.Join(namespaces, ",")))
 	for i := range pods {
-		pod := w.admit(t, sibling(&pods[i], &corev1.PodTemplateSpec{Spec: pods[i].Spec}))
+		// The API server has completed the pod-level resources of a pod that exists.
+		template := corev1.PodTemplateSpec{Spec: pods[i].Spec}
+		template.Spec.Resources = sets[slices.IndexFunc(sets, func(set appsv1.DaemonSet) bool { return metav1.IsControlledBy(&pods[i], &set) })].Spec.Template.Spec.Resources
+		pod := w.admit(t, sibling(&pods[i], &template))
 		for container := range podspec.Containers(&pod.Spec) {
 			admitted.add(pod.Namespace, pods[i].Labels["app"], nodeOf(pod), container.Name, container.Resources)
 		}

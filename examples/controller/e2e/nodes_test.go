@@ -46,6 +46,9 @@ func (w *world) addEmptyNode(t testing.TB, namespace string, cores int) string {
 		},
 		Status: corev1.NodeStatus{Capacity: size, Allocatable: size, Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
 	}
+	server, err := w.Client.Discovery().ServerVersion()
+	require.NoError(t, err)
+	node.Status.NodeInfo.KubeletVersion = server.GitVersion
 	w.create(t, node)
 	return node.Name
 }

@@ -42,7 +42,7 @@ func (w *world) randomPods(t *testing.T) {
 	// Since Kubernetes 1.36 a resize is refused unless the pod's node exists and could hold it.
 	room := podtest.List("cpu=1P memory=4Ei")
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n1"}, Status: corev1.NodeStatus{Capacity: room, Allocatable: room}}
-	// 1.37 asks for this feature on some resizes that 1.34 accepts without it.
+	// Its kubelet would declare this. The API server of 1.37 at times takes an init container that a patch leaves alone for a resized one.
 	node.Status.DeclaredFeatures = []string{"InPlacePodVerticalScalingInitContainers"}
 	w.create(t, node)
 	defer func() { require.NoError(t, w.admin.Delete(t.Context(), node)) }()
