@@ -33,6 +33,8 @@ func Object(object metav1.Object) {
 
 func podSpec(spec *corev1.PodSpec) {
 	spec.SecurityContext, spec.ImagePullSecrets, spec.TopologySpreadConstraints = nil, nil, nil
+	spec.ServiceAccountName, spec.DeprecatedServiceAccount, spec.SchedulerName, spec.DNSPolicy = "", "", "", ""
+	spec.TerminationGracePeriodSeconds, spec.EnableServiceLinks, spec.PreemptionPolicy = nil, nil, nil
 	spec.Volumes = only(spec.Volumes, func(volume *corev1.Volume) bool {
 		return podspec.InMemory(volume) ||
 			slices.ContainsFunc(podspec.DownwardFiles(volume), func(file corev1.DownwardAPIVolumeFile) bool { return file.ResourceFieldRef != nil })
@@ -59,7 +61,7 @@ func only[T any](items []T, keep func(*T) bool) (kept []T) {
 }
 
 func podStatus(status *corev1.PodStatus) {
-	status.HostIPs, status.PodIPs = nil, nil
+	status.HostIP, status.HostIPs, status.PodIP, status.PodIPs = "", nil, "", nil
 	if status.Phase == corev1.PodRunning {
 		status.Conditions = slices.Clone(slices.DeleteFunc(status.Conditions, isStepOfAStart))
 	}

@@ -1,9 +1,11 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -76,10 +78,15 @@ func (p *pods) get(key client.ObjectKey) (found trackedPod) {
 	return found
 }
 
+// keys is in order, so that a workload's pods come together, and find its objects and history in the CPU's cache.
 func (p *pods) keys() []client.ObjectKey {
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.AppendSeq(make([]client.ObjectKey, 0, len(p.byKey)), maps.Keys(p.byKey))
+	keys := slices.AppendSeq(make([]client.ObjectKey, 0, len(p.byKey)), maps.Keys(p.byKey))
+	p.mu.Unlock()
+	slices.SortFunc(keys, func(a, b client.ObjectKey) int {
+		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+	})
+	return keys
 }
 
 // trackPods has each pod reviewed whenever it changes. It returns once those that exist are tracked.

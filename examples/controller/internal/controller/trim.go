@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,10 +44,17 @@ func (t *trimmer) trim(cached any) (any, error) {
 	if pod, ok := object.(*corev1.Pod); ok {
 		t.shareResources(&pod.Spec, &pod.Status)
 		t.shareWithSibling(pod)
+	} else if set, ok := object.(*appsv1.ReplicaSet); ok && isOfADeployment(set) {
+		set.Spec, set.Labels, set.Annotations = appsv1.ReplicaSetSpec{}, nil, nil // only its owner counts
 	} else if template := podspec.Template(object); template != nil {
 		t.shareResources(&template.Spec, new(corev1.PodStatus))
 	}
 	return cached, nil
+}
+
+func isOfADeployment(set *appsv1.ReplicaSet) bool {
+	owner := metav1.GetControllerOfNoCopy(set)
+	return owner != nil && owner.Kind == "Deployment" && owner.APIVersion == appsv1.SchemeGroupVersion.String()
 }
 
 func (t *trimmer) shareWithSibling(pod *corev1.Pod) {
