@@ -22,7 +22,7 @@ func (r *Resolver) CheckReference(ctx context.Context, namespace string, ref aut
 	if err := validateReference(ref); err != nil {
 		return recommender.Workload{}, err
 	}
-	workload := recommender.NewWorkload(namespace, apiGroup(ref.APIVersion), ref.Kind, ref.Name)
+	workload := recommender.NewWorkload(namespace, podkey.APIGroup(ref.APIVersion), ref.Kind, ref.Name)
 	var hint string
 	for i := range pods {
 		var t Target
@@ -46,7 +46,7 @@ func validateReference(ref autoscalingv1.CrossVersionObjectReference) error {
 	if ref.Kind == "" || ref.Name == "" {
 		return fmt.Errorf("%w: it needs a kind and a name", ErrInvalidReference)
 	}
-	group := apiGroup(ref.APIVersion)
+	group := podkey.APIGroup(ref.APIVersion)
 	if strings.Contains(group, ".") {
 		return nil // a custom group, which may have any kind
 	}
@@ -58,7 +58,7 @@ func validateReference(ref autoscalingv1.CrossVersionObjectReference) error {
 		case !strings.EqualFold(ref.Kind, builtIn.kind):
 		case ref.Kind != builtIn.kind:
 			return fmt.Errorf("%w: kind %q is spelt %s", ErrInvalidReference, ref.Kind, builtIn.kind)
-		case ref.APIVersion != "" && group != apiGroup(builtIn.apiVersion):
+		case ref.APIVersion != "" && group != podkey.APIGroup(builtIn.apiVersion):
 			return fmt.Errorf("%w: %s is in %s, not %s", ErrInvalidReference, ref.Kind, builtIn.apiVersion, ref.APIVersion)
 		}
 	}

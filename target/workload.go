@@ -5,12 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/internal/podkey"
 	"github.com/podfit/podfit/recommender"
 )
@@ -49,7 +49,7 @@ func (r *Resolver) findWorkload(ctx context.Context, pod *corev1.Pod, t *Target)
 }
 
 func staticPodNode(pod *corev1.Pod, owner *metav1.OwnerReference) (node string, static bool) {
-	if owner != nil && owner.Kind == "Node" && apiGroup(owner.APIVersion) == "" {
+	if owner != nil && owner.Kind == "Node" && podkey.APIGroup(owner.APIVersion) == "" {
 		return cmp.Or(pod.Spec.NodeName, owner.Name), true
 	}
 	_, static = pod.Annotations[corev1.MirrorPodAnnotationKey]
@@ -67,7 +67,7 @@ func (r *Resolver) followOwners(ctx context.Context, namespace string, owner *me
 			return fmt.Errorf("%s %s/%s: %w", owner.Kind, namespace, owner.Name, ErrOwnerCycle)
 		}
 		t.Owners = append(t.Owners, *owner)
-		if kind := ownerWorkload(namespace, owner).Kind; kind != "ReplicaSet" && kind != "Job" {
+		if !kinds.Is(ownerWorkload(namespace, owner).Kind, kinds.Intermediary) {
 			return nil
 		}
 		object, err := r.readOwner(ctx, namespace, owner)
@@ -98,12 +98,5 @@ func (r *Resolver) readOwner(ctx context.Context, namespace string, ref *metav1.
 }
 
 func ownerWorkload(namespace string, owner *metav1.OwnerReference) recommender.Workload {
-	return recommender.NewWorkload(namespace, apiGroup(owner.APIVersion), owner.Kind, owner.Name)
-}
-
-func apiGroup(apiVersion string) string {
-	if group, _, found := strings.Cut(apiVersion, "/"); found {
-		return group
-	}
-	return ""
+	return recommender.NewWorkload(namespace, podkey.APIGroup(owner.APIVersion), owner.Kind, owner.Name)
 }

@@ -24,6 +24,8 @@ const (
 	Lasting
 	// Unscalable kinds have no replica count that a Horizontal Pod Autoscaler could set.
 	Unscalable
+	// Declared kinds are built-in objects that hold a workload's template and annotations, whoever owns them.
+	Declared
 )
 
 // Is reports whether a kind has any of the traits. A custom kind that shares a built-in
@@ -54,17 +56,17 @@ type row struct {
 func lookUp(kind string) row {
 	switch kind {
 	case "Deployment":
-		return row{Service | Lasting, true, "apps"}
+		return row{Service | Lasting | Declared, true, "apps"}
 	case "ReplicaSet":
 		return row{Service | Intermediary, true, "apps"}
 	case "StatefulSet":
-		return row{Service | Lasting | NamedPods, true, "apps"}
+		return row{Service | Lasting | Declared | NamedPods, true, "apps"}
 	case "DaemonSet":
-		return row{Service | Lasting | PerNode | Unscalable, true, "apps"}
+		return row{Service | Lasting | Declared | PerNode | Unscalable, true, "apps"}
 	case "Job":
 		return row{Job | Intermediary | Unscalable, true, "batch"}
 	case "CronJob":
-		return row{Job | Lasting | Unscalable, true, "batch"}
+		return row{Job | Lasting | Declared | Unscalable, true, "batch"}
 	case "ReplicationController":
 		return row{Service, true, ""}
 	case "Pod":

@@ -7,6 +7,7 @@ import (
 	"iter"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Role is the part that a container plays in its pod.
@@ -61,4 +62,10 @@ func Status(status *corev1.PodStatus, name string) *corev1.ContainerStatus {
 		}
 	}
 	return nil
+}
+
+// ComesWithNode reports whether a pod is a DaemonSet's or a static one.
+func ComesWithNode(pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node")
 }

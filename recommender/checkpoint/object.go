@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/podfit/podfit/internal/document"
+	"github.com/podfit/podfit/internal/kinds"
+	"github.com/podfit/podfit/internal/podkey"
 	"github.com/podfit/podfit/recommender"
 )
 
@@ -29,7 +31,7 @@ func decodeObject(from *document.Object) (o object, err error) {
 		o.checkpoint, err = decodeCheckpoint(from)
 	case from.Kind == kindVPA:
 		o.target, err = decodeTarget(from)
-	case hasPods(from.Kind):
+	case kinds.Is(from.Kind, kinds.Declared):
 		o.owned, err = decodeOwned(from)
 	case strings.EqualFold(from.Kind, kindCheckpoint) || strings.EqualFold(from.Kind, kindVPA):
 		err = fmt.Errorf("the kinds are written %s and %s", kindVPA, kindCheckpoint)
@@ -80,13 +82,7 @@ type reference struct {
 }
 
 func (r *reference) in(namespace string) recommender.Workload {
-	// A custom group has a dot. VPA finds a built-in kind whichever group is
-	// named, so references such as extensions/v1beta1 are still in use.
-	group, _, _ := strings.Cut(fmt.Sprintf("%.253s", r.APIVersion), "/")
-	if !strings.Contains(group, ".") {
-		group = ""
-	}
-	return recommender.NewWorkload(namespace, group, r.Kind, r.Name)
+	return podkey.VPATarget(namespace, fmt.Sprintf("%.253s", r.APIVersion), r.Kind, r.Name)
 }
 
 func checkNames(from *document.Object) error {

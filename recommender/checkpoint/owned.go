@@ -9,11 +9,6 @@ import (
 	"github.com/podfit/podfit/recommender"
 )
 
-// hasPods reports whether a kind's objects are the workloads of their pods even where an operator owns them.
-func hasPods(kind string) bool {
-	return slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "CronJob"}, kind)
-}
-
 // owned is a workload, and the resources that own it.
 type owned struct {
 	workload   recommender.Workload

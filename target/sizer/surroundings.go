@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
@@ -49,7 +48,7 @@ func reservedBy(pods []corev1.Pod, fitted *corev1.Pod, daemonsOnly bool) corev1.
 	}
 	for i := range pods {
 		// Room that is about to come free is worth waiting for, rather than shrinking a pod for good.
-		if pods[i].DeletionTimestamp == nil && (!daemonsOnly || comesWithNode(&pods[i])) {
+		if pods[i].DeletionTimestamp == nil && (!daemonsOnly || podspec.ComesWithNode(&pods[i])) {
 			counted = append(counted, pods[i])
 		}
 	}
@@ -57,11 +56,6 @@ func reservedBy(pods []corev1.Pod, fitted *corev1.Pod, daemonsOnly bool) corev1.
 		return nil
 	}
 	return fit.Reserved(counted, fitted)
-}
-
-func comesWithNode(pod *corev1.Pod) bool {
-	owner := metav1.GetControllerOfNoCopy(pod)
-	return owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node")
 }
 
 // keepsQoS reports whether a new pod keeps its class. Only one that is BestEffort

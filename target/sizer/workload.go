@@ -3,7 +3,6 @@ package sizer
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -61,11 +60,7 @@ func (s *Sizer) ownerAbove(ctx context.Context, pod *corev1.Pod, direct owner) (
 func ownsOwners(w recommender.Workload) bool { return w.Kind == "Deployment" || w.Kind == "CronJob" }
 
 func ownerKey(pod *corev1.Pod, ref *metav1.OwnerReference) recommender.Workload {
-	group, _, found := strings.Cut(ref.APIVersion, "/")
-	if !found {
-		group = ""
-	}
-	return recommender.NewWorkload(pod.Namespace, group, ref.Kind, ref.Name)
+	return recommender.NewWorkload(pod.Namespace, podkey.APIGroup(ref.APIVersion), ref.Kind, ref.Name)
 }
 
 func (s *Sizer) workloadOwner(ctx context.Context, workload recommender.Workload) (owner, error) {

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/podfit/podfit/internal/podkey"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
 	"github.com/podfit/podfit/target/sizer"
@@ -26,7 +27,7 @@ func (a vpaAdapter) ownersOf(ctx context.Context, object client.Object) (owners 
 		if ref == nil {
 			break
 		}
-		owner := ownerKey(object.GetNamespace(), ref.APIVersion, ref.Kind, ref.Name)
+		owner := podkey.VPATarget(object.GetNamespace(), ref.APIVersion, ref.Kind, ref.Name)
 		if slices.Contains(owners, owner) {
 			break
 		}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/podfit/podfit/internal/podkey"
 	"github.com/podfit/podfit/internal/quantity"
 	"github.com/podfit/podfit/recommender"
 )
@@ -109,17 +110,7 @@ func recommenderOf(object *unstructured.Unstructured) string {
 
 func targetOf(object *unstructured.Unstructured) recommender.Workload {
 	ref, _, _ := unstructured.NestedStringMap(object.Object, "spec", "targetRef")
-	return ownerKey(object.GetNamespace(), ref["apiVersion"], ref["kind"], ref["name"])
-}
-
-// ownerKey ignores a group without a dot. VPA finds a built-in kind whichever
-// group is named, so references such as extensions/v1beta1 are still in use.
-func ownerKey(namespace, apiVersion, kind, name string) recommender.Workload {
-	group, _, _ := strings.Cut(apiVersion, "/")
-	if !strings.Contains(group, ".") {
-		group = ""
-	}
-	return recommender.NewWorkload(namespace, group, kind, name)
+	return podkey.VPATarget(object.GetNamespace(), ref["apiVersion"], ref["kind"], ref["name"])
 }
 
 // policy returns a container's own, or else the one for all. VPA does not merge the two.

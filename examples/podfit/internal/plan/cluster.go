@@ -4,9 +4,9 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/examples/podfit/internal/dump"
+	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
 	"github.com/podfit/podfit/target/sizer"
@@ -26,7 +26,7 @@ func newCluster(objects *dump.Cluster, classifier recommender.Classifier) *clust
 	c := &cluster{Snapshot: &objects.Snapshot}
 	c.nodeKinds = nodeKinds{nodes: objects.Nodes, resolver: target.Resolver{Classifier: classifier}, byLabels: map[string]map[label][]corev1.Node{}}
 	for _, pod := range objects.Pods {
-		if comesWithNode(pod) {
+		if podspec.ComesWithNode(pod) {
 			c.residents.Set(pod)
 		}
 	}
@@ -36,7 +36,7 @@ func newCluster(objects *dump.Cluster, classifier recommender.Classifier) *clust
 // List narrows what a pod meets whose successor may go to any node. Its present
 // neighbours take no room from it, but for the residents.
 func (c *cluster) List(ctx context.Context, scope sizer.Scope, into sizer.ObjectList) error {
-	if c.planning == nil || comesWithNode(c.planning) {
+	if c.planning == nil || podspec.ComesWithNode(c.planning) {
 		return c.Snapshot.List(ctx, scope, into)
 	}
 	if scope.Node != "" {
@@ -57,11 +57,6 @@ func (c *cluster) node(ctx context.Context, name string) *corev1.Node {
 		return nil
 	}
 	return node
-}
-
-func comesWithNode(pod *corev1.Pod) bool {
-	owner := metav1.GetControllerOfNoCopy(pod)
-	return owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node")
 }
 
 // Nodes returns a look-up of the dump's nodes, for a source of history that lacks their labels.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/podfit/podfit/examples/podfit/internal/dump"
 	"github.com/podfit/podfit/examples/podfit/internal/report"
+	"github.com/podfit/podfit/internal/kinds"
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
 	"github.com/podfit/podfit/target"
@@ -132,15 +133,10 @@ func (p *Planner) addPod(ctx context.Context, pod *corev1.Pod) {
 	if errors.Is(err, sizer.ErrNotOptedIn) || err == nil && subject.Mode != sizer.ModeInPlace {
 		subject, err = p.sizer.ResolveWith(ctx, pod, sizer.Settings{Mode: sizer.ModeCreate})
 	}
-	if err == nil && hasObject(subject.Target.Workload.Kind) && !p.given[subject.Target.Workload] {
+	if err == nil && kinds.Is(subject.Target.Workload.Kind, kinds.Declared) && !p.given[subject.Target.Workload] {
 		p.lacks(subject.Target.Workload.Kind)
 	}
 	p.add(pod, subject, err)
-}
-
-// hasObject reports whether a workload of this kind is an object that may hold its policy.
-func hasObject(kind string) bool {
-	return slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "CronJob"}, kind)
 }
 
 func (p *Planner) add(pod *corev1.Pod, subject *sizer.Subject, err error) {
