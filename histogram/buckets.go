@@ -35,10 +35,10 @@ func (b *buckets) addOutside(index int32, weight float64) {
 	}
 	first := min(b.first, index)
 	size := int(max(b.first+int32(len(b.weights)), index+1) - first)
-	// Growing by an eighth, where append would double, keeps many histograms small.
+	// Growing to the allocator's next size, where append would double, keeps many histograms small.
 	grown := b.weights
 	if size > cap(grown) {
-		grown = slices.Grow([]float64(nil), size+size/8)
+		grown = slices.Grow([]float64(nil), size)
 	}
 	grown = grown[:size]
 	shift := int(b.first - first)

@@ -17,8 +17,15 @@ const (
 // say that it is a pod's last, so a few pods at a time are watched for silence.
 type Runs struct {
 	Ended, SeenWell uint8
-	Watched         [EnoughRuns]Run
-	Whole           WholeRuns
+	// Watched is nil until a pod is, which spares a service's history the room.
+	Watched *[EnoughRuns]Run
+	Whole   WholeRuns
+}
+
+func (r *Runs) startWatching() {
+	if r.Watched == nil {
+		r.Watched = new([EnoughRuns]Run)
+	}
 }
 
 // WholeRuns is what is known of the runs that were observed whole.
@@ -58,6 +65,7 @@ func (r *Runs) Enough() bool { return r.SeenWell >= EnoughRuns }
 
 // NoteWhole counts a run that was observed whole, once though its resources come apart.
 func (r *Runs) NoteWhole(s RunSample) {
+	r.startWatching()
 	run, whole := Run{Pod: s.Pod, Last: s.At}, &r.Whole
 	if run == r.Watched[0] {
 		return
@@ -80,6 +88,7 @@ func (r *Runs) Note(s RunSample) {
 	if r.Enough() {
 		return
 	}
+	r.startWatching()
 	var own, free *Run
 	for i := range r.Watched {
 		w := &r.Watched[i]
@@ -110,7 +119,7 @@ func (r *Runs) Note(s RunSample) {
 
 // Correct moves what a wrong clock has dated.
 func (r *Runs) Correct(c timeline.Correction) {
-	for i := range r.Watched {
+	for i := 0; r.Watched != nil && i < EnoughRuns; i++ {
 		c.Apply(&r.Watched[i].Last)
 	}
 }

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/podfit/podfit/recommender/internal/estimate"
@@ -24,10 +25,13 @@ func (d *decoder) shared(rec *Record) {
 	s.UnplacedKills, s.Summarized = d.kills(), d.set(history.GoneSpans)
 }
 
+// unwatched stands for the places of a history that has watched no run.
+var unwatched [feedback.EnoughRuns]feedback.Run
+
 func (e encoder) runs(l *history.Level) encoder {
 	runs := &l.History.Runs
 	e = append(e, runs.Ended, runs.SeenWell)
-	for _, w := range runs.Watched {
+	for _, w := range cmp.Or(runs.Watched, &unwatched) {
 		e = append(e, w.Samples).flag(w.Well).fixed64(w.Pod).instant(w.Last).instant(w.Interval).instant(w.Covered)
 	}
 	return e
@@ -36,8 +40,12 @@ func (e encoder) runs(l *history.Level) encoder {
 func (d *decoder) runs(rec *Record) {
 	runs := &rec.Shared.Runs
 	runs.Ended, runs.SeenWell = d.byte(), d.byte()
-	for i := range runs.Watched {
-		runs.Watched[i] = feedback.Run{Samples: d.byte(), Well: d.flag(), Pod: d.fixed64(), Last: d.instant(), Interval: d.instant(), Covered: d.instant()}
+	var watched [feedback.EnoughRuns]feedback.Run
+	for i := range watched {
+		watched[i] = feedback.Run{Samples: d.byte(), Well: d.flag(), Pod: d.fixed64(), Last: d.instant(), Interval: d.instant(), Covered: d.instant()}
+	}
+	if watched != unwatched {
+		runs.Watched = new(watched)
 	}
 }
 
