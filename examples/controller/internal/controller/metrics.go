@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/podfit/podfit/internal/podspec"
 	"github.com/podfit/podfit/recommender"
@@ -40,10 +41,6 @@ func workloadDesc(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc(name, help, append([]string{"workload_namespace", "kind", "workload"}, labels...), nil)
 }
 
-func workloadGauge(desc *prometheus.Desc, value float64, w recommender.Workload, labels ...string) prometheus.Metric {
-	return prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, append([]string{w.Namespace, w.Kind, w.Name}, labels...)...)
-}
-
 func logFailure(task string, err error) {
 	if err != nil && !errors.Is(err, context.Canceled) {
 		failures.WithLabelValues(task).Inc()
@@ -72,17 +69,18 @@ func (c collector) Collect(to chan<- prometheus.Metric) {
 		}
 		to <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value)
 	}
-	c.collectTargets(ctx, to)
+	gauges := &workloadGauges{to: to, labels: map[[2]string]*dto.LabelPair{}}
+	c.collectTargets(ctx, gauges)
 	for _, workload := range c.workloads.list() {
 		_, gone := c.cluster.owner(ctx, workload)
 		if s, _ := c.summary(ctx, workload, time.Now()); s != nil && !gone {
-			collectSizes(to, workload, s)
-			collectWarnings(to, workload, s)
+			collectSizes(gauges, workload, s)
+			collectWarnings(gauges, workload, s)
 		}
 	}
 }
 
-func (c collector) collectTargets(ctx context.Context, to chan<- prometheus.Metric) {
+func (c collector) collectTargets(ctx context.Context, gauges *workloadGauges) {
 	for _, series := range c.rec.Series() {
 		key := series.Container
 		if series.Level != recommender.LevelWorkload && series.Level != recommender.LevelClass {
@@ -94,32 +92,32 @@ func (c collector) collectTargets(ctx context.Context, to chan<- prometheus.Metr
 		answer, _ := c.rec.Ask(recommender.Query{Container: key, Policy: c.workloads.settings(key.Workload).Policy}) // the sizer has checked the policy
 		for k, estimate := range [...]*recommender.Estimate{&answer.CPU, &answer.Memory} {
 			if estimate.Status == recommender.StatusReady {
-				to <- workloadGauge(targetDesc, estimate.Target, key.Workload, key.Name, key.Node.Class, key.Node.ClassLabels, string(podspec.Resource(k).Name()))
+				gauges.send(targetDesc, estimate.Target, key.Workload, key.Name, key.Node.Class, key.Node.ClassLabels, string(podspec.Resource(k).Name()))
 			}
 		}
 	}
 }
 
-func collectSizes(to chan<- prometheus.Metric, workload recommender.Workload, s *summary) {
+func collectSizes(gauges *workloadGauges, workload recommender.Workload, s *summary) {
 	if s.Pods == 0 {
 		return
 	}
 	for r := range podspec.Resources {
 		total, name := &s.total[r], string(r.Name())
-		to <- workloadGauge(templateDesc, total.template.Value(), workload, name)
-		to <- workloadGauge(savedDesc, (total.template - total.granted).Value(), workload, name)
+		gauges.send(templateDesc, total.template.Value(), workload, name)
+		gauges.send(savedDesc, (total.template - total.granted).Value(), workload, name)
 		if total.hasHistory {
-			to <- workloadGauge(saveableDesc, (total.template - total.recommended).Value(), workload, name)
+			gauges.send(saveableDesc, (total.template - total.recommended).Value(), workload, name)
 		}
 	}
 }
 
-func collectWarnings(to chan<- prometheus.Metric, workload recommender.Workload, s *summary) {
+func collectWarnings(gauges *workloadGauges, workload recommender.Workload, s *summary) {
 	var seen []sizer.Warning
 	for _, w := range s.Warnings {
 		if w.Message = ""; !slices.Contains(seen, w.Warning) {
 			seen = append(seen, w.Warning)
-			to <- workloadGauge(warningDesc, 1, workload, w.Container, string(w.Kind))
+			gauges.send(warningDesc, 1, workload, w.Container, string(w.Kind))
 		}
 	}
 }
