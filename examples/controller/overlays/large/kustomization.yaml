@@ -20,4 +20,4 @@ patches:
                     valueFrom:
                       secretKeyRef: {name: podfit-postgres, key: url}
                 resources:
-                  requests: {cpu: 1500m, memory: 5Gi}
+                  requests: {cpu: 500m, memory: 3Gi}
