@@ -60,11 +60,11 @@ func spareCPU(s scenario) {
 	assert.Equal(s.t, template, s.sizeOf(s.t, s.replacePod()))
 }
 
-// The first start takes 40 s, since it needs 4 s of CPU under a limit of 100m.
+// The first start takes a minute, since it needs 6 s of CPU under a limit of 100m. That holds whole windows of the metrics API, even late ones.
 func startupBoost(s scenario) {
 	// While all the other scenarios start, the machine holds a start back, and not its limit.
 	time.Sleep(time.Minute)
-	app := s.deployment("in-place", "cpu=50m memory=32Mi", "cpu=100m", "-start-cpu=4s -cpu=20 -memory=24")
+	app := s.deployment("in-place", "cpu=50m memory=32Mi", "cpu=100m", "-start-cpu=6s -cpu=20 -memory=24")
 	app.Annotations[policyKey] = "cpu: {startupBoost: true}"
 	s.create(app)
 	slow := startTime(s.awaitReady())
