@@ -174,9 +174,12 @@ func (s scenario) awaitTargets() {
 	eventually(s.t, func(c *assert.CollectT) {
 		for _, replica := range s.pods(c, home) {
 			text := metrics(c, &replica)
-			for _, resource := range []string{"cpu", "memory"} {
-				target := regexp.MustCompile(`podfit_target{.*"` + resource + `".*"` + s.namespace + `"`)
-				assert.True(c, target.MatchString(text), "%s has no target for %s", replica.Name, resource)
+			// A follower that loads during a save can have the workload's record from that save, and the class's from the one before.
+			for _, class := range []string{"", "test"} {
+				for _, resource := range []string{"cpu", "memory"} {
+					target := regexp.MustCompile(`podfit_target{class="` + class + `".*"` + resource + `".*"` + s.namespace + `"`)
+					assert.True(c, target.MatchString(text), "%s has no target for %s on the class %q", replica.Name, resource, class)
+				}
 			}
 		}
 	})
