@@ -98,11 +98,11 @@ func (p *Subject) newAdmission(ctx context.Context, now time.Time) (*admission, 
 	if err != nil {
 		return nil, err
 	}
-	a := &admission{subject: p, pod: p.pod, options: options}
 	exists := p.pod.Status.Phase != ""
 	if exists {
-		a.options.Quotas = quotasWithout(options.Quotas, p.pod)
+		options.Quotas = quotasWithout(options.Quotas, p.pod)
 	}
+	a := &admission{subject: p, pod: p.pod, options: options}
 	if exists && p.pod.Spec.Resources != nil {
 		a.pod = withResources(p.pod)
 		if a.pod.Spec.Resources, err = p.podLevelOfNewPod(ctx); err != nil {

@@ -1,8 +1,8 @@
 package sizer
 
 import (
+	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,7 +32,8 @@ func (p *Subject) readPast(ctx context.Context) (*past, error) {
 	stored, count := p.readState(), len(pod.Spec.InitContainers)+len(pod.Spec.Containers)
 	read := &past{
 		annotation: annotation, generation: pod.Generation,
-		state: podstate.State{Pod: stored.Pod, Containers: make([]podstate.Container, 0, count)},
+		state:    podstate.State{Pod: stored.Pod, Containers: make([]podstate.Container, 0, count)},
+		template: &corev1.PodSpec{Containers: make([]corev1.Container, 0, count)},
 	}
 	for container := range podspec.Containers(&pod.Spec) {
 		own, inTemplate := stored.Find(container.Name), p.owner.container(container.Name)
@@ -45,27 +46,15 @@ func (p *Subject) readPast(ctx context.Context) (*past, error) {
 			own.Adopt(podspec.SizeOf(&container.Resources)) // a later webhook's change is no resize by hand
 		}
 		read.state.Containers = append(read.state.Containers, *own)
+		// The owner mostly has the very size, which spares a copy.
+		original := own.Original(&cmp.Or(inTemplate, container).Resources)
+		read.template.Containers = append(read.template.Containers, corev1.Container{Name: container.Name, Resources: original})
 	}
 	if stored.Containers == nil && pod.Generation != 1 {
 		read.state.ByHandAt, read.resizedUnseen = lastResize(pod, &read.state)
 	}
-	read.template, p.past = p.templateOf(&read.state), read
+	p.past = read
 	return read, nil
-}
-
-// templateOf returns a spec in which each container has its size before any sizing. Mostly the owner's is one, which spares a copy.
-func (p *Subject) templateOf(state *podstate.State) *corev1.PodSpec {
-	if p.owner.template != nil && !slices.ContainsFunc(state.Containers, func(c podstate.Container) bool {
-		declared := p.owner.container(c.Name)
-		return declared == nil || podspec.SizeOf(&declared.Resources) != c.Template
-	}) {
-		return &p.owner.template.Spec
-	}
-	spec := new(corev1.PodSpec)
-	for container := range podspec.Containers(&p.pod.Spec) {
-		spec.Containers = append(spec.Containers, corev1.Container{Name: container.Name, Resources: state.Find(container.Name).Original(&container.Resources)})
-	}
-	return spec
 }
 
 // readState ignores a state that came with the pod's template, as when a pod's manifest is copied into one.
