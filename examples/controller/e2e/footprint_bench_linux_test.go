@@ -23,7 +23,7 @@ const podsPerWorkload = 10
 // lean spares the API server a copy of every pod. Without that cache, a compaction would end the watches of what is quiet.
 var lean = testbed.Setup{APIServerFlags: []string{"--watch-cache=false", "--etcd-compaction-interval=0"}}
 
-// BenchmarkFootprint weighs a whole leader, and holds its memory to the request in the manifests. The larger size takes 6 GiB in all.
+// BenchmarkFootprint weighs a whole leader, and holds its memory to the request in the manifests. The larger size takes 9 GiB in all.
 func BenchmarkFootprint(b *testing.B) {
 	for _, size := range []struct {
 		pods      int
